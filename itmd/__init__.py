@@ -1,0 +1,1 @@
+"""itmd sorts one person's mail and news into their own folders."""

@@ -1,0 +1,153 @@
+"""Every setting, with its type and default. docs/config.md explains them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from msgspec import Meta, Struct, field
+
+from itmd.folders import Role
+
+Port = Annotated[int, Meta(ge=1, le=65535)]
+Positive = Annotated[int, Meta(ge=1)]
+Weight = Annotated[float, Meta(ge=0, le=100)]
+Text = Annotated[str, Meta(min_length=1)]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class HtmlWeights(Section, kw_only=True):
+    title: Weight = 4
+    h1: Weight = 3
+    h2: Weight = 2
+    a: Weight = 2
+
+
+class Learning(Section, kw_only=True):
+    subject_weight: Weight = 3
+    html_weights: HtmlWeights = HtmlWeights()
+    questions: Literal["gmf-diverse", "gmf", "lw", "cm", "committee", "margin", "random"] = "gmf-diverse"
+    precision_target: Annotated[float, Meta(ge=0.9, lt=1)] = 0.95
+    inbox_means_stays: bool = True
+    min_frequency: Positive = 1
+    max_frequency: Positive | None = None
+    max_words: Positive | None = None
+    boosting_rounds: Positive = 500
+
+
+class Filing(Section, kw_only=True):
+    when: Literal["arrival", "delay", "read"] = "arrival"
+    delay_minutes: Positive = 10
+
+
+class FolderSettings(Section, kw_only=True):
+    role: Role | None = None
+    fill: bool = True
+    keywords: tuple[Text, ...] = ()
+
+
+class Rule(Section, kw_only=True):
+    folder: Text
+    sender: Text | None = None
+    list: Text | None = None
+
+
+class Server(Section, kw_only=True):
+    """Where a server is and how to log in."""
+
+    host: Text
+    port: Port | None = None
+    security: Literal["tls", "starttls", "none"] = "tls"
+    ca_file: Path | None = None
+    user: Text | None = None
+    password_command: Text | None = None
+    password_file: Path | None = None
+    password_env: Text | None = None
+    timeout_seconds: Positive = 60
+
+
+class MaildirAccount(Section, kw_only=True, tag_field="kind", tag="maildir"):
+    path: Path
+    address: Text | None = None
+    folders: dict[str, FolderSettings] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+
+
+class ImapAccount(Server, kw_only=True, tag_field="kind", tag="imap"):
+    token_command: Text | None = None
+    oauth: Literal["microsoft"] | None = None
+    client_id: Text | None = None
+    tenant: Text = "common"
+    keep_in_inbox: bool = False
+    address: Text | None = None
+    folders: dict[str, FolderSettings] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+
+
+class NntpFeed(Server, kw_only=True, tag_field="kind", tag="nntp"):
+    groups: Annotated[tuple[Text, ...], Meta(min_length=1)]
+    deliver_to: Text
+    root: Text = "News"
+    first_pull: Positive = 200
+    expire_days: Positive | None = None
+    poll_minutes: Positive = 15
+
+
+class FilesFeed(Section, kw_only=True, tag_field="kind", tag="files"):
+    path: Path
+    deliver_to: Text
+    root: Text = "Files"
+    expire_days: Positive | None = None
+    poll_minutes: Positive = 15
+
+
+class Smtp(Server, kw_only=True):
+    token_command: Text | None = None
+
+
+class Listener(Section, kw_only=True):
+    protocol: Literal["smtp", "lmtp"] = "smtp"
+    port: Port | None = None
+    socket: Path | None = None
+
+
+class Digest(Section, kw_only=True):
+    schedule: Text = "daily at 08:00"
+    timezone: Text | None = None
+    questions: Annotated[int, Meta(ge=0, le=20)] = 5
+    reply_address: Text | None = None
+    smtp: Smtp | None = None
+    listen: Listener | None = None
+
+
+class Page(Section, kw_only=True):
+    enabled: bool = True
+    port: Port = 8737
+
+
+AccountSettings = MaildirAccount | ImapAccount
+FeedSettings = NntpFeed | FilesFeed
+
+
+class Config(Section, kw_only=True):
+    data_dir: Path = field(default_factory=lambda: platformdirs.user_data_path("itmd"))
+    me: tuple[Text, ...] = ()
+    model: Literal["blend", "naive-bayes", "boostexter"] = "blend"
+    after_moves_command: Text | None = None
+    failure_command: Text | None = None
+    learning: Learning = Learning()
+    filing: Filing = Filing()
+    digest: Digest = Digest()
+    page: Page = Page()
+    accounts: dict[str, AccountSettings] = field(default_factory=dict)
+    feeds: dict[str, FeedSettings] = field(default_factory=dict)
+
+    def account_dir(self, account: str) -> Path:
+        return self.data_dir / "accounts" / account
+
+    def feeds_of(self, account: str) -> dict[str, FeedSettings]:
+        return {name: feed for name, feed in self.feeds.items() if feed.deliver_to == account}

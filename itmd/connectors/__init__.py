@@ -1,0 +1,1 @@
+"""Mailboxes and feeds behind one small interface. Knows no learning."""

@@ -1,0 +1,135 @@
+"""The contract between the sorter and any mailbox or feed.
+
+Folders are spelled as in `itmd.folders`. A *key* names one copy of a message within its folder: it survives changes
+of flags, and is never used again for another message. Failures are `ConnectorError`s. An instance belongs to one
+thread, connects when first used, and connects anew when used after a failure or after `close`.
+"""
+
+from __future__ import annotations
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntFlag
+
+from itmd.folders import Role
+
+FETCH_LIMIT = 512 * 1024  # bytes read of one message for sorting
+
+
+class Flag(IntFlag):
+    """The numbers are a stored format."""
+
+    NONE = 0
+    SEEN = 1
+    FLAGGED = 2
+    DELETED = 4
+    DRAFT = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """What happened in a folder since a cursor."""
+
+    flags: Mapping[str, Flag]  # by key, oldest first: the new and the changed, or all of them if `complete`
+    cursor: str
+    complete: bool  # a key that is not listed has gone
+    gone: frozenset[str] = field(default_factory=frozenset)  # keys known to have gone, where not `complete`
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched:
+    key: str
+    raw: bytes  # at most FETCH_LIMIT, from its start
+    arrival: float  # seconds since the epoch
+
+
+class Mailbox(ABC):
+    """An account's folders. Nothing here alters a message or marks it read."""
+
+    keeps_inbox_copy = False  # a move out of the inbox only adds the target (Gmail's labels)
+
+    @abstractmethod
+    def folders(self) -> dict[str, Role | None]:
+        """Every folder that can hold mail, INBOX among them, with its role if the server states one."""
+
+    @abstractmethod
+    def changes(self, folder: str, cursor: str | None) -> Changes | None:
+        """None if nothing has changed, which must be cheap to find out. Without a cursor, a complete listing.
+
+        Raises `RefusedError` if the folder has gone or can't be read.
+        """
+
+    @abstractmethod
+    def fetch(self, folder: str, keys: Sequence[str]) -> Iterator[Fetched]:
+        """The messages, in bounded memory. Those that have gone or can't be read are left out."""
+
+    @abstractmethod
+    def flags(self, folder: str, keys: Sequence[str]) -> dict[str, Flag]:
+        """The flags right now, of those messages that are still there."""
+
+    @abstractmethod
+    def move(self, folder: str, keys: Sequence[str], target: str) -> dict[str, str | None]:
+        """Move messages durably, flags kept, and return the new key of each that moved (None if not told).
+
+        A key that has gone is left out. The target is never created: `RefusedError` if it is missing or takes no
+        mail. Interrupted anywhere, this leaves each message in the source, in the target or in both.
+        """
+
+    @abstractmethod
+    def finish_move(self, folder: str, key: str, target: str, copy_key: str) -> bool:
+        """Remove the source of an interrupted move, if its copy is there and has the same bytes. Say if it was."""
+
+    @abstractmethod
+    def create(self, folder: str) -> None:
+        """Make a folder if it is missing. `RefusedError` if this mailbox can't spell the name."""
+
+    @abstractmethod
+    def append(self, folder: str, raw: bytes) -> str | None:
+        """Add an unread message durably, and return its key if told."""
+
+    @abstractmethod
+    def delete(self, folder: str, keys: Sequence[str]) -> None:
+        """Remove exactly these messages. Only for what itmd itself has appended."""
+
+    @abstractmethod
+    def watch(self, wake: Callable[[], None], stop: threading.Event) -> None:
+        """Call `wake` whenever something may have changed, until `stop` is set.
+
+        Runs in a thread of its own and shares no connection with the other methods. Outlasts failures.
+        """
+
+    @abstractmethod
+    def close(self) -> None:
+        """Drop any connection. Never raises."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """An article or a file, as a whole mail message."""
+
+    key: str  # the same whenever this item is offered again, also through another group
+    raw: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    items: Sequence[Item]
+    cursor: str  # to pull from once these items are delivered
+
+
+class Feed(ABC):
+    """A source that is only ever read."""
+
+    @abstractmethod
+    def pull(self, cursor: str | None, known: Callable[[str], bool]) -> Iterator[Batch]:
+        """What is new since the cursor, oldest first, in small batches. Keys that are `known` are not downloaded."""
+
+    @abstractmethod
+    def check(self) -> str:
+        """Connect, and say in a few words what is there."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Drop any connection. Never raises."""

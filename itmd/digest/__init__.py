@@ -1,0 +1,1 @@
+"""Asks by mail, and reads the replies."""

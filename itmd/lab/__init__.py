@@ -1,0 +1,1 @@
+"""Experiments: the user's own history, and labelled directories."""

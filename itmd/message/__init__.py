@@ -1,0 +1,1 @@
+"""Bytes to a parsed message, and a parsed message to term counts."""

@@ -1,0 +1,26 @@
+"""A message as the rest of itmd sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Every string is valid Unicode, and those from headers are a single line. None is safe to show unescaped."""
+
+    identity: bytes  # the same for every copy, whatever tools add and however much of its end is missing
+    message_id: str  # as in the header, with its angle brackets; empty if it has none
+    date: float | None  # seconds since the epoch; None if missing or unreadable
+    sender: str  # a bare address in lower case, as are the recipients
+    sender_name: str
+    recipients: tuple[str, ...]  # To and Cc
+    subject: str
+    list_id: str  # bare and in lower case: dev.example.org
+    groups: tuple[str, ...]  # Newsgroups
+    references: tuple[str, ...]  # References and In-Reply-To, with brackets; the parent comes last
+    personal: bool  # not from a list, a bulk sender or a program
+    text: str
+    tagged: Mapping[str, str]  # the part of an HTML text that stands in "title", "h1", "h2" and "a"
+    attachments: tuple[str, ...]  # file names

@@ -1,0 +1,1 @@
+"""Learning on arrays. Knows no mailbox, database or clock."""

@@ -1,0 +1,115 @@
+"""What goes into the learner and what comes out. Messages and folders are known by the store's ids."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itmd.terms import Documents
+
+Ids = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Reader = Callable[[Ids], Documents]  # the terms of these messages, in this order
+
+STAYS = 0  # in place of a folder: the message belongs in none
+NO_FOLDER = -1  # in place of a guess
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = "blend"
+    subject_weight: float = 3
+    html_weights: tuple[float, float, float, float] = (4, 3, 2, 2)  # title, h1, h2, a
+    questions: str = "gmf-diverse"
+    precision_target: float = 0.95
+    min_frequency: int = 1
+    max_frequency: int | None = None
+    max_words: int | None = None
+    boosting_rounds: int = 500
+
+
+class Basis(IntEnum):
+    """How it is known where a message belongs. The numbers are a stored format."""
+
+    FOUND = 1  # in that folder at the first sync
+    DELIVERED = 2  # put there by a server's filter
+    MOVED = 3  # by the user; for STAYS, put back in the inbox
+    ANSWERED = 4
+    CONFIRMED = 5  # itmd filed it, and the user read it there
+    JUNKED = 6  # the user moved it to Junk: an outcome (STAYS), never a lesson
+    LEFT = 7  # read and left in the inbox, or archived with no topic: weak evidence for STAYS
+    UNCORRECTED = 8  # itmd filed it two weeks ago and nobody objected: an outcome, never a lesson
+
+
+class Purpose(IntEnum):
+    """Why a question is asked. The numbers are a stored format."""
+
+    NONE = 0  # nobody asked
+    TYPICAL = 1  # stands for many others
+    UNCERTAIN = 2  # picked by the question strategy
+    CONFLICT = 3  # the model is sure of a folder, yet the message was left in the inbox
+    AUDIT = 4  # itmd filed it and nobody has read it
+    SPOT_CHECK = 5  # drawn at random from what `sort` would move
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Labels, in the order of their messages' time. A message in two folders has two rows."""
+
+    message: Ids
+    folder: Ids  # or STAYS
+    basis: Ids
+    time: Floats  # the message's, in seconds
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Messages without a firm label, in the order of their time."""
+
+    message: Ids
+    time: Floats
+    askable: Mask  # a question may be about it
+    filed_in: Ids  # where itmd filed it, unconfirmed; NO_FOLDER for mail in the inbox
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that one tree of folders has to learn from. Mail with basis LEFT can be both a lesson and in the pool."""
+
+    lessons: Lessons
+    pool: Pool
+    read: Reader
+    keywords: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # term keys by folder
+
+
+@dataclass(frozen=True)
+class Predictions:
+    folders: Ids  # one row a message: the best few, best first, padded with NO_FOLDER; never STAYS
+    scores: Floats  # the same shape; each folder's share of the belief, from 0 to 1
+    evidence: NDArray[np.float32]  # one row a message: what the gate judges the best guess by
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Guesses made before their message was learned, with what is known now, in the order of the messages' time."""
+
+    message: Ids
+    guess: Ids
+    evidence: NDArray[np.float32]
+    truth: Ids  # `guess` if that is among its labels; else another of them, or STAYS
+    basis: Ids
+    purpose: Ids  # of the question that gave the truth
+    was_left: Mask  # it was answered after it had been LEFT
+
+
+@dataclass(frozen=True)
+class Question:
+    message: int
+    purpose: Purpose
+    stands_for: int = 0  # how many messages of the pool are like it, if known
+    cluster_terms: tuple[int, ...] = ()  # keys of the terms that set those apart, best first: they name a new folder
