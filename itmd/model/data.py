@@ -113,3 +113,13 @@ class Question:
     purpose: Purpose
     stands_for: int = 0  # how many messages of the pool are like it, if known
     cluster_terms: tuple[int, ...] = ()  # keys of the terms that set those apart, best first: they name a new folder
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One round of BoosTexter: a term, and what its presence or absence adds to each folder's score."""
+
+    term: int
+    folders: Ids
+    present: Floats
+    absent: Floats

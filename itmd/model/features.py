@@ -1,0 +1,138 @@
+"""From raw term counts to weighted vectors: blocks of log-scaled tf-idf, each normalised on its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from itmd.model.data import Ids, Mask, Settings
+from itmd.terms import Documents, Field
+
+Singles = NDArray[np.float32]
+
+
+class Block(IntEnum):
+    TEXT = 0
+    SUBJECT = 1
+    SENDER = 2
+    RECIPIENT = 3
+    TOPIC = 4
+    LIST = 5
+    THREAD = 6
+
+
+BLOCK_BITS = 3  # a feature is a term's key followed by its block
+BLOCK_WEIGHTS = np.array([1.0, 0.5, 0.5, 0.5, 0.4, 0.5, 0.4], np.float32)
+_POSITION_BITS = 63 - 32 - BLOCK_BITS
+
+_BLOCK_OF_FIELD = np.zeros(256, np.int64)
+_BLOCK_OF_FIELD[[Field.SENDER, Field.RECIPIENT, Field.TOPIC, Field.LIST, Field.THREAD]] = list(Block)[Block.SENDER :]
+
+
+def term_of(features: Ids) -> Ids:
+    return features >> BLOCK_BITS
+
+
+def block_of(features: Ids) -> Ids:
+    return features & (1 << BLOCK_BITS) - 1
+
+
+def find(wanted: Ids, ascending: Ids) -> tuple[Ids, Mask]:
+    """Where each wanted value stands, and whether it is there at all."""
+    if not len(ascending):
+        return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), np.bool_)
+    places = np.minimum(np.searchsorted(ascending, wanted), len(ascending) - 1)
+    return places, ascending[places] == wanted
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Sparse rows that carry the names of their columns, so that new words need no shared vocabulary."""
+
+    features: Ids  # ascending
+    matrix: sparse.csr_array
+
+    def __len__(self) -> int:
+        return int(self.matrix.shape[0])
+
+    def take(self, rows: Ids | Mask | slice) -> Vectors:
+        return Vectors(self.features, self.matrix[rows])
+
+    def over(self, features: Ids) -> sparse.csr_array:
+        """The same rows with these columns instead."""
+        if features is self.features:
+            return self.matrix
+        places, found = find(self.features, features)
+        columns = places.astype(np.int32)[self.matrix.indices]
+        matrix = sparse.csr_array((self.matrix.data, columns, self.matrix.indptr), (len(self), max(len(features), 1)))
+        return (matrix if found.all() else keep_entries(matrix, found[self.matrix.indices]))[:, : len(features)]
+
+    def compact(self) -> Vectors:
+        """Without the columns that no row uses."""
+        used = self.features[np.bincount(self.matrix.indices, minlength=len(self.features)) > 0]
+        return Vectors(used, self.over(used))
+
+
+def keep_entries(matrix: sparse.csr_array, kept: Mask) -> sparse.csr_array:
+    places = np.flatnonzero(kept)
+    starts = np.searchsorted(places, matrix.indptr).astype(np.int32)
+    return sparse.csr_array((matrix.data[places], matrix.indices[places], starts), matrix.shape)
+
+
+def rows_of(matrix: sparse.csr_array) -> Ids:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def stack(parts: Sequence[Vectors]) -> Vectors:
+    features = distinct(np.concatenate([part.features for part in parts]))
+    return Vectors(features, sparse.vstack([part.over(features) for part in parts], format="csr"))
+
+
+def distinct(values: Ids) -> Ids:
+    """As `np.unique`, whose hash table is several times slower than a sort at these sizes."""
+    ordered = np.sort(values)
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+
+
+def count_features(documents: Documents, settings: Settings) -> Vectors:
+    """Counts by feature. The subject's words count in the text, by their weight, and again in a block of their own."""
+    field_weights = np.ones(256, np.float32)
+    field_weights[Field.SUBJECT] = settings.subject_weight
+    # The body has counted these once already.
+    field_weights[[Field.TITLE, Field.H1, Field.H2, Field.LINK]] = np.array(settings.html_weights) - 1
+    fields, counts = documents.terms["field"], documents.terms["count"].astype(np.float32)
+    rows = np.repeat(np.arange(len(documents), dtype=np.int32), np.diff(documents.offsets))
+    features = documents.terms["key"].astype(np.int64) << BLOCK_BITS | _BLOCK_OF_FIELD[fields]
+    again = np.flatnonzero((fields == Field.SUBJECT) & (settings.subject_weight > 0))
+    features = np.concatenate([features, features[again] | Block.SUBJECT])
+    rows = np.concatenate([rows, rows[again]])
+    counts = np.concatenate([counts * field_weights[fields], counts[again]])
+
+    # One plain sort of feature and position together is several times quicker than an argsort.
+    ordered = np.sort(features << _POSITION_BITS | np.arange(len(features)))
+    order, features = ordered & (1 << _POSITION_BITS) - 1, ordered >> _POSITION_BITS
+    starts = np.flatnonzero(np.diff(features, prepend=-1))
+    bounds = np.append(starts, len(features)).astype(np.int32)
+    matrix = sparse.csc_array((counts[order], rows[order], bounds), (len(documents), len(starts))).tocsr()
+    matrix.sum_duplicates()
+    np.maximum(matrix.data, 0, out=matrix.data)
+    matrix.eliminate_zeros()
+    return Vectors(features[starts], matrix)
+
+
+def weigh(counts: Vectors, idf: Singles) -> Vectors:
+    """`idf` has a value for each of the columns; 0 leaves that feature out."""
+    matrix = counts.matrix
+    if not idf.all():
+        matrix = keep_entries(matrix, idf[matrix.indices] > 0)
+    values = np.log1p(matrix.data) * idf[matrix.indices]
+    blocks = block_of(counts.features)[matrix.indices]
+    cells = rows_of(matrix) << BLOCK_BITS | blocks
+    values *= BLOCK_WEIGHTS[blocks] / np.sqrt(np.bincount(cells, values * values)).astype(np.float32)[cells]
+    return Vectors(counts.features, sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape))
