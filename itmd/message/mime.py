@@ -1,0 +1,153 @@
+"""What a reader sees of a message's body: its text, and the names of its attachments (RFC 2045, RFC 2046)."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from itmd.errors import UnreadableMessageError
+from itmd.message.charsets import decode
+from itmd.message.entity import Entity, split_entity, split_message
+from itmd.message.headers import parameters_of, text_of
+from itmd.message.limits import MAX_ATTACHMENTS, MAX_DEPTH, MAX_HEADER_BYTES, MAX_PARTS, MAX_TEXT_CHARACTERS
+from itmd.message.markup import read_html
+from itmd.message.transfer import decode_transfer
+
+_MEDIA_TYPE = re.compile(rb"[\w.+-]+/[\w.+-]+")
+_FIRST_DELIMITER = re.compile(rb"^--(\S+)[ \t]*\ncontent-", re.MULTILINE | re.IGNORECASE)
+_PLAIN = b"text/plain"
+_MARKED_UP = (b"text/html", b"text/enriched", b"text/richtext")
+_MESSAGES = (b"message/rfc822", b"message/global", b"message/news")
+
+
+class Content(NamedTuple):
+    text: str
+    tagged: dict[str, str]
+    attachments: tuple[str, ...]
+
+
+class _Text(NamedTuple):
+    text: str
+    tagged: dict[str, str]
+    shown: bool  # a mail client shows it without being asked
+
+
+def read_content(message: Entity) -> Content:
+    walk = _Walk()
+    texts = walk.read(message, 0, _PLAIN)
+    texts = [text for text in texts if text.shown] or texts
+    tagged: dict[str, list[str]] = {}
+    for text in texts:
+        for name, within in text.tagged.items():
+            tagged.setdefault(name, []).append(within)
+    return Content(
+        _join([text.text for text in texts]),
+        {name: _join(pieces) for name, pieces in tagged.items()},
+        tuple(walk.attachments[:MAX_ATTACHMENTS]),
+    )
+
+
+def _join(texts: list[str]) -> str:
+    return "\n\n".join(texts)[:MAX_TEXT_CHARACTERS]
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.attachments: list[str] = []
+        self._parts = 0
+
+    def read(self, entity: Entity, depth: int, default_type: bytes) -> list[_Text]:
+        _check_limits(entity, depth, self._parts)
+        content_type = entity.fields.get(b"content-type", b"")
+        stated = _MEDIA_TYPE.search(content_type.partition(b";")[0])
+        media_type = stated[0].lower() if stated else default_type  # RFC 2045 §5.2
+        parameters = parameters_of(content_type) if content_type else {}
+        if media_type.startswith(b"multipart/"):
+            if parts := _parts_of(entity.body, parameters.get("boundary", b"")):
+                return self._read_parts(parts, depth + 1, media_type)
+            media_type = _PLAIN
+
+        disposition = entity.fields.get(b"content-disposition", b"")
+        if name := (disposition and parameters_of(disposition).get("filename")) or parameters.get("name"):
+            self.attachments.append(text_of(name))
+        if media_type in _MESSAGES:
+            return self._read_enclosed(split_message(_body_of(entity)), depth + 1)
+        if not media_type.startswith(b"text/"):
+            return []
+        text = decode(_body_of(entity), parameters.get("charset", b"").decode("latin-1")).replace("\r\n", "\n")
+        if parameters.get("delsp", b"").lower() == b"yes":  # RFC 3676 §4.2
+            text = text.replace(" \n", "")
+        text, tagged = read_html(text) if media_type in _MARKED_UP else (text.strip(), {})
+        shown = (media_type == _PLAIN or media_type in _MARKED_UP) and not disposition.lower().startswith(b"attachment")
+        return [_Text(text, tagged, shown)] if text else []
+
+    def _read_parts(self, parts: Iterator[bytes], depth: int, media_type: bytes) -> list[_Text]:
+        default_type = _MESSAGES[0] if media_type == b"multipart/digest" else _PLAIN  # RFC 2046 §5.1.5
+        readings = []
+        for part in parts:
+            self._parts += 1
+            readings.append(self.read(split_entity(part), depth, default_type))
+        if media_type == b"multipart/alternative" and readings:
+            return _best_alternative(readings)
+        return [text for reading in readings for text in reading]
+
+    def _read_enclosed(self, message: Entity, depth: int) -> list[_Text]:
+        subject = text_of(message.fields.get(b"subject", b""))
+        texts = self.read(message, depth, _PLAIN)
+        return [_Text(subject, {}, True), *texts] if subject else texts
+
+
+def _check_limits(entity: Entity, depth: int, parts: int) -> None:
+    if entity.header_size > MAX_HEADER_BYTES:
+        excess = f"a header of more than {MAX_HEADER_BYTES // 1024} KB"
+    elif depth > MAX_DEPTH:
+        excess = f"more than {MAX_DEPTH} levels of MIME parts"
+    elif parts > MAX_PARTS:
+        excess = f"more than {MAX_PARTS:,} MIME parts"
+    else:
+        return
+    raise UnreadableMessageError(f"The message has {excess}, which is past itmd's limit. File it yourself.")
+
+
+def _body_of(entity: Entity) -> bytes:
+    return decode_transfer(entity.body, entity.fields.get(b"content-transfer-encoding", b""))
+
+
+def _best_alternative(readings: list[list[_Text]]) -> list[_Text]:
+    """The last, which is the richest (RFC 2046 §5.1.4), unless it is a stub or was cut off."""
+    sizes = [sum(len(text.text) for text in reading if text.shown) for reading in readings]
+    enough = max(sizes) / 8  # plain versions are longer for spelling out their links
+    return next(reading for reading, size in zip(readings[::-1], sizes[::-1], strict=True) if size >= enough)
+
+
+def _parts_of(body: bytes, boundary: bytes) -> Iterator[bytes] | None:
+    """None if the body has no parts. Where the boundary is missing or wrong, the body shows its own."""
+    body = b"\n" + body
+    if not boundary or b"\n--" + boundary not in body:
+        found = _FIRST_DELIMITER.search(body)
+        if not found:
+            return None
+        boundary = found[1]
+    return _cut(body, b"\n--" + boundary)
+
+
+def _cut(body: bytes, delimiter: bytes) -> Iterator[bytes]:
+    """RFC 2046 §5.1.1. The closing delimiter may be missing."""
+    start = None
+    position = 0
+    while (found := body.find(delimiter, position)) >= 0:
+        position = body.find(b"\n", found + 1)
+        if position < 0:
+            position = len(body)
+        rest = body[found + len(delimiter) : position].strip()
+        if rest not in (b"", b"--"):  # an inner boundary that starts like this one
+            continue
+        if start is not None:
+            yield body[start:found]
+        if rest:
+            if start is not None:
+                return
+            break
+        start = position + 1
+    yield body[start:]
