@@ -1,0 +1,105 @@
+"""Finds the config, reads it, and checks what types alone can't."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import platformdirs
+from msgspec import structs
+
+from itmd.config.reading import read_toml, suggest
+from itmd.config.schema import Config, ImapAccount, Server
+from itmd.errors import ConfigError, InputError
+from itmd.folders import INBOX, Role, role_of, tidy_name
+
+_SECRET_KEYS = ("password_command", "password_file", "password_env", "token_command", "oauth")
+_ADDRESS = re.compile(r"[^\s<>@,;]+@[^\s<>@,;]+")
+
+
+def default_path() -> Path:
+    return platformdirs.user_config_path("itmd") / "config.toml"
+
+
+def load_config(path: Path) -> Config:
+    if not path.exists():
+        raise ConfigError(f"There is no config at {path}. Run `itmd init` to write one, or try `itmd demo` first.")
+    config = read_toml(path, Config)
+    if fault := next(_faults(config), None):
+        raise ConfigError(f"{path}: {fault}")
+    return structs.replace(config, me=tuple(map(bare_address, config.me)))
+
+
+def bare_address(typed: str) -> str:
+    """`ada@example.org` from `Ada <Ada@Example.org>`; empty unless there is exactly one address."""
+    found = _ADDRESS.findall(typed)
+    return found[0].lower() if len(found) == 1 else ""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _faults(config: Config) -> Iterator[str]:
+    if not config.accounts:
+        yield 'there is no account. Add [accounts.home] with kind = "maildir" and a path, or run `itmd init`.'
+    for name in (*config.accounts, *config.feeds):
+        if not re.fullmatch(r"\w[\w.@+ -]{0,63}", name):
+            yield f"{name!r} can't name an account or feed. Use letters, digits, - and _."
+    for name in config.accounts.keys() & config.feeds.keys():
+        yield f"{name!r} names both an account and a feed. Rename one."
+    addresses = [*config.me, config.digest.reply_address, *(account.address for account in config.accounts.values())]
+    for address in filter(None, addresses):
+        if not bare_address(address):
+            yield f'{address!r} is not one mail address. Write each like "ada@example.org", in quotes of its own.'
+    for name, account in config.accounts.items():
+        for rule in account.rules:
+            if (rule.sender is None) == (rule.list is None):
+                yield f"the rule for {rule.folder!r} in [accounts.{name}] needs either a sender or a list."
+        for folder, settings in account.folders.items():
+            if settings.role and (settings.role is Role.INBOX) != (folder == INBOX):
+                yield f"in [accounts.{name}.folders], INBOX and no other folder has the role inbox. Remove that role."
+    yield from _feed_faults(config)
+    servers = {f"accounts.{name}": account for name, account in config.accounts.items()}
+    for where, server in {**servers, **{f"feeds.{name}": feed for name, feed in config.feeds.items()}}.items():
+        if isinstance(server, Server):
+            yield from _server_faults(where, server)
+    if config.digest.smtp:
+        yield from _server_faults("digest.smtp", config.digest.smtp)
+    if (listen := config.digest.listen) and (listen.port is None) == (listen.socket is None):
+        yield "[digest.listen] needs either a port or a socket."
+    if (config.learning.max_frequency or config.learning.min_frequency) < config.learning.min_frequency:
+        yield "learning.max_frequency is below min_frequency, which leaves no words. Raise it."
+
+
+def _feed_faults(config: Config) -> Iterator[str]:
+    for name, feed in config.feeds.items():
+        if feed.deliver_to not in config.accounts:
+            yield f"feeds.{name}.deliver_to names no account. {suggest(feed.deliver_to, config.accounts)}"
+        try:
+            if tidy_name(feed.root) != feed.root:
+                yield f"write feeds.{name}.root as {tidy_name(feed.root)!r}."
+        except InputError as error:
+            yield f"feeds.{name}.root: {error}"
+        if feed.root.upper() == INBOX or role_of(feed.root, {}) is not Role.TOPIC:
+            yield f'feeds.{name}.root must be a folder of its own, such as "News".'
+        for other_name, other in config.feeds_of(feed.deliver_to).items():
+            if other_name != name and f"{feed.root}/".startswith(f"{other.root}/"):
+                yield f"the roots of the feeds {name} and {other_name} overlap. Give each a folder of its own."
+
+
+def _server_faults(where: str, server: Server) -> Iterator[str]:
+    secrets = [key for key in _SECRET_KEYS if getattr(server, key, None)]
+    if len(secrets) > 1:
+        yield f"[{where}] has both {secrets[0]} and {secrets[1]}. Keep one."
+    if not server.user and (secrets or isinstance(server, ImapAccount)):
+        yield f"[{where}] needs a user. Add the name that you log in with."
+    if server.user and not secrets:
+        yield f"[{where}] has a user but no secret. Add password_command, password_file or password_env."
+    if secrets and server.security == "none" and not is_loopback(server.host):
+        yield f'[{where}] would send its secret in the clear. Set security = "tls" or "starttls".'
