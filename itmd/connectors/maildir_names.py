@@ -1,0 +1,66 @@
+"""The names of message files (https://cr.yp.to/proto/maildir.html).
+
+A name is a unique part, then fields such as `,S=1234` that Dovecot and mbsync add or change, then `:2,` and flags.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import secrets
+import time
+from functools import cache, lru_cache
+
+from itmd.connectors.base import Flag
+
+# mbsync writes a semicolon where the file system takes no colon.
+_NAME = re.compile(r"(?P<unique>.[^,:;]*)(?P<fields>[^:;]*)(?P<info>[:;]2,(?P<letters>[^,]*))?", re.DOTALL)
+_FOLDER_FIELDS = ("U=", "FMD5=")  # mbsync's and offlineimap's record of a message's place on the server
+_FLAGS = {"S": Flag.SEEN, "F": Flag.FLAGGED, "T": Flag.DELETED, "D": Flag.DRAFT}
+
+
+def printable(name: str) -> str:
+    """A file's name as valid Unicode."""
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+
+
+def key_of(name: str) -> str:
+    return printable(_parts(name)["unique"])
+
+
+def letters_of(name: str) -> str:
+    """Flags are upper case. Lower case stands for the keywords of the file's folder."""
+    return _parts(name)["letters"] or ""
+
+
+def flags_of(name: str) -> Flag:
+    return _flags(letters_of(name))
+
+
+def unique_name() -> str:
+    seconds, microseconds = divmod(time.time_ns() // 1000, 1_000_000)
+    return f"{seconds}.M{microseconds:06}P{os.getpid()}R{secrets.token_hex(8)}.{_host()}"
+
+
+def moved_name(name: str, letters: str) -> str:
+    """A fresh name for a file in another folder. With the old `U=`, mbsync would take it for another message."""
+    parts = _parts(name)
+    fields = [field for field in parts["fields"].split(",")[1:] if not field.startswith(_FOLDER_FIELDS)]
+    info = parts["info"][:3] + letters if parts["info"] else ""
+    return ",".join([unique_name(), *fields]) + info
+
+
+def _parts(name: str) -> re.Match[str]:
+    parts = _NAME.match(name)
+    assert parts, "a file's name is never empty"
+    return parts
+
+
+@lru_cache(maxsize=256)
+def _flags(letters: str) -> Flag:
+    return Flag(sum(flag for letter, flag in _FLAGS.items() if letter in letters))
+
+
+@cache
+def _host() -> str:
+    return re.sub(r"[^A-Za-z0-9.-]", "_", os.uname().nodename)[:64]
