@@ -1,0 +1,45 @@
+"""Why a connection failed, in words that name the next step."""
+
+from __future__ import annotations
+
+import socket
+import ssl
+
+from itmd.config.schema import Server
+from itmd.errors import ConnectorError
+
+MAX_QUOTE = 300
+
+
+def quote(said: object, secret: str = "") -> str:
+    """A server's words, fit for a terminal or a log."""
+    text = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
+    if secret:
+        text = text.replace(secret, "***")
+    return "".join(character if character.isprintable() else " " for character in text)[:MAX_QUOTE].strip(" .")
+
+
+def explain(error: Exception, server: Server, port: int) -> ConnectorError:
+    """The error to raise for a failure of the network, of TLS or of the protocol."""
+    where = f"{server.host}:{port}"
+    match error:
+        case socket.gaierror() | UnicodeError():
+            text = f"Can't find {server.host} in the DNS. Check the spelling of host, and that you are online."
+        case ConnectionRefusedError():
+            text = f"{where} refused the connection. Check host and port, and that the server is running."
+        case ssl.SSLCertVerificationError():
+            text = (
+                f"The certificate of {where} can't be trusted: {quote(error.verify_message)}. Check that host is the "
+                "name on the certificate. If your own authority signed it, set ca_file."
+            )
+        case ssl.SSLError() if not isinstance(error, ssl.SSLEOFError | ssl.SSLZeroReturnError):
+            text = f'TLS with {where} failed ({error.reason}). Check port, or try security = "starttls".'
+        case TimeoutError():
+            text = (
+                f"{where} did not answer within {server.timeout_seconds} seconds. "
+                "Check the network, and that port and security go together."
+            )
+        case _:
+            cause = quote(error) or "closed by the server"
+            text = f"The connection to {where} failed: {cause}. Check the network and try again."
+    return ConnectorError(text)

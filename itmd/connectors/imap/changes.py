@@ -1,0 +1,110 @@
+"""What has changed in a folder, at a cost in proportion to the change where the server allows it."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import astuple, dataclass
+
+from itmd.connectors.base import Changes, Flag
+from itmd.connectors.imap import uids
+from itmd.connectors.imap.listing import status_of
+from itmd.connectors.imap.session import Session, Status, quoted
+
+ARCHIVE_SAMPLE = 2000
+_ARCHIVED = "has:nouserlabels -in:inbox -in:sent -in:drafts -in:chats -in:snoozed -in:scheduled newer_than:1y"
+
+
+@dataclass(frozen=True)
+class Cursor:
+    status: Status
+    contents: str  # with CONDSTORE the UIDs reported so far, without it a digest of the flags
+
+    def __str__(self) -> str:
+        return " ".join(map(str, (*astuple(self.status), self.contents)))
+
+    @classmethod
+    def parse(cls, text: str | None) -> Cursor | None:
+        """A cursor of another kind of mailbox is as good as none."""
+        *numbers, contents = (text or "").split(" ")
+        if len(numbers) != 4 or not all(map(str.isdecimal, numbers)):
+            return None
+        return cls(Status(*map(int, numbers)), contents)
+
+
+def is_unchanged(session: Session, path: str, old: Cursor | None, listed: Status | None) -> bool:
+    """Tell without opening the folder. Only a mod-sequence shows every change of flags (RFC 7162 §3.1.7)."""
+    if not old or not old.status.modseq or not session.offers("CONDSTORE"):
+        return False
+    if session.selection and session.selection.path == path:  # §6.3.10: its STATUS may be stale
+        return False
+    return (listed or status_of(session, path)) == old.status
+
+
+def folder_changes(session: Session, path: str, old: Cursor | None) -> Changes | None:
+    # The status is read before the contents, so what changes meanwhile is found again by the next call.
+    status = session.select(path)
+    if not status.modseq:
+        cursor = Cursor(status, _flag_digest(session, status))
+        return None if cursor == old else _complete(_all_flags(session, status), cursor)
+    if old and old.status == status:
+        return None
+    if old and old.status.validity == status.validity and 0 < old.status.modseq <= status.modseq and status.messages:
+        return _since(session, old, status)
+    flags = _all_flags(session, status)
+    return _complete(flags, Cursor(status, uids.pack(flags)))
+
+
+def archive_changes(session: Session, path: str, old: Cursor | None) -> Changes | None:
+    """Gmail's archive is what All Mail holds without a label. Only the newest of it is shown."""
+    status = session.select(path)
+    if old and status.modseq and old.status == status:
+        return None
+    flags = session.flags(session.search(f"X-GM-RAW {quoted(_ARCHIVED)}")[-ARCHIVE_SAMPLE:])
+    cursor = Cursor(status, _digest([(uid, int(flag)) for uid, flag in flags.items()]))
+    return None if cursor == old else _complete(flags, cursor)
+
+
+def _since(session: Session, old: Cursor, status: Status) -> Changes:
+    changed = session.list_flags("1:*", f"(CHANGEDSINCE {old.status.modseq})")  # RFC 7162 §3.1.4.1
+    reported = {*uids.unpack(old.contents), *changed}
+    gone: set[int] = set()
+    if len(reported) != status.messages or max(reported) >= status.next_uid:
+        present = set(session.search("ALL"))
+        gone = reported - present
+        changed |= session.flags(sorted(present - reported))
+    return Changes(
+        {uids.key(status.validity, uid): changed[uid] for uid in sorted(changed.keys() - gone)},
+        str(Cursor(status, uids.pack((reported | changed.keys()) - gone))),
+        complete=False,
+        gone=frozenset(uids.key(status.validity, uid) for uid in gone),
+    )
+
+
+def _all_flags(session: Session, status: Status) -> dict[int, Flag]:
+    if not status.messages:  # some servers refuse `1:*` in an empty folder
+        return {}
+    flags = session.list_flags("1:*")
+    if len(flags) < status.messages:  # a message that the server failed to describe has not gone
+        flags = {uid: flags.get(uid, Flag.NONE) for uid in session.search("ALL")}
+    return flags
+
+
+def _complete(flags: dict[int, Flag], cursor: Cursor) -> Changes:
+    keyed = {uids.key(cursor.status.validity, uid): flag for uid, flag in flags.items()}
+    return Changes(keyed, str(cursor), complete=True)
+
+
+def _flag_digest(session: Session, status: Status) -> str:
+    """Searches answer with a few numbers, where fetching the flags takes a line for each message."""
+    if not status.messages:
+        return ""
+    found = [session.search("UNSEEN"), session.search("OR FLAGGED OR DELETED DRAFT")]
+    if found[-1]:
+        found += [session.search(flag) for flag in ("FLAGGED", "DELETED", "DRAFT")]
+    if not status.next_uid:
+        found.append(session.search("ALL"))
+    return _digest(found)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:32]

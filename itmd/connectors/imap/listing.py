@@ -1,0 +1,146 @@
+"""The server's folders under itmd's names: `/` between levels, plain Unicode, no personal prefix."""
+
+from __future__ import annotations
+
+import imaplib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from imapclient import imap_utf7
+from imapclient.response_parser import parse_response
+
+from itmd.connectors.imap.session import Answers, Session, Status, quoted
+from itmd.errors import ConnectorError, RefusedError
+from itmd.folders import INBOX, Role
+
+STATUS_ITEMS = "(UIDVALIDITY MESSAGES UIDNEXT HIGHESTMODSEQ)"
+LITERAL_SLASH = "\N{FULLWIDTH SOLIDUS}"  # stands for a slash that is part of a name
+
+_ROLES = {  # RFC 6154 §2, RFC 8457 §3 and IANA's registry of mailbox name attributes
+    r"\trash": Role.TRASH,
+    r"\junk": Role.JUNK,
+    r"\sent": Role.SENT,
+    r"\archive": Role.ARCHIVE,
+    r"\drafts": Role.OTHER,
+    r"\snoozed": Role.OTHER,
+    r"\scheduled": Role.OTHER,
+    r"\memos": Role.OTHER,
+    r"\all": Role.IGNORE,
+    r"\flagged": Role.IGNORE,
+    r"\important": Role.IGNORE,
+}
+_EXCHANGE_NOT_MAIL = ("Calendar", "Contacts", "Tasks", "Journal")
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+    role: Role | None
+    is_all_mail: bool  # Gmail's, which holds every message whatever its labels
+
+
+@dataclass(frozen=True)
+class Listing:
+    folders: dict[str, Folder]
+    prefix: str
+    separator: str  # empty where the server has no levels
+    statuses: dict[str, Status]  # by path, where the server sent them along
+
+    def path_for_new(self, name: str) -> str:
+        levels = name.split("/")
+        if self.separator and any(self.separator in level for level in levels):
+            raise RefusedError(f"This server allows no {self.separator!r} in a folder's name. Choose another name.")
+        path: str = imap_utf7.encode((self.separator or "/").join(levels)).decode()
+        return self.prefix + path
+
+
+def list_folders(session: Session) -> Listing:
+    exchange = b"Microsoft Exchange" in session.ready().welcome
+    prefix, foreign = _namespaces(session)
+    answers = _list(session)
+    rows = list(_responses(answers, "LIST"))
+    folders = {INBOX: Folder(INBOX, Role.INBOX, False)}
+    separators = {}
+    for raw_attributes, raw_separator, raw_path, *_ in rows:
+        attributes = {_text(attribute).lower() for attribute in raw_attributes}
+        path, separator = _text(raw_path), _text(raw_separator or b"")
+        separators[path.upper()] = separator
+        if path.upper() == INBOX or attributes & {r"\noselect", r"\nonexistent"}:  # §5.1, §7.2.2
+            continue
+        name = _name(path.removeprefix(prefix), separator)
+        if name in folders or name.upper() == INBOX:
+            name = _name(path, separator)
+        role = next((role for attribute, role in _ROLES.items() if attribute in attributes), None)
+        is_all_mail = r"\all" in attributes and session.offers("X-GM-EXT-1")
+        if is_all_mail:
+            role = Role.ARCHIVE
+        elif (path + separator).startswith(foreign) or (exchange and name.partition("/")[0] in _EXCHANGE_NOT_MAIL):
+            role = Role.IGNORE
+        folders[name] = Folder(path, role, is_all_mail)
+    if not rows:
+        raise ConnectorError("The server listed no folder, not even the inbox. Try again later.")
+    return Listing(folders, prefix, separators.get(INBOX, _text(rows[0][1] or b"")), _statuses(answers))
+
+
+def status_of(session: Session, path: str) -> Status | None:
+    return _statuses(session.run("STATUS", quoted(path), STATUS_ITEMS)).get(path)
+
+
+def _list(session: Session) -> Answers:
+    if session.offers("LIST-STATUS") and session.offers("CONDSTORE"):  # RFC 5819: every status in one round trip
+        special_use = "SPECIAL-USE " if session.offers("SPECIAL-USE") else ""
+        with suppress(RefusedError):
+            return session.run("LIST", '""', '"*"', f"RETURN ({special_use}STATUS {STATUS_ITEMS})")
+    return session.run("LIST", '""', '"*"')
+
+
+def _namespaces(session: Session) -> tuple[str, tuple[str, ...]]:
+    """The prefix of the user's own folders, and those of other people's and shared ones (RFC 2342 §5)."""
+    if not session.offers("NAMESPACE"):
+        return "", ()
+    personal, others, shared = next(_responses(session.run("NAMESPACE"), "NAMESPACE"), (None, None, None))
+    own = [_text(space[0]) for space in personal or ()]
+    foreign = tuple(_text(space[0]) for space in (*(others or ()), *(shared or ())))
+    prefix = own[0] if own and "" not in own else ""
+    return prefix, tuple(other for other in foreign if not prefix.startswith(other))
+
+
+def _statuses(answers: Answers) -> dict[str, Status]:
+    found = {}
+    for path, items in _responses(answers, "STATUS"):
+        values = {_text(name).upper(): value for name, value in zip(items[::2], items[1::2], strict=False)}
+        found[_text(path)] = Status(*(values.get(name, 0) for name in STATUS_ITEMS.strip("()").split()))
+    return found
+
+
+def _responses(answers: Answers, kind: str) -> Iterator[Any]:
+    """imaplib gives a response that holds literals as a pair for each literal, and then the rest of its line."""
+    pieces = []
+    for piece in answers.get(kind, []):
+        pieces.append(piece)
+        if isinstance(piece, bytes):
+            try:
+                yield parse_response([each for each in pieces if each])
+            except imaplib.IMAP4.error as error:
+                raise ConnectorError(f"The server's answer to {kind} can't be read. Try again later.") from error
+            pieces = []
+
+
+def _text(atom: bytes | int | None) -> str:
+    """The parser takes a folder named 2024 for a number, and one named NIL for nothing."""
+    if isinstance(atom, bytes):
+        return atom.decode(errors="replace")
+    return "NIL" if atom is None else str(atom)
+
+
+def _name(path: str, separator: str) -> str:
+    name = path
+    with suppress(UnicodeError):
+        decoded = imap_utf7.decode(path.encode())  # §5.1.3
+        if imap_utf7.encode(decoded) == path.encode():  # else it was never encoded, like R&D
+            name = decoded
+    if separator in ("", "/"):
+        return name
+    return name.replace("/", LITERAL_SLASH).replace(separator, "/")

@@ -1,0 +1,107 @@
+"""A new connection, encrypted and logged in."""
+
+from __future__ import annotations
+
+import imaplib
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+from imapclient import IMAPClient
+
+from itmd.config.schema import ImapAccount
+from itmd.connectors import secrets, tls
+from itmd.connectors.failures import explain, quote
+from itmd.errors import ConnectorError, LoginError
+
+# One line lists all of a folder's UIDs, and imaplib's own limit is reached at about 140,000.
+imaplib._MAXLINE = 64 * 1024 * 1024  # type: ignore[attr-defined]
+
+FAILURES = (OSError, imaplib.IMAP4.error, ValueError)  # the last is what the libraries make of a garbled answer
+_PASSING = ("[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[SERVERBUG]")  # RFC 5530 §3: not the credentials' fault
+
+
+def port_of(settings: ImapAccount) -> int:
+    return settings.port or (993 if settings.security == "tls" else 143)
+
+
+def connect(settings: ImapAccount, state_dir: Path) -> IMAPClient:
+    if not settings.user:
+        raise LoginError(f"There is no user name for {settings.host}. Set user in the config.")
+    secret = _secret(settings, state_dir)
+    client = None
+    try:
+        client = IMAPClient(
+            settings.host,
+            port_of(settings),
+            ssl=settings.security == "tls",
+            ssl_context=tls.context_for(settings),
+            timeout=settings.timeout_seconds,
+        )
+        client._imap.debug = 0  # or mail would reach the debug log
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if settings.security == "starttls":
+            _start_tls(client, settings)
+        _authenticate(client, settings, settings.user, secret)
+        # Capabilities change with the login (§6.2.2), and imapclient may keep the earlier ones.
+        client._cached_capabilities = client._do_capabilites()
+    except BaseException as error:
+        if client:
+            hang_up(client)
+        if isinstance(error, FAILURES):
+            raise explain(error, settings, port_of(settings)) from error
+        raise
+    return client
+
+
+def hang_up(client: IMAPClient) -> None:
+    """Waits for no answer, and sends no CLOSE, which would expunge what the user has marked deleted (§6.4.2)."""
+    with suppress(*FAILURES):
+        client.shutdown()
+
+
+def _secret(settings: ImapAccount, state_dir: Path) -> str:
+    if settings.oauth:
+        from itmd.connectors import oauth  # msal is slow to import
+
+        return oauth.access_token(settings, state_dir)
+    return secrets.token(settings, settings.token_command) if settings.token_command else secrets.password(settings)
+
+
+def _start_tls(client: IMAPClient, settings: ImapAccount) -> None:
+    if not client.has_capability("STARTTLS"):
+        raise ConnectorError(f'{settings.host} does not offer STARTTLS. Try security = "tls", usually on port 993.')
+    client.starttls(tls.context_for(settings))
+
+
+def _authenticate(client: IMAPClient, settings: ImapAccount, user: str, secret: str) -> None:
+    with_token = settings.oauth or settings.token_command
+    try:
+        if with_token:
+            _send_token(client, user, secret)
+        elif client.has_capability("AUTH=PLAIN") or not (user + secret).isascii():
+            client.plain_login(user, secret)  # RFC 4616 carries UTF-8, which LOGIN can't
+        else:
+            client.login(client._imap._quote(user), secret)  # imaplib quotes only the password
+    except imaplib.IMAP4.error as error:
+        cause = error.__context__ or error
+        said = quote(cause.args[0], secret)
+        if isinstance(cause, imaplib.IMAP4.abort) or any(code in said for code in _PASSING):
+            raise ConnectorError(f"{settings.host} takes no login just now: {said}. Try again later.") from None
+        if settings.oauth:
+            step = "Run `itmd login` as that user, and check that IMAP is allowed for the mailbox."
+        elif with_token:
+            step = "Check that token_command prints a fresh access token with the scope for IMAP."
+        else:
+            step = "Check the user name and the password. Many providers want an app password."
+        raise LoginError(f"{settings.host} refused the login of {user}: {said}. {step}") from None
+
+
+def _send_token(client: IMAPClient, user: str, token: str) -> None:
+    # A second challenge describes a failure, and wants a dummy answer (RFC 7628 §3.2.3).
+    if client.has_capability("AUTH=OAUTHBEARER") and not client.has_capability("AUTH=XOAUTH2"):
+        identity = user.replace("=", "=3D").replace(",", "=2C")  # RFC 5801 §4
+        mechanism, answers = "OAUTHBEARER", iter([f"n,a={identity},\1auth=Bearer {token}\1\1", "\1"])
+    else:
+        mechanism, answers = "XOAUTH2", iter([f"user={user}\1auth=Bearer {token}\1\1", ""])
+    client.sasl_login(mechanism, lambda _challenge: next(answers, None))
