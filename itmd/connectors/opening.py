@@ -23,6 +23,6 @@ def open_feed(name: str, settings: FeedSettings) -> Feed:
         from itmd.connectors.files import FilesSource
 
         return FilesSource(settings)
-    from itmd.connectors.nntp import NewsSource
+    from itmd.connectors.nntp.feed import NewsSource
 
     return NewsSource(name, settings)

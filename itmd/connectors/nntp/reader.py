@@ -1,0 +1,162 @@
+"""One connection to a news server, with only the commands that read."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from itmd.config.schema import NntpFeed
+from itmd.connectors import secrets, tls
+from itmd.connectors.failures import explain, quote
+from itmd.errors import ConnectorError, LoginError, UnreadableMessageError
+
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    import nntplib
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+MAX_ARTICLE_BYTES = 2 * 1024 * 1024
+nntplib._MAXLINE = MAX_ARTICLE_BYTES  # type: ignore[attr-defined]  # §3.1.1 sets no limit; nntplib's is 2,048
+
+_ABSENT = ("411", "420", "423", "430")  # no such group, range or article
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A line of a group's overview."""
+
+    number: int
+    message_id: str
+    size: int
+
+
+class _BoundedBuffer(io.BytesIO):
+    def write(self, data: ReadableBuffer, /) -> int:
+        if self.tell() > MAX_ARTICLE_BYTES:
+            raise nntplib.NNTPDataError("article too long")
+        return super().write(data)
+
+
+class Reader:
+    def __init__(self, settings: NntpFeed) -> None:
+        self._settings = settings
+        self._port = settings.port or (563 if settings.security == "tls" else 119)
+        self._server: nntplib.NNTP | None = None
+        self._group: str | None = None
+
+    def groups(self, pattern: str) -> list[str]:
+        with self._talking() as server:
+            return [info.group for info in server.list(pattern)[1]]  # §7.6.3
+        return []
+
+    def enter(self, group: str) -> range:
+        """The numbers that the group's articles may have (§6.1.1.2)."""
+        with self._talking() as server:
+            _, count, first, last, _ = server.group(group)
+            self._group = group
+            return range(first, last + 1) if count else range(0)
+        return range(0)
+
+    def overview(self, numbers: range) -> list[Entry]:
+        with self._talking() as server:
+            rows = server.over((numbers[0], numbers[-1]))[1]  # §8.3
+            entries = [_entry(number, fields) for number, fields in rows if number in numbers]
+            return sorted((entry for entry in entries if entry.message_id), key=lambda entry: entry.number)
+        return []
+
+    def article(self, entry: Entry) -> bytes | None:
+        """None if it has been cancelled or has expired."""
+        too_large = UnreadableMessageError(f"it has more than {MAX_ARTICLE_BYTES:,} bytes")
+        if entry.size > MAX_ARTICLE_BYTES:
+            raise too_large
+        buffer = _BoundedBuffer()
+        with self._talking() as server:
+            try:
+                server.article(entry.number, file=buffer)
+            except nntplib.NNTPDataError:
+                self._hang_up()  # the only way to stop the rest
+                raise too_large from None
+            return buffer.getvalue().replace(b"\r\n", b"\n").replace(b"\0", b"")  # IMAP takes no NUL
+        return None
+
+    def close(self) -> None:
+        self._hang_up()
+        self._group = None
+
+    def _hang_up(self) -> None:
+        if self._server:
+            with suppress(OSError):
+                self._server._close()  # type: ignore[attr-defined]
+        self._server = None
+
+    @contextmanager
+    def _talking(self) -> Iterator[nntplib.NNTP]:
+        """Leaves the block quietly if what was asked for is not there."""
+        host = self._settings.host
+        try:
+            server = self._server or self._connect()
+            try:
+                yield server
+            except nntplib.NNTPTemporaryError as error:
+                if not error.response.startswith(_ABSENT):
+                    raise
+        except (nntplib.NNTPTemporaryError, nntplib.NNTPPermanentError) as error:
+            self.close()
+            said = quote(error.response)
+            if said.startswith("480"):  # §3.2.1
+                raise LoginError(f"{host} wants a login: {said}. Set user and password_command.") from error
+            step = 'Set security = "tls".' if said.startswith("483") else "Check that you may read news there."
+            raise ConnectorError(f"{host} answered {said}. {step}") from error
+        except (nntplib.NNTPError, OSError, EOFError, ValueError, TypeError) as error:
+            self.close()
+            raise explain(error, self._settings, self._port) from error
+
+    def _connect(self) -> nntplib.NNTP:
+        settings = self._settings
+        password = secrets.password(settings) if settings.user else ""
+        context, timeout = tls.context_for(settings), settings.timeout_seconds
+        server: nntplib.NNTP
+        if settings.security == "tls":
+            server = nntplib.NNTP_SSL(settings.host, self._port, ssl_context=context, readermode=True, timeout=timeout)
+        else:
+            server = nntplib.NNTP(settings.host, self._port, readermode=True, timeout=timeout)
+        self._server = server
+        try:
+            if settings.security == "starttls":
+                self._start_tls(server)
+            if settings.user:
+                self._log_in(server, password)
+        except ConnectorError:
+            self.close()
+            raise
+        if self._group:
+            server.group(self._group)
+        return server
+
+    def _start_tls(self, server: nntplib.NNTP) -> None:
+        try:
+            server.starttls(tls.context_for(self._settings))  # RFC 4642 §2.2
+        except nntplib.NNTPError as error:
+            raise ConnectorError(
+                f'{self._settings.host} does not offer STARTTLS. Try security = "tls", usually on port 563.'
+            ) from error
+
+    def _log_in(self, server: nntplib.NNTP, password: str) -> None:
+        try:
+            server.login(self._settings.user, password, usenetrc=False)  # RFC 4643 §2.3
+        except nntplib.NNTPError as error:
+            raise LoginError(
+                f"{self._settings.host} refused the login of {self._settings.user}: "
+                f"{quote(error.response, password)}. Check the user name and the password."
+            ) from None
+
+
+def _entry(number: int, fields: dict[str, str]) -> Entry:
+    size = fields.get(":bytes", "").strip()
+    message_id = fields.get("message-id", "").strip().encode("ascii", "backslashreplace").decode()
+    return Entry(number, message_id, int(size) if size.isdecimal() else 0)
