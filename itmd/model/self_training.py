@@ -46,6 +46,6 @@ def expectation_maximisation(
 
 def frequency_estimate(model: Multinomial, unlabelled: sparse.csr_array) -> Multinomial:
     """SFE: P(word | folder) ∝ P_labelled(folder | word) · P_unlabelled(word) (Su, Sayyad-Shirabad and Matwin 2011)."""
-    joint = model.word_probabilities() * model.message_counts
-    folder_given_word = joint / joint.sum(axis=1, keepdims=True)
+    totals = model.word_counts.sum(axis=1, keepdims=True)
+    folder_given_word = model.word_counts / np.where(totals > 0, totals, 1)
     return Multinomial(folder_given_word * unlabelled.sum(axis=0)[:, None], model.message_counts)

@@ -37,8 +37,7 @@ def test_em_agrees_with_scikit_learn_on_weighted_copies():
 
 
 def test_sfe_shares_each_words_unlabelled_frequency_by_what_the_labels_say_of_it():
-    one_word_messages = np.eye(40)
-    folder_given_word = MultinomialNB().fit(LABELLED, LABELS).predict_proba(one_word_messages)
-    model = self_training.frequency_estimate(MODEL, UNLABELLED)
-    assert model.word_counts == pytest.approx(folder_given_word * UNLABELLED.toarray().sum(axis=0)[:, None])
-    assert model.log_prior() == pytest.approx(MODEL.log_prior())
+    labelled = Multinomial.train(sparse.csr_array([[3, 1, 0], [1, 0, 0]]), np.eye(2))
+    model = self_training.frequency_estimate(labelled, sparse.csr_array([[60, 7, 5], [40, 0, 5]]))
+    assert model.word_counts.tolist() == [[75, 25], [7, 0], [0, 0]]
+    assert model.message_counts.tolist() == [1, 1]
