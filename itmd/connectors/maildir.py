@@ -129,7 +129,9 @@ class Maildir(Mailbox):
             return
         path = layout.place_for(folder)
         with self._explained(f"create {folder}"):
-            disk.make_directory(path)
+            for directory in (*reversed(path.parents), path):
+                if self._root in directory.parents:
+                    disk.make_directory(directory)
             if not layout.nested:
                 with suppress(FileExistsError), disk.new_file(path / "maildirfolder"):
                     pass  # its presence tells delivery agents that the quota is kept one level up
@@ -245,9 +247,8 @@ def _existing(file: Path) -> Path:
 def _read_start(file: Path) -> tuple[bytes, float] | None:
     """A message's first bytes and its time of arrival, or None if it can't be read."""
     try:
-        with file.open("rb", buffering=0) as opened:
-            status = os.fstat(opened.fileno())
-            return opened.readall() if status.st_size <= FETCH_LIMIT else opened.read(FETCH_LIMIT), status.st_mtime
+        with file.open("rb") as opened:
+            return opened.read(FETCH_LIMIT), os.fstat(opened.fileno()).st_mtime
     except FileNotFoundError:
         raise
     except OSError:

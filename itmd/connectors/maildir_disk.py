@@ -26,10 +26,9 @@ def sync_directory(path: Path) -> None:
 
 
 def make_directory(path: Path) -> None:
-    """With any missing parents, each like the directory that holds it."""
+    """Like the directory that holds it, if it is missing."""
     if path.is_dir():
         return
-    make_directory(path.parent)
     path.mkdir(mode=0o700, exist_ok=True)
     _take_after(path, path.parent, 0o7777)
     sync_directory(path.parent)

@@ -63,7 +63,7 @@ def read_layout(root: Path) -> Layout:
     flat = sum(levels[0].startswith(".") for levels, _ in found)
     if _is_folder(root):
         # Some set-up scripts make an empty root beside the inbox that mbsync fills.
-        if INBOX not in folders or folders[INBOX].name.startswith("."):
+        if INBOX not in folders or flat:
             folders[INBOX] = root
     elif INBOX not in folders:
         raise ConnectorError(_why_no_maildir(root, folders))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import binascii
-import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
@@ -25,19 +24,18 @@ _SUBJECT_CHARACTERS = 100
 _WORD_CHARACTERS = 11  # of four bytes each, within the 75 characters of an encoded word (RFC 2047 §2)
 
 
-def read_document(path: Path, limit: int = MAX_MESSAGE_BYTES) -> bytes:
-    """The first `limit` bytes of a file, as a message. Mail and articles are returned as they are.
-
-    The result depends on the content alone, not on the file's name or time.
-    """
+def read_document(path: Path) -> bytes:
+    """As much of a file as is ever parsed, as a message."""
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (callers read thousands)
-            size = os.fstat(file.fileno()).st_size
-            data = file.read(min(size, limit)) if size else b""
-            while len(data) < limit and not size and (more := file.read(limit - len(data))):  # a pipe has no size
-                data += more
+        with path.open("rb") as file:
+            data = file.read(MAX_MESSAGE_BYTES)
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check its name and permissions.") from error
+    return as_message(data, path)
+
+
+def as_message(data: bytes, path: Path) -> bytes:
+    """Mail and articles are returned as they are. Other text gets its title or first line for a subject."""
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         data = decode(data).encode()
     if _is_mail(data, path):
@@ -48,9 +46,9 @@ def read_document(path: Path, limit: int = MAX_MESSAGE_BYTES) -> bytes:
     if not text.strip():
         raise UnreadableMessageError(f"{path} is empty. Give a file with a message or text in it.")
     if path.suffix.lower() in (".html", ".htm", ".xhtml") or _PAGE.search(text, 0, _SNIFFED_BYTES):
-        visible, tagged = read_html(text)
-        return _as_message(tagged.get("title", visible), "html", text)
-    return _as_message(text, "plain", text)
+        visible, tagged = read_html(text[:MAX_MESSAGE_BYTES])
+        return _wrap(tagged.get("title", visible), "html", text)
+    return _wrap(text, "plain", text)
 
 
 def _is_mail(data: bytes, path: Path) -> bool:
@@ -62,17 +60,18 @@ def _is_mail(data: bytes, path: Path) -> bool:
     return len(known) > 1 or not known <= {b"date", b"to", b"cc", b"path"} or path.suffix.lower() == ".eml"
 
 
-def _as_message(heading: str, subtype: str, text: str) -> bytes:
+def _wrap(heading: str, subtype: str, text: str) -> bytes:
     subject = " ".join(heading.strip().partition("\n")[0].split())[:_SUBJECT_CHARACTERS]
+    if not (subject.isascii() and subject.isprintable()) or "=?" in subject:
+        subject = encoded_words(subject)
     header = (
-        f"Subject: {_encode_subject(subject)}\nMIME-Version: 1.0\nContent-Type: text/{subtype}; charset=utf-8\n"
+        f"Subject: {subject}\nMIME-Version: 1.0\nContent-Type: text/{subtype}; charset=utf-8\n"
         "Content-Transfer-Encoding: quoted-printable\n\n"
     )
     return header.encode() + binascii.b2a_qp(text.rstrip().encode() + b"\n")
 
 
-def _encode_subject(subject: str) -> str:
-    if subject.isascii() and subject.isprintable() and "=?" not in subject:
-        return subject
-    pieces = (subject[start : start + _WORD_CHARACTERS] for start in range(0, len(subject), _WORD_CHARACTERS))
+def encoded_words(text: str) -> str:
+    """Any text, safe for a header field."""
+    pieces = (text[start : start + _WORD_CHARACTERS] for start in range(0, len(text), _WORD_CHARACTERS))
     return "\n ".join(f"=?utf-8?b?{binascii.b2a_base64(piece.encode(), newline=False).decode()}?=" for piece in pieces)

@@ -12,7 +12,7 @@ from itmd.message.entity import Entity, split_entity, split_message
 from itmd.message.headers import parameters_of, text_of
 from itmd.message.limits import MAX_ATTACHMENTS, MAX_DEPTH, MAX_HEADER_BYTES, MAX_PARTS, MAX_TEXT_CHARACTERS
 from itmd.message.markup import read_html
-from itmd.message.transfer import decode_transfer
+from itmd.message.transfer import cut_uuencoded, decode_transfer
 
 _MEDIA_TYPE = re.compile(rb"[\w.+-]+/[\w.+-]+")
 _FIRST_DELIMITER = re.compile(rb"^--(\S+)[ \t]*\ncontent-", re.MULTILINE | re.IGNORECASE)
@@ -44,7 +44,7 @@ def read_content(message: Entity) -> Content:
     return Content(
         _join([text.text for text in texts]),
         {name: _join(pieces) for name, pieces in tagged.items()},
-        tuple(walk.attachments[:MAX_ATTACHMENTS]),
+        tuple(dict.fromkeys(walk.attachments))[:MAX_ATTACHMENTS],
     )
 
 
@@ -75,12 +75,21 @@ class _Walk:
             return self._read_enclosed(split_message(_body_of(entity)), depth + 1)
         if not media_type.startswith(b"text/"):
             return []
-        text = decode(_body_of(entity), parameters.get("charset", b"").decode("latin-1")).replace("\r\n", "\n")
-        if parameters.get("delsp", b"").lower() == b"yes":  # RFC 3676 §4.2
-            text = text.replace(" \n", "")
-        text, tagged = read_html(text) if media_type in _MARKED_UP else (text.strip(), {})
+        text, tagged = self._read_text(_body_of(entity), media_type, parameters)
         shown = (media_type == _PLAIN or media_type in _MARKED_UP) and not disposition.lower().startswith(b"attachment")
         return [_Text(text, tagged, shown)] if text else []
+
+    def _read_text(self, body: bytes, media_type: bytes, parameters: dict[str, bytes]) -> tuple[str, dict[str, str]]:
+        text = decode(body, parameters.get("charset", b"").decode("latin-1"))
+        if "\r" in text:
+            text = text.replace("\r\n", "\n")
+        if media_type in _MARKED_UP:
+            return read_html(text)
+        text, names = cut_uuencoded(text)
+        self.attachments += [text_of(name.encode()) for name in names]
+        if parameters.get("delsp", b"").lower() == b"yes":  # RFC 3676 §4.2
+            text = text.replace(" \n", "")
+        return text.strip(), {}
 
     def _read_parts(self, parts: Iterator[bytes], depth: int, media_type: bytes) -> list[_Text]:
         default_type = _MESSAGES[0] if media_type == b"multipart/digest" else _PLAIN  # RFC 2046 §5.1.5

@@ -16,7 +16,7 @@ _IMPERSONAL_FIELDS = frozenset(
     b"list-id list-post list-unsubscribe mailing-list x-mailing-list newsgroups x-autoreply x-autorespond".split()
 )
 _IMPERSONAL_PRECEDENCE = (b"bulk", b"list", b"junk", b"auto_reply")
-_PROGRAM = re.compile(r"(?<![a-z])(no|do[-_.]?not|don'?t)[-_.]?reply|^(mailer-daemon|postmaster|bounces?)[@+-]")
+_PROGRAM = re.compile(r"(?<![a-z])(no|do[-_.]?not|don'?t)[-_.]?reply|mailer-daemon|^(postmaster|bounces?)[@+-]")
 
 
 def parse(raw: bytes) -> Message:
@@ -35,7 +35,7 @@ def parse(raw: bytes) -> Message:
         recipients=_recipients(fields),
         subject=text_of(fields.get(b"subject", b"")),
         list_id=_list_id(fields),
-        groups=tuple(line_of(fields.get(b"newsgroups", b"")).lower().replace(",", " ").split()),
+        groups=tuple(line_of(fields.get(b"newsgroups", b"")).lower().replace(",", " ").split()[:MAX_RECIPIENTS]),
         references=_references(fields),
         personal=_is_personal(fields, sender),
         text=content.text,
@@ -76,5 +76,5 @@ def _is_personal(fields: dict[bytes, bytes], sender: str) -> bool:
         and fields.get(b"precedence", b"").lower() not in _IMPERSONAL_PRECEDENCE
         and fields.get(b"auto-submitted", b"no").lower().startswith(b"no")  # RFC 3834 §5
         and fields.get(b"return-path") != b"<>"  # RFC 5321 §4.5.5
-        and not _PROGRAM.search(sender)
+        and not _PROGRAM.search(sender or line_of(fields.get(b"from", b"")).lower())
     )

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import binascii
+import re
 import string
 
-_NOT_BASE64 = bytes(set(range(256)) - set(f"{string.ascii_letters}{string.digits}+/=".encode()))
+_NOT_BASE64 = bytes(set(range(256)) - set(f"{string.ascii_letters}{string.digits}+/".encode()))
+_UUENCODED = re.compile(r"^begin [0-7]{3,4} (.+)\n(?:[ -`]{1,63}(?:\n|\Z))+\n?(?:end$)?", re.MULTILINE)
 
 
 def decode_transfer(body: bytes, encoding: bytes) -> bytes:
@@ -19,5 +21,13 @@ def decode_transfer(body: bytes, encoding: bytes) -> bytes:
 
 def decode_base64(data: bytes) -> bytes:
     # Some senders pad every line, and a last lone character holds no whole byte.
-    runs = data.translate(None, _NOT_BASE64).split(b"=")
+    runs = [run.partition(b"=")[0].translate(None, _NOT_BASE64) for run in data.split(b"=\n")]
     return b"".join([binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs if run])
+
+
+def cut_uuencoded(text: str) -> tuple[str, list[str]]:
+    """The text without the files that are pasted into it, as was usual before MIME, and their names."""
+    if "begin " not in text:
+        return text, []
+    pieces = _UUENCODED.split(text)
+    return "".join(pieces[::2]), pieces[1::2]

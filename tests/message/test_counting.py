@@ -1,0 +1,101 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from itmd.message.counting import count_terms, topic_of, word_spans, words
+from itmd.message.limits import MAX_BODY_TERMS
+from itmd.message.parse import parse
+from itmd.terms import Field
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A flight_plan: LH992, it's 2024!", "flight plan lh992 it 2024"),
+        ("x" * 41 + " short", "short"),
+        ("Straße—CAFE\u0301 ＡＢＣ", "strasse café abc"),
+        ("Ver\u00adtrag İstanbul", "vertrag istanbul"),
+        ("Счёт «оплачен»", "счёт оплачен"),
+        ("हिन्दी भाषा", "हिन्दी भाषा"),
+        ("مَرْحَبًا بك", "مَرْحَبًا بك"),
+        ("会议通知。书", "会议 议通 通知 书"),
+        ("新iPhoneケース", "新 iphone ケー ース"),
+        ("ที่นี่ดี", "ที่นี่ นี่ดี"),
+        ("회의를", "회의 의를"),
+        ("👍 \ud800 ok", "ok"),
+    ],
+    ids=range(12),
+)
+def test_words(text, expected):
+    assert words(text) == expected.split()
+
+
+def test_spans_point_into_the_text_as_written():
+    text = "Die Straße, 会议室"
+    assert [(text[start:end], word) for start, end, word in word_spans(text)] == [
+        ("Die", "die"),
+        ("Straße", "strasse"),
+        ("会议", "会议"),
+        ("议室", "议室"),
+    ]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.text(st.characters() | st.sampled_from("aB1 _:\u0301\u00ad会ー")))
+def test_spans_and_words_agree_and_no_word_looks_like_a_whole_value(text):
+    assert [word for _, _, word in word_spans(text)] == words(text)
+    assert not any(":" in word for word in words(text))
+
+
+@pytest.mark.parametrize(
+    ("subject", "topic"),
+    [
+        ("Re: AW: Fwd: Budget", "budget"),
+        ("RE[2]: Budget (fwd)", "budget"),
+        ("Re : TR : Budget", "budget"),
+        ("回复：Budget", "budget"),
+        ("Re: [dev] Re: [dev] Budget", "[dev] budget"),
+        ("[dev] Re: Budget", "[dev] budget"),
+        ("Report: Budget", "report: budget"),
+        ("Re:", ""),
+    ],
+)
+def test_topics(subject, topic):
+    assert topic_of(subject) == topic
+
+
+def test_every_field():
+    raw = b"""From: ada@example.org
+To: bob@example.net
+Subject: Re: [dev] Build
+Message-ID: <2@x>
+In-Reply-To: <1@x>
+List-Id: <dev.example.org>
+Newsgroups: comp.lang.c, comp.misc
+X-Spam-Status: Yes
+X-Label: work
+Content-Type: text/html; name=log.html
+
+<title>Log</title><h1>Failed</h1><h2>Step</h2><a>log</a>"""
+    assert count_terms(parse(raw)) == {
+        Field.BODY: {"log": 2, "failed": 1, "step": 1},
+        Field.SUBJECT: {"re": 1, "dev": 1, "build": 1},
+        Field.TITLE: {"log": 1},
+        Field.H1: {"failed": 1},
+        Field.H2: {"step": 1},
+        Field.LINK: {"log": 1},
+        Field.ATTACHMENT: {"log": 1, "html": 1},
+        Field.SENDER: {"from:ada@example.org": 1, "domain:example.org": 1},
+        Field.RECIPIENT: {"to:bob@example.net": 1, "people:ada@example.org,bob@example.net": 1},
+        Field.TOPIC: {"subject:[dev] build": 1},
+        Field.LIST: {"list:dev.example.org": 1, "group:comp.lang.c": 1, "group:comp.misc": 1},
+        Field.THREAD: {"thread:<1@x>": 1, "thread:<2@x>": 1},
+    }
+
+
+def test_the_number_of_terms_is_bounded():
+    many = b" ".join(b"w%d" % number for number in range(20_000))
+    counts = count_terms(parse(b"Newsgroups: %b\n\n%b" % (many, many)))
+    assert len(counts[Field.BODY]) == MAX_BODY_TERMS
+    assert "w0" in counts[Field.BODY]
+    assert len(counts[Field.LIST]) <= 100
