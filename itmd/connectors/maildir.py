@@ -13,7 +13,7 @@ from typing import TypeVar
 from itmd.connectors import maildir_disk as disk
 from itmd.connectors.base import FETCH_LIMIT, Changes, Fetched, Flag, Mailbox
 from itmd.connectors.maildir_dovecot import subscribe, translate_keywords
-from itmd.connectors.maildir_layout import SUBDIRECTORIES, Layout, read_layout
+from itmd.connectors.maildir_layout import SUBDIRECTORIES, Layout, read_layout, usual_spelling
 from itmd.connectors.maildir_listing import Listing, list_folder, stamp_of
 from itmd.connectors.maildir_names import flags_of, key_of, letters_of, moved_name, unique_name
 from itmd.errors import ConnectorError, RefusedError
@@ -124,7 +124,7 @@ class Maildir(Mailbox):
             return any(removed for _, removed in self._with_files(folder, [key], remove_if_copied))
 
     def create(self, folder: str) -> None:
-        layout = self._read_layout()
+        layout, folder = self._read_layout(), usual_spelling(folder)
         if folder in layout.folders:
             return
         path = layout.place_for(folder)

@@ -79,7 +79,10 @@ def _why_no_maildir(root: Path, folders: dict[str, Path]) -> str:
 
 
 def _is_folder(path: Path) -> bool:
-    return os.path.isdir(path / "cur")  # noqa: PTH112 (Path.is_dir raises where it may not look)
+    try:
+        return (path / "cur").is_dir()
+    except OSError:  # what can't be read now must not pass for deleted
+        return path.name != "lost+found"
 
 
 def _find_folders(root: Path) -> list[tuple[tuple[str, ...], Path]]:
@@ -108,7 +111,7 @@ def _find_folders(root: Path) -> list[tuple[tuple[str, ...], Path]]:
                 found.append((levels, path))
             if not path.name.startswith(".") or (is_folder and len(levels) > 1):
                 enter(levels, path, is_folder)
-        except OSError:  # just removed, a broken link, or not ours to read, like lost+found
+        except OSError:  # just removed, a broken link, or unreadable
             continue
     return found
 
@@ -123,9 +126,12 @@ def _name_of(directories: tuple[str, ...]) -> str:
         levels = [_decode(level) for level in names[0].split(".") if level]
     else:
         levels = [name.removeprefix(".") for name in names]  # mbsync's legacy style is A/.B
-    if levels[0].upper() == INBOX:  # RFC 3501 §5.1
-        levels[0] = INBOX
-    return unicodedata.normalize("NFC", "/".join(levels))
+    return usual_spelling("/".join(levels))
+
+
+def usual_spelling(folder: str) -> str:
+    first, separator, rest = unicodedata.normalize("NFC", folder).partition("/")
+    return (INBOX if first.upper() == INBOX else first) + separator + rest  # RFC 3501 §5.1
 
 
 def _encode(name: str) -> str:

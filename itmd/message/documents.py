@@ -17,9 +17,10 @@ _SNIFFED_BYTES = 1024
 _MAIL_FIELDS = frozenset(
     b"from to cc subject date message-id received return-path newsgroups path mime-version content-type".split()
 )
-_STARTS_WITH_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From .*\s+)?[A-Za-z][\w.-]*[ \t]*:")
+_STARTS_WITH_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From [^\r\n]*[\r\n]+)?[A-Za-z][\w.-]*[ \t]*:")
 _PAGE = re.compile(r"^\s*<(?:[!?]|[a-z][a-z0-9]*[\s>])|<(?:html|head|title|body)[\s>]", re.IGNORECASE)
-_BINARY = re.compile(r"\x00|\A%PDF-|[\x01-\x06\x10-\x19].{0,64}[\x01-\x06\x10-\x19].{0,64}[\x01-\x06\x10-\x19]")
+_CONTROL = re.compile(r"[\x00-\x06\x10-\x19]")
+_STRAY_CONTROLS = 2  # more make a file binary
 _SUBJECT_CHARACTERS = 100
 _WORD_CHARACTERS = 11  # of four bytes each, within the 75 characters of an encoded word (RFC 2047 §2)
 
@@ -41,7 +42,7 @@ def as_message(data: bytes, path: Path) -> bytes:
     if _is_mail(data, path):
         return data
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
-    if _BINARY.search(text, 0, _SNIFFED_BYTES):
+    if text.startswith("%PDF-") or len(_CONTROL.findall(text, 0, _SNIFFED_BYTES)) > _STRAY_CONTROLS:
         raise UnreadableMessageError(f"{path} is not mail, text or HTML. Save it as one of those.")
     if not text.strip():
         raise UnreadableMessageError(f"{path} is empty. Give a file with a message or text in it.")

@@ -14,8 +14,9 @@ from itmd.message.limits import MAX_ATTACHMENTS, MAX_DEPTH, MAX_HEADER_BYTES, MA
 from itmd.message.markup import read_html
 from itmd.message.transfer import cut_uuencoded, decode_transfer
 
-_MEDIA_TYPE = re.compile(rb"[\w.+-]+/[\w.+-]+")
+_MEDIA_TYPE = re.compile(rb"[\w.+-]{1,127}/[\w.+-]{1,127}")  # RFC 6838 §4.2
 _FIRST_DELIMITER = re.compile(rb"^--(\S+)[ \t]*\ncontent-", re.MULTILINE | re.IGNORECASE)
+_TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\0")  # in the output that cron and build servers mail
 _PLAIN = b"text/plain"
 _MARKED_UP = (b"text/html", b"text/enriched", b"text/richtext")
 _MESSAGES = (b"message/rfc822", b"message/global", b"message/news")
@@ -83,6 +84,8 @@ class _Walk:
         text = decode(body, parameters.get("charset", b"").decode("latin-1"))
         if "\r" in text:
             text = text.replace("\r\n", "\n")
+        if "\x1b" in text or "\0" in text:
+            text = _TERMINAL_CODES.sub("", text)
         if media_type in _MARKED_UP:
             return read_html(text)
         text, names = cut_uuencoded(text)

@@ -66,7 +66,7 @@ def test_a_file_is_new_by_its_content_alone(tmp_path, reader):
 
 def test_what_is_no_document_is_passed_over_with_one_line(tmp_path, reader, caplog, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 100)
-    odd = {".hidden": b"x", "a.part": b"x", "picture": b"\x89PNG\0\0", "huge": b"x" * 101, "empty": b""}
+    odd = {".hidden": b"x", "a.part": b"x", "picture": b"\x89PNG\0\0\0\rIHDR", "huge": b"x" * 101, "empty": b""}
     for name, content in odd.items():
         write(tmp_path / name, content)
     os.mkfifo(tmp_path / "pipe")

@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import stat
+import subprocess
 import threading
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from itmd.connectors import maildir_disk, maildir_dovecot, maildir_listing, mail
 from itmd.connectors.base import Flag
 from itmd.connectors.maildir import Maildir
 from itmd.errors import ConnectorError, RefusedError
+from tests.support.dovecot import dovecot
+from tests.support.needs import need
 
 MAIL = b"Subject: hello\n\ntext\n"
 PATIENCE = 20
@@ -160,6 +163,19 @@ def test_a_lost_maildir_is_an_error_and_no_deletion(root, box, prepare, cause):
         with pytest.raises(ConnectorError, match=cause) as raised:
             call()
         assert not isinstance(raised.value, RefusedError)
+
+
+def test_an_unreadable_folder_does_not_pass_for_deleted(root, box, monkeypatch):
+    is_dir = Path.is_dir
+    monkeypatch.setattr(Path, "is_dir", lambda path: failing(errno.EIO)() if ".Work" in path.parts else is_dir(path))
+    assert "Work" in box.folders()
+    with pytest.raises(RefusedError, match="Input/output"):
+        box.changes("Work", None)
+
+
+def test_no_second_inbox_is_made(root):
+    make(root, "", "Work").create("inbox")
+    assert {path.name for path in root.iterdir()} == {"Work", "cur", "new", "tmp"}
 
 
 def test_a_read_only_maildir_says_so(root, box, monkeypatch):
@@ -357,6 +373,57 @@ def test_what_is_created_takes_the_maildirs_permissions(root):
         os.umask(umask)
     modes = {(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in (root / "A", *(root / "A").rglob("*"))}
     assert modes == {(True, 0o2770), (False, 0o660)}
+
+
+def test_a_running_dovecot_sees_what_was_done():
+    with dovecot() as server:
+        account = server.new_account()
+        with server.client(account) as client:
+            client.create_folder("Büro")
+            client.subscribe_folder("Büro")
+            client.append("Büro", MAIL, ["other"])
+            for _ in range(2):
+                client.append("INBOX", MAIL, [r"\Seen", "todo"])
+            client.select_folder("Büro")
+
+            box = Maildir(server.maildir(account))
+            first, second = box.changes("INBOX", None).flags
+            box.create("R&D/Größe")
+            box.move("INBOX", [first], "Büro")
+            box.move("INBOX", [second], "R&D/Größe")
+            box.append("R&D/Größe", MAIL)
+
+            def flags_in(folder):
+                client.select_folder(folder)
+                return [set(flags) - {rb"\Recent"} for flags in client.get_flags(client.search()).values()]
+
+            assert flags_in("INBOX") == []
+            assert flags_in("Büro") == [{b"other"}, {rb"\Seen", b"todo"}]
+            assert sorted(flags_in("R&D/Größe"), key=len) == [set(), {rb"\Seen", b"todo"}]
+            assert client.fetch([1], ["BODY.PEEK[]"])[1][b"BODY[]"] == MAIL.replace(b"\n", b"\r\n")
+            assert {name for _, _, name in client.list_sub_folders()} == {"Büro", "R&D/Größe"}
+
+
+def test_mbsync_carries_a_move_to_the_other_side(root, tmp_path):
+    need(shutil.which("mbsync"), "mbsync")
+    far, config = tmp_path / "Far", tmp_path / "mbsyncrc"
+    make(far, "INBOX", "Work")
+    root.mkdir()
+    put(far / "INBOX/cur/1.x:2,S")
+    put(far / "Work/cur/2.x:2,", b"Subject: other\n\ntext\n")
+    stores = [f"MaildirStore {p.name}\nPath {p}/\nInbox {p}/INBOX\nSubFolders Verbatim\n" for p in (far, root)]
+    channel = "Channel all\nFar :Far:\nNear :Mail:\nPatterns *\nCreate Both\nExpunge Both\nSyncState *\n"
+    config.write_text("\n".join(["FSync no\n", *stores, channel]))
+
+    def sync():
+        subprocess.run(["mbsync", "-q", "-c", config, "all"], check=True)
+
+    sync()
+    box = Maildir(root)
+    [key] = box.move("INBOX", list(box.changes("INBOX", None).flags), "Work").values()
+    sync()
+    assert box.flags("Work", [key]) == {key: Flag.SEEN}
+    assert (len(mail_in(far / "INBOX")), len(mail_in(far / "Work"))) == (0, 2)
 
 
 @pytest.fixture

@@ -51,10 +51,18 @@ def test_a_first_line_stays_text(read):
     assert parse(read("=?utf-8?q?x?= \x1b\nrest")).subject == "=?utf-8?q?x?="
 
 
-@pytest.mark.parametrize("content", [b"", b" \n", b"\x89PNG\r\n\x1a\n\0\0", b"%PDF-1.7\n", b"PK\x03\x04\x14\0"])
+@pytest.mark.parametrize("content", [b"", b" \n", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"%PDF-1.7\n", b"PK\x03\x04\x14\0"])
 def test_what_is_not_text_is_refused(read, content):
     with pytest.raises(UnreadableMessageError, match="odd"):
         read(content, "odd")
+
+
+def test_colours_and_a_stray_nul_are_dropped(read):
+    assert parse(read("Log\n\x1b[1;32mpassed\x1b[0m\0")).text == "Log\npassed"
+
+
+def test_endless_blanks_after_from(read):
+    assert parse(read("From " + " " * 400_000 + "afar")).subject == "From afar"
 
 
 def test_only_the_start_is_read(read):
