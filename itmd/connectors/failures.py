@@ -7,6 +7,7 @@ import ssl
 
 from itmd.config.schema import Server
 from itmd.errors import ConnectorError
+from itmd.text import printable
 
 MAX_QUOTE = 300
 
@@ -16,7 +17,7 @@ def quote(said: object, secret: str = "") -> str:
     text = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
     if secret:
         text = text.replace(secret, "***")
-    return "".join(character if character.isprintable() else " " for character in text)[:MAX_QUOTE].strip(" .")
+    return printable(text)[:MAX_QUOTE].strip(" .")
 
 
 def explain(error: Exception, server: Server, port: int) -> ConnectorError:

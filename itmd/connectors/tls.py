@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import ipaddress
 import ssl
 
+from itmd.config.loading import is_loopback
 from itmd.config.schema import Server
 from itmd.errors import ConnectorError, LoginError
 
@@ -16,13 +16,6 @@ def context_for(server: Server) -> ssl.SSLContext:
     except OSError as error:
         cause = "it holds no certificate in PEM form" if isinstance(error, ssl.SSLError) else error.strerror
         raise ConnectorError(f"Can't use the ca_file {server.ca_file}: {cause}. Correct ca_file.") from error
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def require_privacy(server: Server) -> None:

@@ -15,6 +15,7 @@ from itmd.connectors.failures import quote
 from itmd.connectors.nntp.marks import Mark, unread
 from itmd.connectors.nntp.reader import Entry, Reader
 from itmd.errors import ConnectorError, UnreadableMessageError
+from itmd.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ class NewsSource(Feed):
             groups = self._groups()
         finally:
             self.close()
-        found = f"{len(groups)} group{'' if len(groups) == 1 else 's'}"
+        found = counted(len(groups), "group")
         unmatched = [pattern for pattern in self._wanted() if not any(fnmatchcase(name, pattern) for name in groups)]
         return f"{found}, but none matches {', '.join(unmatched)}" if unmatched else found
 

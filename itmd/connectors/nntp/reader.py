@@ -51,7 +51,7 @@ class Reader:
 
     def groups(self, pattern: str) -> list[str]:
         with self._talking() as server:
-            return [info.group for info in server.list(pattern)[1]]  # §7.6.3
+            return [row[0] for row in server.list(pattern)[1]]  # §7.6.3
         return []
 
     def enter(self, group: str) -> range:
