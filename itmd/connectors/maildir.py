@@ -112,7 +112,9 @@ class Maildir(Mailbox):
     def finish_move(self, folder: str, key: str, target: str, copy_key: str) -> bool:
         def remove_if_copied(file: Path) -> bool:
             copy = dict(self._with_files(target, [copy_key], _existing)).get(copy_key)
-            if not copy or copy.resolve() == file.resolve() or not filecmp.cmp(file, copy, shallow=False):
+            if not copy or Flag.DELETED in flags_of(copy.name):
+                return False
+            if copy.resolve() == file.resolve() or not filecmp.cmp(file, copy, shallow=False):
                 return False
             disk.sync_directory(copy.parent)
             _remove(file)
