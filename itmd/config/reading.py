@@ -71,7 +71,9 @@ def _fault(value: Any, shape: inspect.Type, where: str) -> str | None:
     """The first fault below `where`, in better words than msgspec's, which lack table names and suggestions."""
     if isinstance(shape, inspect.UnionType):
         options = [option for option in shape.types if not isinstance(option, inspect.NoneType)]
-        tagged = {str(option.tag): option for option in options if isinstance(option, inspect.StructType) and option.tag}
+        tagged = {
+            str(option.tag): option for option in options if isinstance(option, inspect.StructType) and option.tag
+        }
         if tagged and isinstance(value, dict):
             if "kind" not in value:
                 return f"[{where}] needs a kind. Choose from: {', '.join(tagged)}."
@@ -101,7 +103,9 @@ def _table_fault(table: dict[str, Any], shape: inspect.StructType, where: str) -
     for name, field in fields.items():
         if field.required and name not in table:
             return f"{name} is missing{inside}. Add it."
-    return _first(_fault(table[name], fields[name].type, f"{where}.{name}".lstrip(".")) for name in fields if name in table)
+    return _first(
+        _fault(table[name], fields[name].type, f"{where}.{name}".lstrip(".")) for name in fields if name in table
+    )
 
 
 def _choice(value: Any, choices: Iterable[Any], where: str) -> str | None:

@@ -20,14 +20,14 @@ class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class HtmlWeights(Section, kw_only=True):
+class HtmlWeights(Section, frozen=True, kw_only=True):
     title: Weight = 4
     h1: Weight = 3
     h2: Weight = 2
     a: Weight = 2
 
 
-class Learning(Section, kw_only=True):
+class Learning(Section, frozen=True, kw_only=True):
     subject_weight: Weight = 3
     html_weights: HtmlWeights = HtmlWeights()
     questions: Literal["gmf-diverse", "gmf", "lw", "cm", "committee", "margin", "random"] = "gmf-diverse"
@@ -39,24 +39,24 @@ class Learning(Section, kw_only=True):
     boosting_rounds: Positive = 500
 
 
-class Filing(Section, kw_only=True):
+class Filing(Section, frozen=True, kw_only=True):
     when: Literal["arrival", "delay", "read"] = "arrival"
     delay_minutes: Positive = 10
 
 
-class FolderSettings(Section, kw_only=True):
+class FolderSettings(Section, frozen=True, kw_only=True):
     role: Role | None = None
     fill: bool = True
     keywords: tuple[Text, ...] = ()
 
 
-class Rule(Section, kw_only=True):
+class Rule(Section, frozen=True, kw_only=True):
     folder: Text
     sender: Text | None = None
     list: Text | None = None
 
 
-class Server(Section, kw_only=True):
+class Server(Section, frozen=True, kw_only=True):
     """Where a server is and how to log in."""
 
     host: Text
@@ -70,14 +70,14 @@ class Server(Section, kw_only=True):
     timeout_seconds: Positive = 60
 
 
-class MaildirAccount(Section, kw_only=True, tag_field="kind", tag="maildir"):
+class MaildirAccount(Section, frozen=True, kw_only=True, tag_field="kind", tag="maildir"):
     path: Path
     address: Text | None = None
     folders: dict[str, FolderSettings] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
 
 
-class ImapAccount(Server, kw_only=True, tag_field="kind", tag="imap"):
+class ImapAccount(Server, frozen=True, kw_only=True, tag_field="kind", tag="imap"):
     token_command: Text | None = None
     oauth: Literal["microsoft"] | None = None
     client_id: Text | None = None
@@ -88,7 +88,7 @@ class ImapAccount(Server, kw_only=True, tag_field="kind", tag="imap"):
     rules: tuple[Rule, ...] = ()
 
 
-class NntpFeed(Server, kw_only=True, tag_field="kind", tag="nntp"):
+class NntpFeed(Server, frozen=True, kw_only=True, tag_field="kind", tag="nntp"):
     groups: Annotated[tuple[Text, ...], Meta(min_length=1)]
     deliver_to: Text
     root: Text = "News"
@@ -97,7 +97,7 @@ class NntpFeed(Server, kw_only=True, tag_field="kind", tag="nntp"):
     poll_minutes: Positive = 15
 
 
-class FilesFeed(Section, kw_only=True, tag_field="kind", tag="files"):
+class FilesFeed(Section, frozen=True, kw_only=True, tag_field="kind", tag="files"):
     path: Path
     deliver_to: Text
     root: Text = "Files"
@@ -105,17 +105,17 @@ class FilesFeed(Section, kw_only=True, tag_field="kind", tag="files"):
     poll_minutes: Positive = 15
 
 
-class Smtp(Server, kw_only=True):
+class Smtp(Server, frozen=True, kw_only=True):
     token_command: Text | None = None
 
 
-class Listener(Section, kw_only=True):
+class Listener(Section, frozen=True, kw_only=True):
     protocol: Literal["smtp", "lmtp"] = "smtp"
     port: Port | None = None
     socket: Path | None = None
 
 
-class Digest(Section, kw_only=True):
+class Digest(Section, frozen=True, kw_only=True):
     schedule: Text = "daily at 08:00"
     timezone: Text | None = None
     questions: Annotated[int, Meta(ge=0, le=20)] = 5
@@ -124,7 +124,7 @@ class Digest(Section, kw_only=True):
     listen: Listener | None = None
 
 
-class Page(Section, kw_only=True):
+class Page(Section, frozen=True, kw_only=True):
     enabled: bool = True
     port: Port = 8737
 
@@ -133,7 +133,7 @@ AccountSettings = MaildirAccount | ImapAccount
 FeedSettings = NntpFeed | FilesFeed
 
 
-class Config(Section, kw_only=True):
+class Config(Section, frozen=True, kw_only=True):
     data_dir: Path = field(default_factory=lambda: platformdirs.user_data_path("itmd"))
     me: tuple[Text, ...] = ()
     model: Literal["blend", "naive-bayes", "boostexter"] = "blend"
@@ -145,6 +145,10 @@ class Config(Section, kw_only=True):
     page: Page = Page()
     accounts: dict[str, AccountSettings] = field(default_factory=dict)
     feeds: dict[str, FeedSettings] = field(default_factory=dict)
+
+    @property
+    def daemon_lock(self) -> Path:
+        return self.data_dir / "daemon.lock"
 
     def account_dir(self, account: str) -> Path:
         return self.data_dir / "accounts" / account

@@ -1,0 +1,108 @@
+"""A connection to one account's store. It belongs to one thread."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from itmd.errors import StoreError
+from itmd.store.schema import VERSION, migrations
+
+BUSY_SECONDS = 60
+AMONG = "IN (SELECT value FROM json_each(?))"  # takes `listed(values)`, however many they are
+
+Parameters = Sequence[Any] | dict[str, Any]
+
+
+def listed(values: Iterable[int | str]) -> str:
+    return json.dumps(list(values))
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if not path.exists():
+            path.touch(0o600)
+        self._inode = path.stat().st_ino
+        self._db = Database(sqlite3.connect(path, timeout=BUSY_SECONDS), execute_plugins=False)
+        try:
+            self._migrate()
+            self.execute("PRAGMA synchronous = FULL")  # a move is journalled before it starts, power cut or not
+            self.execute("PRAGMA foreign_keys = ON")
+        except BaseException:
+            self.close()
+            raise
+
+    def _migrate(self) -> None:
+        version = self.value("PRAGMA user_version")
+        if version > VERSION:
+            raise StoreError(
+                f"{self.path} was written by a newer itmd (format {version}; this one reads up to {VERSION}). "
+                "Upgrade itmd. Nothing was changed."
+            )
+        self._db.enable_wal()
+        if version < VERSION:
+            with self.write():
+                migrations.apply(self._db)
+                self.execute(f"PRAGMA user_version = {VERSION}")
+
+    @property
+    def replaced(self) -> bool:
+        """Whether the file that this connection has open was since restored or removed."""
+        return not self.path.exists() or self.path.stat().st_ino != self._inode
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """A transaction, to be kept short and free of I/O. Nested, it undoes only its own part on an error."""
+        if self._db.conn.in_transaction:
+            with self._db.atomic():
+                yield
+            return
+        # A plain BEGIN fails at once, without waiting, if another process writes between its read and its write.
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self._db.commit()
+        except BaseException:
+            self._db.rollback()
+            raise
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        return self._db.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> None:
+        with self.write():
+            self._db.conn.executemany(sql, rows)
+
+    def insert(self, sql: str, parameters: Parameters) -> int:
+        row = self.execute(sql, parameters).lastrowid
+        assert row is not None
+        return row
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return self.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.execute(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        return next(iter(self.column(sql, parameters)), None)
+
+    def records(self, sql: str, parameters: Parameters = ()) -> Iterator[dict[str, Any]]:
+        return self._db.query(sql, parameters)
+
+    def fact(self, name: str) -> Any:
+        """A small JSON value that needs no table; None if it was never set."""
+        return json.loads(self.value("SELECT value FROM facts WHERE name = ?", [name]) or "null")
+
+    def set_fact(self, name: str, value: Any) -> None:
+        self.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])

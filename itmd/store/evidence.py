@@ -1,0 +1,156 @@
+"""One tree's labels, unlabelled mail and past predictions, as the arrays that the model takes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Lessons, Outcomes, Pool, Predictions
+from itmd.store.database import Store
+
+DAY = 24 * 3600
+LEFT_AFTER = 7 * DAY
+UNCORRECTED_AFTER = 14 * DAY
+SKIPPED_FOR = 30 * DAY
+MAX_OUTCOMES = 6000
+
+_UNLABELLED = "NOT EXISTS (SELECT 1 FROM labels WHERE labels.message = messages.id AND ended IS NULL)"
+# Read and left in the inbox, or archived with no topic. Mail from before the user began to file says nothing.
+_LEFT = f"""messages.tree = :tree AND kind = 'mail' AND standing IN ('backlog', 'held') AND filed_in IS NULL
+    AND time >= :filing_began AND {_UNLABELLED} AND EXISTS (
+        SELECT 1 FROM copies JOIN folders ON folders.id = folder WHERE copies.message = messages.id
+        AND (role = 'archive' OR role = 'inbox' AND :inbox_means_stays AND flags & 1 AND time < :now - {LEFT_AFTER}))"""
+
+
+class Origin(StrEnum):
+    """When a prediction was made."""
+
+    ARRIVAL = "arrival"
+    REPLAY = "replay"
+    QUESTION = "question"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which tree is looked at, when, and what counts as left in the inbox."""
+
+    tree: str
+    now: float
+    inbox_means_stays: bool
+    filing_began: float
+
+
+def scope_of(store: Store, tree: str, now: float, inbox_means_stays: bool) -> Scope:
+    began = store.value(
+        f"""SELECT min(time) FROM labels JOIN folders ON folders.id = folder JOIN messages ON messages.id = message
+            WHERE ended IS NULL AND basis IN ({Basis.FOUND}, {Basis.MOVED}) AND role = 'topic' AND folders.tree = ?""",
+        [tree],
+    )
+    return Scope(tree, now, inbox_means_stays, float("inf") if began is None else began)
+
+
+def _table(store: Store, sql: str, scope: Scope, columns: str) -> NDArray[Any]:
+    """Rows whose first two columns are a message and its time, in the order of time."""
+    table = np.fromiter(store.execute(sql, vars(scope)), np.dtype(f"i8,f8,{columns}"))
+    return table[np.lexsort((table["f0"], table["f1"]))]
+
+
+def lessons(store: Store, scope: Scope) -> Lessons:
+    table = _table(
+        store,
+        f"""SELECT message, time, iif(role = 'inbox', {STAYS}, folder), basis
+            FROM labels CROSS JOIN folders ON folders.id = folder CROSS JOIN messages ON messages.id = message
+            WHERE ended IS NULL AND folders.tree = :tree AND gone IS NULL AND role IN ('topic', 'inbox')
+            AND basis != {Basis.JUNKED}
+            UNION ALL SELECT id, time, {STAYS}, {Basis.LEFT} FROM messages WHERE {_LEFT}""",
+        scope,
+        "i8,i8",
+    )
+    return Lessons(message=table["f0"], time=table["f1"], folder=table["f2"], basis=table["f3"])
+
+
+def is_left(store: Store, scope: Scope, message: int) -> bool:
+    return bool(store.value(f"SELECT 1 FROM messages WHERE id = :id AND {_LEFT}", vars(scope) | {"id": message}))
+
+
+def pool(store: Store, scope: Scope) -> Pool:
+    """Unlabelled mail in the inbox or the archive, and what itmd has filed that nobody has confirmed."""
+    table = _table(
+        store,
+        f"""SELECT messages.id, time, coalesce(filed_in, {NO_FOLDER}),
+                standing != 'held' AND max(role != 'archive') AND messages.id NOT IN (
+                    SELECT message FROM questions WHERE skipped BETWEEN :now - {SKIPPED_FOR} AND :now)
+            FROM messages CROSS JOIN copies ON copies.message = messages.id JOIN folders ON folders.id = folder
+            WHERE messages.tree = :tree AND kind = 'mail' AND standing != 'unseen' AND {_UNLABELLED}
+            AND (role IN ('inbox', 'archive') OR folder = filed_in AND role = 'topic') GROUP BY messages.id""",
+        scope,
+        "i8,?",
+    )
+    return Pool(message=table["f0"], time=table["f1"], filed_in=table["f2"], askable=table["f3"])
+
+
+def outcomes(store: Store, scope: Scope, recipe: str) -> Outcomes:
+    """Each outcome follows from the message's label as it is now, so a late correction flips it."""
+    rows = store.rows(
+        f"""WITH judged AS (
+                SELECT messages.id, time, guess, evidence, filed_in,
+                    coalesce(
+                        (SELECT id FROM labels WHERE labels.message = messages.id AND ended IS NULL
+                         AND +folder = guess),
+                        (SELECT labels.id FROM labels CROSS JOIN folders ON folders.id = folder
+                         WHERE labels.message = messages.id AND ended IS NULL
+                         AND (folders.tree = :tree OR role = 'junk'))
+                    ) AS label,
+                    {_LEFT} AS is_left,
+                    filed_at < :now - {UNCORRECTED_AFTER}
+                    AND EXISTS (SELECT 1 FROM copies WHERE copies.message = messages.id AND folder = filed_in) AS stood
+                FROM predictions JOIN messages ON messages.id = message
+                WHERE predictions.tree = :tree AND recipe = :recipe)
+            SELECT judged.id, judged.guess,
+                CASE WHEN label IS NULL THEN iif(is_left, {STAYS}, filed_in)
+                     WHEN role = 'inbox' OR basis = {Basis.JUNKED} THEN {STAYS} ELSE folder END,
+                coalesce(basis, iif(is_left, {Basis.LEFT}, {Basis.UNCORRECTED})),
+                iif(basis = {Basis.ANSWERED}, coalesce(purpose, 0), 0),
+                basis IS {Basis.ANSWERED}
+                AND EXISTS (SELECT 1 FROM answers WHERE answers.message = judged.id AND was_left AND undone IS NULL),
+                evidence
+            FROM judged LEFT JOIN labels ON labels.id = label LEFT JOIN folders ON folders.id = folder
+            LEFT JOIN questions ON questions.message = judged.id
+            WHERE label IS NOT NULL OR is_left OR stood ORDER BY time DESC, judged.id DESC LIMIT {MAX_OUTCOMES}""",
+        vars(scope) | {"recipe": recipe},
+    )[::-1]
+    message, guess, truth, basis, purpose, was_left = np.array([row[:6] for row in rows], np.int64).reshape(-1, 6).T
+    evidence = np.frombuffer(b"".join(row[6] for row in rows), "<f4").reshape(len(rows), -1 if rows else 0)
+    return Outcomes(message, guess, evidence, truth, basis, purpose, was_left.astype(bool))
+
+
+def save_predictions(store: Store, tree: str, recipe: str, origin: Origin, messages: Ids, made: Predictions) -> None:
+    """One made at arrival replaces any other. Otherwise a message keeps what it has, unless that was a question's."""
+    store.execute_many(
+        """INSERT INTO predictions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+           SET tree = excluded.tree, recipe = excluded.recipe, origin = excluded.origin, guess = excluded.guess,
+               evidence = excluded.evidence
+           WHERE excluded.origin = 'arrival' OR origin = 'question' OR recipe != excluded.recipe""",
+        (
+            (message, tree, recipe, origin, guess, evidence.astype("<f4").tobytes())
+            for message, guess, evidence in zip(
+                messages.tolist(), made.folders[:, 0].tolist(), made.evidence, strict=True
+            )
+            if guess != NO_FOLDER or origin is Origin.QUESTION
+        ),
+    )
+
+
+def count_unpredicted(store: Store, tree: str, after_label: int) -> int:
+    """Mail that the user has filed by hand since that label, and for which no prediction was ever made."""
+    count: int = store.value(
+        f"""SELECT count(*) FROM labels CROSS JOIN folders ON folders.id = folder
+            WHERE labels.id > ? AND tree = ? AND basis IN ({Basis.FOUND}, {Basis.MOVED})
+            AND message NOT IN (SELECT message FROM predictions)""",
+        [after_label, tree],
+    )
+    return count

@@ -1,0 +1,151 @@
+"""The folders that an account has, or once had."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from itmd.folders import Role
+from itmd.store.database import Store
+
+OWN_TREE = ""  # the account's own folders; a feed's tree has the feed's name
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    id: int
+    name: str
+    role: Role
+    tree: str
+    cursor: str | None
+    created: float
+    gone: float | None
+    named: bool
+    wanted: bool
+    fill: bool
+    keywords: tuple[str, ...]
+
+    @property
+    def is_topic(self) -> bool:
+        return self.role is Role.TOPIC and self.gone is None
+
+
+def every(store: Store) -> dict[int, Folder]:
+    """By id, also those that have gone."""
+    found = {}
+    for row in store.records("SELECT * FROM folders ORDER BY name"):
+        row.update(role=Role(row["role"]), keywords=tuple(json.loads(row["keywords"])))
+        found[row["id"]] = Folder(**row)
+    return found
+
+
+def present(store: Store) -> dict[str, Folder]:
+    return {folder.name: folder for folder in every(store).values() if folder.gone is None}
+
+
+def inboxes(store: Store) -> dict[str, Folder]:
+    """By tree, the account's own first."""
+    found = [folder for folder in present(store).values() if folder.role is Role.INBOX]
+    return {folder.tree: folder for folder in sorted(found, key=lambda folder: folder.tree)}
+
+
+def add(store: Store, name: str, role: Role, tree: str, now: float, named: bool = False) -> int:
+    return store.insert(
+        "INSERT INTO folders (name, role, tree, created, named, wanted) VALUES (?, ?, ?, ?, ?, ?)",
+        [name, role, tree, now, named, named],
+    )
+
+
+def revive(store: Store, name: str, since: float) -> Folder | None:
+    """The folder of that name that went missing last, if that was since then."""
+    folder = store.value("SELECT id FROM folders WHERE name = ? AND gone >= ? ORDER BY gone DESC", [name, since])
+    if folder is None:
+        return None
+    store.execute("UPDATE folders SET gone = NULL WHERE id = ?", [folder])
+    return every(store)[folder]
+
+
+def set_role(store: Store, folder: int, role: Role, tree: str) -> None:
+    store.execute("UPDATE folders SET role = ?, tree = ?, wanted = 0 WHERE id = ?", [role, tree, folder])
+
+
+def set_cursor(store: Store, folder: int, cursor: str | None) -> None:
+    store.execute("UPDATE folders SET cursor = ? WHERE id = ?", [cursor, folder])
+
+
+def forget_cursors(store: Store) -> None:
+    """Make the next listing of every folder a first one, whose unknown mail is backlog."""
+    store.execute("UPDATE folders SET cursor = NULL")
+
+
+def set_gone(store: Store, folder: int, now: float) -> None:
+    store.execute("UPDATE folders SET gone = ?, wanted = 0 WHERE id = ?", [now, folder])
+
+
+def set_fill(store: Store, folder: int, fill: bool) -> None:
+    store.execute("UPDATE folders SET fill = ? WHERE id = ?", [fill, folder])
+
+
+def set_keywords(store: Store, folder: int, keywords: Sequence[str]) -> None:
+    store.execute("UPDATE folders SET keywords = ? WHERE id = ?", [json.dumps(list(keywords)), folder])
+
+
+def whereabouts(store: Store, folder: int, since: float) -> tuple[int, Counter[int]]:
+    """How many messages a folder has held since then, and how many of them each other folder holds now."""
+    members = store.column(
+        """SELECT message FROM locations WHERE folder = :folder AND message IS NOT NULL
+           UNION SELECT message FROM labels WHERE folder = :folder AND coalesce(ended, :since) >= :since
+           UNION SELECT id FROM messages WHERE filed_in = :folder""",
+        {"folder": folder, "since": since},
+    )
+    counts = store.rows(
+        """SELECT folder, count(DISTINCT message) FROM copies
+           WHERE message IN (SELECT value FROM json_each(?)) AND folder != ? GROUP BY folder""",
+        [json.dumps(members), folder],
+    )
+    return len(members), Counter(dict(counts))
+
+
+_REFERENCES = (
+    ("locations", "folder"),
+    ("labels", "folder"),
+    ("messages", "filed_in"),
+    ("predictions", "guess"),
+    ("questions", "guess"),
+    ("moves", "source"),
+    ("moves", "target"),
+    ("answers", "folder"),
+    ("pins", "folder"),
+)
+
+
+def merge(store: Store, old: Folder, new: Folder) -> None:
+    """`new` is `old` under another name. The old id lives on, so labels and predictions follow."""
+    ids = {"old": old.id, "new": new.id}
+    # A copy that only changed its folder's name has not moved, but one that was read meanwhile was.
+    store.execute(
+        """UPDATE locations SET reviewed = (
+               SELECT max(reviewed) FROM locations AS was WHERE was.message = locations.message AND was.folder = :old
+           ) WHERE folder = :new AND reviewed IS NULL""",
+        ids,
+    )
+    store.execute(
+        """DELETE FROM locations WHERE folder = :old AND (
+               message IN (SELECT message FROM locations WHERE folder = :new)
+               OR key IN (SELECT key FROM locations WHERE folder = :new))""",
+        ids,
+    )
+    store.execute(
+        """DELETE FROM labels WHERE folder = :new AND ended IS NULL
+           AND message IN (SELECT message FROM labels WHERE folder = :old AND ended IS NULL)""",
+        ids,
+    )
+    for table, column in _REFERENCES:
+        store.execute(f"UPDATE {table} SET {column} = :old WHERE {column} = :new", ids)
+    store.execute("DELETE FROM folders WHERE id = :new", ids)
+    store.execute(
+        "UPDATE folders SET name = ?, role = ?, tree = ?, cursor = ?, named = ?, gone = NULL WHERE id = ?",
+        [new.name, new.role, new.tree, new.cursor, new.named, old.id],
+    )

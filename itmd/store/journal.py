@@ -1,0 +1,143 @@
+"""Every move that itmd makes, written down before it starts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from itmd.store.database import Parameters, Store
+
+
+class RunKind(StrEnum):
+    FILING = "run"
+    SORT = "sort"
+    ANSWER = "answer"
+    UNDO = "undo"
+
+
+class Step(StrEnum):
+    REQUESTED = "requested"  # by anyone, for whoever holds the account's lock next
+    INTENDED = "intended"  # the copy to move is chosen, and the mailbox may have begun
+    COPIED = "copied"  # the mailbox has said that it is in the target
+    DONE = "done"
+    DROPPED = "dropped"
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    id: int
+    run: int
+    kind: str  # of its run
+    message: int
+    source: int
+    target: int
+    key: str | None
+    state: str
+    reason: str
+    confidence: float | None
+    finished: float | None
+    undone: float | None
+
+    @property
+    def is_own_idea(self) -> bool:
+        """itmd chose the folder, where an answer or an undo is the user's word."""
+        return self.kind in (RunKind.FILING, RunKind.SORT)
+
+
+def select(store: Store, where: str, parameters: Parameters = ()) -> list[Move]:
+    rows = store.rows(
+        f"""SELECT moves.id, run, kind, message, source, target, key, state, reason, confidence, finished, moves.undone
+            FROM moves JOIN runs ON runs.id = run WHERE {where}""",
+        parameters,
+    )
+    return [Move(*row) for row in rows]
+
+
+def start_run(store: Store, kind: RunKind, now: float) -> int:
+    return store.insert("INSERT INTO runs (kind, started) VALUES (?, ?)", [kind, now])
+
+
+def request(
+    store: Store, run: int, message: int, source: int, target: int, reason: str, confidence: float | None
+) -> None:
+    store.execute(
+        "INSERT INTO moves (run, message, source, target, state, reason, confidence) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [run, message, source, target, Step.REQUESTED, reason, confidence],
+    )
+
+
+def intend(store: Store, move: Move, key: str) -> bool:
+    """False if the request was withdrawn meanwhile."""
+    changed = store.execute(
+        "UPDATE moves SET state = ?, key = ? WHERE id = ? AND finished IS NULL", [Step.INTENDED, key, move.id]
+    )
+    return changed.rowcount == 1
+
+
+def mark_copied(store: Store, move: Move) -> None:
+    store.execute("UPDATE moves SET state = ? WHERE id = ?", [Step.COPIED, move.id])
+
+
+def finish(store: Store, move: Move, now: float) -> None:
+    store.execute("UPDATE moves SET state = ?, finished = ? WHERE id = ?", [Step.DONE, now, move.id])
+
+
+def drop(store: Store, move: Move, why: str, now: float) -> None:
+    store.execute(
+        "UPDATE moves SET state = ?, reason = ?, finished = ? WHERE id = ? AND finished IS NULL",
+        [Step.DROPPED, why, now, move.id],
+    )
+
+
+def open_moves(store: Store) -> list[Move]:
+    found = select(store, "moves.id IN (SELECT id FROM moves INDEXED BY moves_open WHERE finished IS NULL)")
+    return sorted(found, key=lambda move: move.id)
+
+
+def of_message(store: Store, message: int) -> list[Move]:
+    """Oldest first, without those that were dropped."""
+    return select(store, "message = ? AND state != 'dropped' ORDER BY moves.id", [message])
+
+
+def of_run(store: Store, run: int) -> list[Move]:
+    return select(store, "run = ? ORDER BY moves.id", [run])
+
+
+def completed(store: Store, count: int) -> list[Move]:
+    """The latest, oldest first."""
+    return select(store, "state = 'done' ORDER BY moves.id DESC LIMIT ?", [count])[::-1]
+
+
+def last_run_to_undo(store: Store) -> int | None:
+    run: int | None = store.value(
+        """SELECT id FROM runs WHERE kind != 'undo' AND undone IS NULL
+           AND EXISTS (SELECT 1 FROM moves WHERE run = runs.id AND state != 'dropped' AND moves.undone IS NULL)
+           ORDER BY id DESC LIMIT 1"""
+    )
+    return run
+
+
+def mark_undone(store: Store, run: int, message: int, now: float) -> None:
+    store.execute("UPDATE moves SET undone = ? WHERE run = ? AND message = ?", [now, run, message])
+
+
+def mark_run_undone(store: Store, run: int, now: float) -> None:
+    store.execute("UPDATE runs SET undone = ? WHERE id = ?", [now, run])
+
+
+def record_decision(store: Store, message: int, reason: str, confidence: float | None, now: float) -> None:
+    store.execute("INSERT OR REPLACE INTO decisions VALUES (?, ?, ?, ?)", [message, now, reason, confidence])
+
+
+def decision_on(store: Store, message: int) -> str | None:
+    reason: str | None = store.value("SELECT reason FROM decisions WHERE message = ?", [message])
+    return reason
+
+
+def count_filed(store: Store, since: float) -> int:
+    count: int = store.value(
+        """SELECT count(*) FROM moves JOIN runs ON runs.id = run
+           WHERE state = 'done' AND kind IN ('run', 'sort') AND moves.undone IS NULL AND finished >= ?""",
+        [since],
+    )
+    return count

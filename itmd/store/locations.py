@@ -1,0 +1,114 @@
+"""Where each copy of each message is, and what has changed since the last review."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from itmd.connectors.base import Flag
+from itmd.store.database import AMONG, Store, listed
+
+_DELETED = int(Flag.DELETED)
+
+
+class Location(NamedTuple):
+    folder: int
+    key: str
+    flags: int | None
+    reviewed: int | None
+    found: bool
+
+    @property
+    def is_there(self) -> bool:
+        """A copy that is marked deleted has gone."""
+        return self.flags is not None and not self.flags & _DELETED
+
+    @property
+    def was_there(self) -> bool:
+        return self.reviewed is not None and not self.reviewed & _DELETED
+
+
+def flags_in(store: Store, folder: int) -> dict[str, int]:
+    return dict(store.rows("SELECT key, flags FROM locations WHERE folder = ? AND flags IS NOT NULL", [folder]))
+
+
+def counts(store: Store) -> dict[int, int]:
+    """How many messages each folder holds."""
+    return dict(store.rows("SELECT folder, count(*) FROM copies GROUP BY folder"))
+
+
+def count_in(store: Store, folder: int) -> int:
+    count: int = store.value("SELECT count(*) FROM copies WHERE folder = ?", [folder])
+    return count
+
+
+def note(store: Store, folder: int, flags: Mapping[str, int], found: bool = False) -> None:
+    """Record copies that are new or have new flags, given oldest first."""
+    store.execute_many(
+        """INSERT INTO locations (folder, key, flags, position, found) VALUES (?, ?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET flags = excluded.flags""",
+        ((folder, key, int(flags[key]), position, found) for position, key in enumerate(reversed(list(flags)))),
+    )
+
+
+def note_gone(store: Store, folder: int, keys: Iterable[str]) -> None:
+    rows = [(folder, key) for key in keys]
+    store.execute_many("DELETE FROM locations WHERE folder = ? AND key = ? AND reviewed IS NULL", rows)
+    store.execute_many("UPDATE locations SET flags = NULL WHERE folder = ? AND key = ?", rows)
+
+
+def unfetched(store: Store) -> list[tuple[int, str]]:
+    """Folder and key of the copies whose message is not known yet, newest first."""
+    return store.rows("SELECT folder, key FROM locations WHERE message IS NULL AND flags IS NOT NULL ORDER BY position")
+
+
+def identify(store: Store, rows: Iterable[tuple[int, int, str]]) -> None:
+    """Say which message is at a folder and key."""
+    store.execute_many("UPDATE locations SET message = ? WHERE folder = ? AND key = ?", rows)
+
+
+def of(store: Store, messages: Iterable[int]) -> dict[int, list[Location]]:
+    found: dict[int, list[Location]] = defaultdict(list)
+    for message, *row in store.rows(
+        f"SELECT message, folder, key, flags, reviewed, found FROM locations WHERE message {AMONG}", [listed(messages)]
+    ):
+        found[message].append(Location(*row))
+    return found
+
+
+def copies_of(store: Store, message: int) -> list[Location]:
+    return [location for location in of(store, [message])[message] if location.is_there]
+
+
+def changed_messages(store: Store) -> list[int]:
+    """Those to review. One with an open move waits, or itmd's own move would pass for the user's."""
+    return store.column(
+        """SELECT DISTINCT message FROM locations INDEXED BY locations_changed
+           WHERE flags IS NOT reviewed AND message IS NOT NULL
+           AND message NOT IN (SELECT message FROM moves WHERE finished IS NULL AND state != 'requested')"""
+    )
+
+
+def mark_reviewed(store: Store, messages: Sequence[int]) -> None:
+    store.execute(f"DELETE FROM locations WHERE message {AMONG} AND flags IS NULL", [listed(messages)])
+    store.execute(f"UPDATE locations SET reviewed = flags WHERE message {AMONG}", [listed(messages)])
+
+
+def review_again(store: Store, folder: int) -> None:
+    """Treat a folder's mail as just found there."""
+    store.execute("UPDATE locations SET reviewed = NULL, found = 1 WHERE folder = ? AND flags IS NOT NULL", [folder])
+
+
+def set_reviewed(store: Store, location: Location, flags: int | None) -> None:
+    where = [location.folder, location.key]
+    if flags is None and location.flags is None:
+        store.execute("DELETE FROM locations WHERE folder = ? AND key = ?", where)
+    else:
+        store.execute("UPDATE locations SET reviewed = ? WHERE folder = ? AND key = ?", [flags, *where])
+
+
+def count_as_read(store: Store, folder: int, key: str) -> None:
+    store.execute(
+        f"UPDATE locations SET reviewed = reviewed | {Flag.SEEN:d} WHERE folder = ? AND key = ?", [folder, key]
+    )

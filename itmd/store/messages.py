@@ -1,0 +1,133 @@
+"""What is kept of each message: who wrote it, what about, and its terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from itmd.errors import InputError
+from itmd.store.database import AMONG, Store, listed
+
+
+class Kind(StrEnum):
+    MAIL = "mail"  # the only kind that is learned from, asked about or filed
+    OWN = "own"  # written by itmd
+    REPLY = "reply"  # claims to answer a digest
+    UNREADABLE = "unreadable"
+
+
+class Headers(NamedTuple):
+    message_id: str = ""
+    sender: str = ""
+    sender_name: str = ""
+    subject: str = ""
+    snippet: str = ""
+    list_id: str = ""
+    parents: str = ""
+    personal: bool = False
+
+
+class Parsed(NamedTuple):
+    identity: bytes
+    kind: Kind
+    time: float
+    headers: Headers
+    terms: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    id: int
+    kind: str
+    time: float
+    first_seen: float
+    message_id: str
+    sender: str
+    sender_name: str
+    subject: str
+    snippet: str
+    list_id: str
+    parents: str
+    personal: bool
+
+    @property
+    def author(self) -> str:
+        return self.sender_name or self.sender or "(no sender)"
+
+    @property
+    def title(self) -> str:
+        return self.subject or "(no subject)"
+
+
+def id_of(store: Store, identity: bytes) -> int | None:
+    found: int | None = store.value("SELECT id FROM messages WHERE identity = ?", [identity])
+    return found
+
+
+def add(store: Store, parsed: Parsed, now: float) -> int:
+    message = store.insert(
+        "INSERT INTO messages (identity, kind, time, first_seen) VALUES (?, ?, ?, ?)",
+        [parsed.identity, parsed.kind, parsed.time, now],
+    )
+    store.execute("INSERT INTO headers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [message, *parsed.headers])
+    store.execute("INSERT INTO terms VALUES (?, ?)", [message, parsed.terms])
+    return message
+
+
+def summaries(store: Store, messages: Iterable[int]) -> dict[int, Summary]:
+    rows = store.rows(
+        f"""SELECT id, kind, time, first_seen, message_id, sender, sender_name, subject, snippet, list_id, parents,
+            personal FROM messages JOIN headers ON message = id WHERE id {AMONG}""",
+        [listed(messages)],
+    )
+    return {row[0]: Summary(*row) for row in rows}
+
+
+def summary(store: Store, message: int) -> Summary:
+    if found := summaries(store, [message]):
+        return found[message]
+    raise InputError(f"No message has the id {message}. `itmd ask` and `itmd log` show ids.")
+
+
+def packed_terms(store: Store, messages: Sequence[int]) -> list[bytes]:
+    found = dict(store.rows(f"SELECT message, packed FROM terms WHERE message {AMONG}", [listed(messages)]))
+    return [found.get(message, b"") for message in messages]
+
+
+def add_words(store: Store, words: Mapping[int, str]) -> None:
+    store.execute_many("INSERT OR IGNORE INTO words VALUES (?, ?)", sorted(words.items()))
+
+
+def words(store: Store, keys: Iterable[int]) -> dict[int, str]:
+    return dict(store.rows(f"SELECT key, text FROM words WHERE key {AMONG}", [listed(map(int, keys))]))
+
+
+def add_correspondents(store: Store, addresses: Iterable[str]) -> None:
+    store.execute_many("INSERT OR IGNORE INTO correspondents VALUES (?)", ([address] for address in addresses))
+
+
+def correspondents_among(store: Store, addresses: Iterable[str]) -> set[str]:
+    """Those that the user has written to."""
+    return set(store.column(f"SELECT address FROM correspondents WHERE address {AMONG}", [listed(addresses)]))
+
+
+def thread_folder(store: Store, parents: Sequence[str], tree: str) -> int | None:
+    """The topic that holds the nearest of a message's ancestors."""
+    for parent in reversed(parents):
+        folder: int | None = store.value(
+            """SELECT folders.id FROM headers JOIN copies USING (message) JOIN folders ON folders.id = copies.folder
+               WHERE message_id = ? AND role = 'topic' AND tree = ?""",
+            [parent, tree],
+        )
+        if folder:
+            return folder
+    return None
+
+
+def count_present(store: Store, kind: Kind) -> int:
+    count: int = store.value(
+        "SELECT count(*) FROM messages WHERE kind != 'mail' AND kind = ? AND id IN (SELECT message FROM copies)", [kind]
+    )
+    return count

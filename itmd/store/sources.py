@@ -1,0 +1,65 @@
+"""The health of the account and its feeds, and what the feeds have delivered."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from itmd.store.database import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    name: str
+    last_ok: float | None = None
+    failing_since: float | None = None
+    error: str | None = None
+    reported: bool | None = None  # the failure command has run for this spell
+
+
+def health(store: Store, name: str) -> Health:
+    rows = store.rows("SELECT * FROM sources WHERE name = ?", [name])
+    return Health(*rows[0]) if rows else Health(name)
+
+
+def save_health(store: Store, health: Health) -> None:
+    store.execute(
+        "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)",
+        [health.name, health.last_ok, health.failing_since, health.error, health.reported],
+    )
+
+
+def is_delivered(store: Store, feed: str, key: str) -> bool:
+    return bool(store.value("SELECT delivered FROM deliveries WHERE feed = ? AND key = ?", [feed, key]))
+
+
+def begin_delivery(store: Store, feed: str, key: str, identity: bytes) -> None:
+    store.execute("INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, NULL)", [feed, key, identity])
+
+
+def end_delivery(store: Store, feed: str, key: str, now: float) -> None:
+    store.execute("UPDATE deliveries SET delivered = ? WHERE feed = ? AND key = ?", [now, feed, key])
+
+
+def has_open_deliveries(store: Store, feed: str) -> bool:
+    return bool(store.value("SELECT 1 FROM deliveries WHERE feed = ? AND delivered IS NULL LIMIT 1", [feed]))
+
+
+def settle_deliveries(store: Store, feed: str, now: float) -> None:
+    """After a fresh mirror: an interrupted delivery has happened if its message is known."""
+    store.execute(
+        """UPDATE deliveries SET delivered = ? WHERE feed = ? AND delivered IS NULL
+           AND identity IN (SELECT identity FROM messages)""",
+        [now, feed],
+    )
+    store.execute("DELETE FROM deliveries WHERE feed = ? AND delivered IS NULL", [feed])
+
+
+def delivered_before(store: Store, feed: str, moment: float) -> list[tuple[int, str]]:
+    """Folder and key of the feed's own copies from before then, that are still in its tree and never were held."""
+    return store.rows(
+        """SELECT copies.folder, copies.key FROM deliveries JOIN messages USING (identity)
+           JOIN copies ON copies.message = messages.id JOIN folders ON folders.id = copies.folder
+           WHERE feed = :feed AND folders.tree = :feed AND delivered < :moment AND first_seen < :moment
+           AND standing != 'held'""",
+        {"feed": feed, "moment": moment},
+    )

@@ -1,0 +1,100 @@
+"""Each message's state: its labels, and whether itmd may move it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import Struct, field
+
+from itmd.store.database import AMONG, Store, listed
+
+
+class Standing(StrEnum):
+    UNSEEN = "unseen"  # not reviewed yet
+    NEW = "new"  # filing has yet to be decided
+    PENDING = "pending"  # an unread article that came before there were topics to route it to
+    BACKLOG = "backlog"  # only an answer or `sort` moves it
+    FILED = "filed"  # by itmd
+    HELD = "held"  # the user has placed or flagged it
+
+
+class State(Struct, frozen=True):
+    standing: Standing
+    tree: str = ""
+    read_at: float | None = None
+    filed_in: int | None = None
+    filed_at: float | None = None
+    labels: dict[int, int] = field(default_factory=dict)  # the `Basis` of each, by folder
+
+
+def load(store: Store, messages: Iterable[int]) -> dict[int, State]:
+    """The states of those that are ordinary mail."""
+    ids = [listed(messages)]
+    states = {
+        message: State(Standing(standing), *rest)
+        for message, standing, *rest in store.rows(
+            f"SELECT id, standing, tree, read_at, filed_in, filed_at FROM messages WHERE id {AMONG} AND kind = 'mail'",
+            ids,
+        )
+    }
+    for message, folder, basis in store.rows(
+        f"SELECT message, folder, basis FROM labels WHERE message {AMONG} AND ended IS NULL", ids
+    ):
+        states[message].labels[folder] = basis
+    return states
+
+
+def save(store: Store, message: int, old: State, new: State, now: float) -> None:
+    if new == old:
+        return
+    store.execute(
+        "UPDATE messages SET standing = ?, tree = ?, read_at = ?, filed_in = ?, filed_at = ? WHERE id = ?",
+        [new.standing, new.tree, new.read_at, new.filed_in, new.filed_at, message],
+    )
+    for folder, _ in old.labels.items() - new.labels.items():
+        store.execute(
+            "UPDATE labels SET ended = ? WHERE message = ? AND folder = ? AND ended IS NULL", [now, message, folder]
+        )
+    for folder, basis in new.labels.items() - old.labels.items():
+        store.execute(
+            "INSERT INTO labels (message, folder, basis, began) VALUES (?, ?, ?, ?)", [message, folder, int(basis), now]
+        )
+
+
+def in_inbox(store: Store, inbox: int, standings: Iterable[Standing]) -> dict[int, int]:
+    """The flags of an inbox's unlabelled mail with one of these standings and no move under way, oldest first."""
+    standings = list(standings)
+    # Spelled as in the index, so that the usual look for new mail does not scan a big inbox.
+    undecided = "AND standing IN ('new', 'pending')" if Standing.BACKLOG not in standings else ""
+    return dict(
+        store.rows(
+            f"""SELECT id, min(flags) FROM messages CROSS JOIN copies ON message = id
+                WHERE tree = (SELECT tree FROM folders WHERE id = ?) {undecided}
+                AND standing {AMONG} AND kind = 'mail' AND +folder = ?
+                AND NOT EXISTS (SELECT 1 FROM labels WHERE labels.message = messages.id AND ended IS NULL)
+                AND NOT EXISTS (SELECT 1 FROM moves WHERE moves.message = messages.id AND finished IS NULL)
+                GROUP BY id ORDER BY time, id""",
+            [inbox, listed(standings), inbox],
+        )
+    )
+
+
+def make_backlog(store: Store) -> None:
+    """Nothing that is known now will be filed as new."""
+    store.execute("UPDATE messages SET standing = 'backlog' WHERE standing IN ('new', 'pending')")
+
+
+def revision(store: Store) -> list[int]:
+    """Differs whenever a label has begun or ended, or a message has come."""
+    return list(
+        store.rows(
+            """SELECT (SELECT max(id) FROM labels), (SELECT count(*) FROM labels WHERE ended IS NULL),
+                      (SELECT max(id) FROM messages)"""
+        )[0]
+    )
+
+
+def label_counts(store: Store) -> dict[int, int]:
+    """How many messages each folder has been taught with."""
+    return dict(store.rows("SELECT folder, count(*) FROM labels WHERE ended IS NULL GROUP BY folder"))
