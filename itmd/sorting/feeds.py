@@ -1,0 +1,57 @@
+"""Copies each new item of a feed, once, into the feed's root folder, and lets old copies expire."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import closing
+
+from itmd.connectors.base import Batch, Flag
+from itmd.connectors.opening import open_feed
+from itmd.message.identity import identity_of
+from itmd.sorting.account import Account
+from itmd.sorting.health import watched
+from itmd.sorting.passes import caught_up
+from itmd.store import folders, sources
+
+
+def pull_feed(account: Account, name: str) -> int:
+    """Return how many items were delivered. The lock is held only to deliver, so a slow feed holds nobody up."""
+    store, settings, delivered = account.store, account.config.feeds[name], 0
+    with watched(account, name), closing(open_feed(name, settings)) as feed:
+        if sources.has_open_deliveries(store, name):
+            with caught_up(account):
+                sources.settle_deliveries(store, name, account.now())
+        for batch in feed.pull(store.fact(f"cursor:{name}"), lambda key: sources.is_delivered(store, name, key)):
+            with account.lock():
+                delivered += _deliver(account, name, batch)
+            account.progress(f"Pulling {name}", delivered, 0)
+        if settings.expire_days:
+            _expire(account, name, account.now() - settings.expire_days * 24 * 3600)
+    return delivered
+
+
+def _deliver(account: Account, name: str, batch: Batch) -> int:
+    store, root, delivered = account.store, account.config.feeds[name].root, 0
+    if batch.items:
+        account.mailbox.create(root)
+    for item in batch.items:
+        if not sources.is_delivered(store, name, item.key):
+            sources.begin_delivery(store, name, item.key, identity_of(item.raw))
+            account.mailbox.append(root, item.raw)
+            sources.end_delivery(store, name, item.key, account.now())
+            delivered += 1
+    store.set_fact(f"cursor:{name}", batch.cursor)
+    return delivered
+
+
+def _expire(account: Account, name: str, moment: float) -> None:
+    """What the user has flagged, answered or moved is theirs, and stays."""
+    if not sources.delivered_before(account.store, name, moment):
+        return
+    with caught_up(account):
+        every, old = folders.every(account.store), defaultdict(list)
+        for folder, key in sources.delivered_before(account.store, name, moment):
+            old[every[folder].name].append(key)
+        for folder_name, keys in old.items():
+            flags = account.mailbox.flags(folder_name, keys)
+            account.mailbox.delete(folder_name, [key for key in flags if not flags[key] & Flag.FLAGGED])

@@ -1,0 +1,36 @@
+"""Keeps track of which accounts and feeds are failing, and tells the user of a failure that lasts."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from itmd.errors import ItmdError
+from itmd.sorting import hooks
+from itmd.sorting.account import Account
+from itmd.store import sources
+from itmd.store.sources import Health
+
+LASTING_SECONDS = 3600
+
+
+@contextmanager
+def watched(account: Account, source: str) -> Iterator[None]:
+    try:
+        yield
+    except (ItmdError, OSError) as error:
+        with suppress(ItmdError, sqlite3.Error):  # the store may be what fails
+            _note_failure(account, source, str(error))
+        raise
+    sources.save_health(account.store, Health(source, last_ok=account.now()))
+
+
+def _note_failure(account: Account, source: str, error: str) -> None:
+    health, now = sources.health(account.store, source), account.now()
+    since = min(health.failing_since or now, now)
+    is_lasting = now - since >= LASTING_SECONDS
+    sources.save_health(account.store, replace(health, failing_since=since, error=error, reported=is_lasting))
+    if is_lasting and not health.reported:
+        hooks.on_failure(account, source, error)

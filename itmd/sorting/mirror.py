@@ -1,0 +1,157 @@
+"""Brings the store's picture of the mailbox up to date. Draws no conclusions: `review` does."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping
+
+from itmd.config.schema import MaildirAccount
+from itmd.connectors.base import Changes
+from itmd.errors import ConnectorError, RefusedError
+from itmd.folders import INBOX, Role, role_of
+from itmd.sorting.account import Account
+from itmd.sorting.intake import fetch_unknown
+from itmd.store import folders, locations
+from itmd.store.database import Store
+from itmd.store.folders import OWN_TREE, Folder
+
+log = logging.getLogger(__name__)
+
+SUSPICIOUS_LOSS = 50  # messages; nobody empties every folder of more than that at once, Trash included
+RENAME_WINDOW = 7 * 24 * 3600  # a sync tool can take several passes to carry a rename over
+
+
+def mirror(account: Account) -> None:
+    store = account.store
+    stated = account.mailbox.folders()
+    _notice_another_mailbox(account)
+    known = folders.present(store)
+    kinds = _roles_and_trees(account, stated, known)
+    changes = _ask_for_changes(account, [name for name, (role, _) in kinds.items() if role is not Role.IGNORE], known)
+    _refuse_if_emptied(account, kinds, changes)
+    with store.write():
+        _update_folders(store, kinds, known, account.now())
+    current = folders.present(store)
+    for name, change in changes.items():
+        _apply(store, current[name], change)
+    fetch_unknown(account)
+    _follow_renames(account)
+
+
+def _notice_another_mailbox(account: Account) -> None:
+    """If the config now points elsewhere, what is there is backlog, not a flood of new mail."""
+    settings = account.settings
+    place = str(settings.path) if isinstance(settings, MaildirAccount) else f"{settings.user}@{settings.host}"
+    if account.store.fact("mailbox") != place:
+        with account.store.write():
+            folders.forget_cursors(account.store)
+            account.store.set_fact("mailbox", place)
+
+
+def _roles_and_trees(
+    account: Account, stated: Mapping[str, Role | None], known: Mapping[str, Folder]
+) -> dict[str, tuple[Role, str]]:
+    roots = {feed.root: name for name, feed in account.config.feeds_of(account.name).items()}
+    roles = {name: Role.TOPIC for name, folder in known.items() if folder.named}
+    roles |= {name: role for name, role in stated.items() if role}
+    levels = {name.rsplit("/", depth)[0] for name in stated for depth in range(name.count("/") + 1)}
+    roles |= {name: role for name in levels if (role := account.settings_of(name).role)}
+    roles |= dict.fromkeys([INBOX, *roots], Role.INBOX)
+
+    def tree_of(name: str) -> str:
+        return next((feed for root, feed in roots.items() if f"{name}/".startswith(f"{root}/")), OWN_TREE)
+
+    return {name: (role_of(name, roles), tree_of(name)) for name in stated}
+
+
+def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Folder]) -> dict[str, Changes]:
+    changes = {}
+    for done, name in enumerate(names):
+        account.progress("Listing folders", done, len(names))
+        try:
+            change = account.mailbox.changes(name, known[name].cursor if name in known else None)
+        except RefusedError as error:
+            if name == INBOX:
+                raise
+            log.warning("%s: %s", account.name, error)
+            continue
+        if change is not None:
+            changes[name] = change
+    return changes
+
+
+def _refuse_if_emptied(account: Account, kinds: Mapping[str, object], changes: Mapping[str, Changes]) -> None:
+    inbox = changes.get(INBOX)
+    if inbox is None or any(change.flags for change in changes.values()):
+        return
+    held = locations.counts(account.store)
+    holders = [folder for folder in folders.present(account.store).values() if held.get(folder.id)]
+    emptied = all(f.name not in kinds or (f.name in changes and changes[f.name].complete) for f in holders)
+    if emptied and sum(held.values()) > SUSPICIOUS_LOSS:
+        raise ConnectorError(
+            f"The mailbox of {account.name} held {sum(held.values()):,} messages and is now empty. Is it mounted? "
+            "itmd has forgotten nothing, and goes on as soon as there is mail in it."
+        )
+
+
+def _update_folders(
+    store: Store, kinds: Mapping[str, tuple[Role, str]], known: Mapping[str, Folder], now: float
+) -> None:
+    for name, (role, tree) in kinds.items():
+        folder = known.get(name)
+        if folder is None:
+            # One that was missing for a while, as on a disk that was not mounted, comes back as itself.
+            folder = folders.revive(store, name, now - RENAME_WINDOW)
+        if folder is None:
+            folders.add(store, name, role, tree, now)
+        elif (folder.role, folder.tree, folder.wanted) != (role, tree, False):
+            folders.set_role(store, folder.id, role, tree)
+            if role is Role.IGNORE:
+                _empty(store, folder)
+            elif role is Role.TOPIC and not folder.wanted:
+                locations.review_again(store, folder.id)
+    for name, folder in known.items():
+        if name not in kinds and not folder.wanted:
+            folders.set_gone(store, folder.id, now)
+            _empty(store, folder)
+
+
+def _empty(store: Store, folder: Folder) -> None:
+    locations.note_gone(store, folder.id, locations.flags_in(store, folder.id))
+    folders.set_cursor(store, folder.id, None)
+
+
+def _apply(store: Store, folder: Folder, change: Changes) -> None:
+    known = locations.flags_in(store, folder.id) if change.complete else {}
+    gone = known.keys() - change.flags.keys() if change.complete else change.gone
+    different = {key: flags for key, flags in change.flags.items() if known.get(key) != flags}
+    if gone or different or change.cursor != folder.cursor:
+        with store.write():
+            locations.note_gone(store, folder.id, gone)
+            locations.note(store, folder.id, different, found=folder.cursor is None)
+            folders.set_cursor(store, folder.id, change.cursor)
+
+
+def _follow_renames(account: Account) -> None:
+    store, since = account.store, account.now() - RENAME_WINDOW
+    for old in folders.every(store).values():
+        is_missed = old.gone is not None and old.gone >= since and old.role not in (Role.IGNORE, Role.INBOX)
+        if is_missed and (new := _successor(store, old, since)):
+            with store.write():
+                folders.merge(store, old, new)
+            log.info("%s: %s is now called %s", account.name, old.name, new.name)
+
+
+def _successor(store: Store, old: Folder, since: float) -> Folder | None:
+    """A folder that has gone was renamed if most of its messages have turned up in one new folder."""
+    newer = {
+        folder.id: folder
+        for folder in folders.present(store).values()
+        if folder.created > old.created and folder.created >= since and folder.role is not Role.INBOX
+    }
+    if not newer:
+        return None
+    members, now_in = folders.whereabouts(store, old.id, since)
+    # A folder that was filled mostly from elsewhere has only swallowed the old one.
+    heirs = (folder for folder, count in now_in.most_common() if folder in newer and 2 * count > members)
+    return next((newer[heir] for heir in heirs if 2 * now_in[heir] > locations.count_in(store, heir)), None)

@@ -1,0 +1,208 @@
+"""Carries out the journal's open moves, and settles those that were interrupted. Needs the account's lock."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from itmd.connectors.base import Flag
+from itmd.errors import RefusedError
+from itmd.folders import Role
+from itmd.sorting.account import Account
+from itmd.sorting.mirror import mirror
+from itmd.sorting.undo import forget_answer
+from itmd.store import folders, journal, locations, states
+from itmd.store.folders import Folder
+from itmd.store.journal import Move, RunKind, Step
+from itmd.store.locations import Location
+from itmd.store.states import Standing
+
+log = logging.getLogger(__name__)
+
+BATCH = 200
+
+
+@dataclass
+class Moved:
+    """What came of the open moves."""
+
+    done: list[Move] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+
+
+def carry_out(account: Account) -> Moved:
+    """Call it right after mirroring and settling."""
+    moved, tried = Moved(), set[int]()
+    _create_wanted_folders(account, moved)
+    while turn := _next_turn(account, tried):
+        every, told_all = folders.every(account.store), True
+        routes: dict[tuple[int, int], list[Move]] = defaultdict(list)
+        for move in turn:
+            routes[move.source, move.target].append(move)
+        for (source, target), moves in routes.items():
+            for start in range(0, len(moves), BATCH):
+                batch = moves[start : start + BATCH]
+                account.progress("Moving mail", len(tried), len(turn))
+                tried.update(move.id for move in batch)
+                try:
+                    told_all &= _move(account, batch, every[source], every[target])
+                except RefusedError as error:
+                    # Part of the batch may have moved before the refusal, which only a fresh look can tell.
+                    mirror(account)
+                    moved.done += settle(account)
+                    _give_up(account, batch, str(error))
+                    moved.refusals.append(str(error))
+        if not told_all:
+            mirror(account)
+        moved.done += settle(account)
+    return moved
+
+
+def _next_turn(account: Account, tried: set[int]) -> list[Move]:
+    """The oldest open move of each message, since a later one starts from where that ends."""
+    oldest: dict[int, Move] = {}
+    for move in journal.open_moves(account.store):
+        oldest.setdefault(move.message, move)
+    return [move for move in oldest.values() if move.id not in tried and move.state != Step.COPIED]
+
+
+def _create_wanted_folders(account: Account, moved: Moved) -> None:
+    store = account.store
+    for folder in folders.present(store).values():
+        if not folder.wanted:
+            continue
+        incoming = [move for move in journal.open_moves(store) if move.target == folder.id]
+        try:
+            if incoming:
+                account.mailbox.create(folder.name)
+                folders.set_role(store, folder.id, folder.role, folder.tree)
+            else:  # its answer was taken back in time
+                folders.set_gone(store, folder.id, account.now())
+        except RefusedError as error:
+            with store.write():
+                _give_up(account, incoming, str(error))
+                folders.set_gone(store, folder.id, account.now())
+            moved.refusals.append(str(error))
+
+
+def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folder) -> bool:
+    """Say whether the mailbox told where each message is now."""
+    store = account.store
+    places = locations.of(store, [move.message for move in moves])
+    keys = {move.id: move.key or _key_in(places[move.message], source) for move in moves}
+    flags = {} if source.gone else account.mailbox.flags(source.name, [key for key in keys.values() if key])
+    going: dict[str, Move] = {}
+    with store.write():
+        known = states.load(store, [move.message for move in moves])
+        for move in moves:
+            key, is_held = keys[move.id], known[move.message].standing is Standing.HELD
+            if key is None or key not in flags or flags[key] & Flag.DELETED:
+                journal.drop(store, move, "it had been moved or deleted", account.now())
+            elif move.is_own_idea and (is_held or flags[key] & Flag.FLAGGED):
+                journal.drop(store, move, "you had flagged or placed it", account.now())
+            elif target.gone or (move.is_own_idea and not account.fills(target)):
+                journal.drop(store, move, f"{target.name} no longer takes mail", account.now())
+            elif journal.intend(store, move, key):
+                going[key] = move
+    new_keys = account.mailbox.move(source.name, list(going), target.name) if going else {}
+    with store.write():
+        for key, new_key in new_keys.items():
+            journal.mark_copied(store, going[key])
+            if not _source_stays(account, source):
+                locations.note_gone(store, source.id, [key])
+            if new_key is not None:
+                locations.note(store, target.id, {new_key: flags[key]})
+                locations.identify(store, [(going[key].message, target.id, new_key)])
+            if flags[key] & Flag.SEEN:  # read since the last review, and so before the move
+                locations.count_as_read(store, source.id, key)
+    return len(new_keys) == len(going) and None not in new_keys.values()
+
+
+def _key_in(places: Sequence[Location], folder: Folder) -> str | None:
+    return next((place.key for place in places if place.folder == folder.id and place.is_there), None)
+
+
+def _source_stays(account: Account, source: Folder) -> bool:
+    return account.mailbox.keeps_inbox_copy and source.role is Role.INBOX and source.tree == folders.OWN_TREE
+
+
+def _give_up(account: Account, moves: Sequence[Move], why: str) -> None:
+    """An answer that can't be carried out is forgotten, so that its question comes back."""
+    store = account.store
+    with store.write():
+        still_open = {move.id for move in journal.open_moves(store)}
+        for move in moves:
+            if move.id in still_open:
+                journal.drop(store, move, why, account.now())
+                if move.kind == RunKind.ANSWER:
+                    forget_answer(account, move.run, move.message)
+
+
+def settle(account: Account, may_remove: bool = True) -> list[Move]:
+    """Close the moves that have begun, by where the store says that their messages are. Return those now done."""
+    store = account.store
+    if not (begun := _begun(account)):
+        return []
+    every, done = folders.every(store), []
+    if may_remove:
+        _remove_second_copies(account, begun, every)
+    with store.write():
+        begun = _begun(account)  # one may have been undone meanwhile
+        places = locations.of(store, [move.message for move in begun])
+        for move in begun:
+            source, copy = _ends_of(move, places[move.message])
+            has_left = source is None or not source.is_there or _source_stays(account, every[move.source])
+            if has_left and (copy or move.state == Step.COPIED):
+                _complete(account, move, source, copy)
+                done.append(move)
+            elif source is None or not source.is_there:
+                journal.drop(store, move, "it had been moved or deleted", account.now())
+            elif may_remove and (copy or move.state == Step.COPIED):
+                journal.drop(store, move, "it is back, or a different message is in the target", account.now())
+    return done
+
+
+def _begun(account: Account) -> list[Move]:
+    return [move for move in journal.open_moves(account.store) if move.state != Step.REQUESTED]
+
+
+def _ends_of(move: Move, places: Sequence[Location]) -> tuple[Location | None, Location | None]:
+    """The journalled source, and a copy that has appeared in the target since."""
+    source = next((place for place in places if (place.folder, place.key) == (move.source, move.key)), None)
+    arrived = (place for place in places if place.folder == move.target and place.is_there and not place.was_there)
+    return source, next(arrived, None)
+
+
+def _remove_second_copies(account: Account, begun: Sequence[Move], every: Mapping[int, Folder]) -> None:
+    places = locations.of(account.store, [move.message for move in begun])
+    for move in begun:
+        source, copy = _ends_of(move, places[move.message])
+        if source is None or source.flags is None or copy is None or _source_stays(account, every[move.source]):
+            continue
+        if move.state == Step.COPIED and not source.is_there:  # marked deleted, on a server that can do no more
+            continue
+        try:
+            if account.mailbox.finish_move(every[move.source].name, source.key, every[move.target].name, copy.key):
+                locations.note_gone(account.store, move.source, [source.key])
+        except RefusedError as error:
+            log.warning("%s: message %d is left in two folders: %s", account.name, move.message, error)
+
+
+def _complete(account: Account, move: Move, source: Location | None, copy: Location | None) -> None:
+    """Account for the move, so that the next review sees only what the user did."""
+    store, now = account.store, account.now()
+    journal.finish(store, move, now)
+    if copy:
+        locations.set_reviewed(store, copy, source.reviewed if source and source.was_there else copy.flags)
+    if source and not source.is_there:
+        locations.set_reviewed(store, source, source.flags)
+    state = states.load(store, [move.message])[move.message]
+    if move.is_own_idea and not move.undone and not state.labels:
+        standing = Standing.HELD if state.standing is Standing.HELD else Standing.FILED
+        states.save(
+            store, move.message, state, replace(state, standing=standing, filed_in=move.target, filed_at=now), now
+        )

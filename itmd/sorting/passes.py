@@ -1,0 +1,86 @@
+"""A pass over one account: mirror, learn, plan, move."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from itmd.sorting import hooks
+from itmd.sorting.account import Account
+from itmd.sorting.filing import Trainer, file_new_mail, fresh_model, note_outlook, train_here
+from itmd.sorting.health import watched
+from itmd.sorting.mirror import mirror
+from itmd.sorting.moving import Moved, carry_out, settle
+from itmd.sorting.plan import Decision
+from itmd.sorting.recovery import restoring
+from itmd.sorting.review import review
+from itmd.store import backup, folders
+from itmd.store.journal import Move
+
+Step = Callable[[Account], None]
+
+
+@dataclass
+class Report:
+    decisions: list[Decision] = field(default_factory=list)
+    moved: list[Move] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+
+    def add(self, moved: Moved) -> None:
+        self.moved += moved.done
+        self.refusals += moved.refusals
+
+
+@contextmanager
+def caught_up(account: Account, dry_run: bool = False) -> Iterator[Report]:
+    """Hold the lock with the store up to date. At the end, carry out every move that has been requested."""
+    report = Report()
+    try:
+        with account.lock():
+            report.moved += restoring(account, lambda: _catch_up(account, dry_run))
+            yield report
+            if not dry_run:
+                _move(account, report)
+    finally:
+        # Outside the lock, since a mail indexer's own hook may well run itmd.
+        if report.moved:
+            hooks.after_moves(account)
+
+
+def run_pass(
+    account: Account, dry_run: bool = False, trainer: Trainer = train_here, before_filing: Sequence[Step] = ()
+) -> Report:
+    """`before_filing` may request moves and teach, as replies to a digest do. A dry run leaves those out."""
+
+    def attempt() -> Report:
+        with watched(account, account.name), caught_up(account, dry_run) as report:
+            if not dry_run:
+                for step in before_filing:
+                    step(account)
+                _move(account, report)  # someone may be waiting for these, and the model can take a moment
+            for inbox in folders.inboxes(account.store).values():
+                report.decisions += file_new_mail(account, inbox, trainer, dry_run)
+        backup.back_up_if_due(account.store, account.now())
+        return report
+
+    return restoring(account, attempt)
+
+
+def prepare(account: Account) -> None:
+    """Catch up and have good models at hand, before questions or a preview. Changes nothing in the mailbox."""
+    with caught_up(account, dry_run=True):
+        for tree in folders.inboxes(account.store):
+            note_outlook(fresh_model(account, tree))
+
+
+def _catch_up(account: Account, dry_run: bool) -> list[Move]:
+    mirror(account)
+    settled = settle(account, may_remove=not dry_run)
+    review(account)
+    return settled
+
+
+def _move(account: Account, report: Report) -> None:
+    report.add(carry_out(account))
+    review(account)

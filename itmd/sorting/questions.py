@@ -1,0 +1,112 @@
+"""The questions that would teach most right now, with suggested answers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+from itmd.folders import Role, fold, role_of
+from itmd.model import data
+from itmd.model.data import NO_FOLDER, Purpose
+from itmd.model.questions import choose_questions
+from itmd.sorting.account import Account
+from itmd.sorting.learning import Model, current_model
+from itmd.sorting.requests import expected_places
+from itmd.store import answers, folders, messages
+from itmd.store.evidence import Origin
+from itmd.store.folders import OWN_TREE, Folder
+from itmd.store.messages import Summary
+
+SUGGESTIONS = 3
+PROPOSALS = 2
+
+_WHY = {
+    Purpose.TYPICAL: "It is typical of mail that has no folder yet.",
+    Purpose.UNCERTAIN: "itmd is torn about it.",
+    Purpose.CONFLICT: "It looks as if it belongs in a folder, yet you left it in the inbox.",
+    Purpose.AUDIT: "itmd filed it, and you have not read it. Was that right?",
+    Purpose.SPOT_CHECK: "A spot check of what sorting would do.",
+}
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    folder: str
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class Question:
+    message: Summary
+    place: Folder  # where the message is now
+    purpose: Purpose
+    suggestions: list[Suggestion]
+    stands_for: int
+
+    @property
+    def why(self) -> str:
+        if self.purpose is Purpose.TYPICAL and self.stands_for > 1:
+            return f"About {self.stands_for:,} messages are like it."
+        return _WHY.get(self.purpose, "")
+
+
+def ask(account: Account, count: int, tree: str | None = None) -> list[Question]:
+    """The best questions of one tree, or of each in turn. They are noted, since an answer also tests the model."""
+    trees = [name for name in folders.inboxes(account.store) if tree in (None, name)]
+    models = [current_model(account, name) for name in trees] if count else []
+    seed = answers.count(account.store)  # the same questions until one is answered
+    sizes = [int(model.material.pool.askable.sum()) for model in models]
+    turns = [
+        turn
+        for turn in chain(*zip_longest(*([i] * min(size, count) for i, size in enumerate(sizes))))
+        if turn is not None
+    ]
+    asked = [
+        iter(_put(model, choose_questions(model.learner, model.outcomes, share, seed)) if share else [])
+        for model, share in zip(models, map(turns[:count].count, range(len(models))), strict=True)
+    ]
+    return list(filter(None, (next(asked[turn], None) for turn in turns[:count])))
+
+
+def _put(model: Model, chosen: Sequence[data.Question]) -> list[Question]:
+    if not chosen:
+        return []
+    account, store = model.account, model.account.store
+    ids = [int(question.message) for question in chosen]
+    made, summaries, every = model.predict(ids), messages.summaries(store, ids), folders.every(store)
+    inbox, questions = folders.inboxes(store)[model.scope.tree], []
+    filed_in = dict(zip(model.material.pool.message.tolist(), model.material.pool.filed_in.tolist(), strict=True))
+    with store.write():
+        model.remember(Origin.QUESTION, ids, made)
+        for message, question, ranked in zip(ids, chosen, made.folders.tolist(), strict=True):
+            guess = None if ranked[0] == NO_FOLDER else ranked[0]
+            answers.record_question(store, message, question.purpose, guess, account.now())
+            place = every[filed_in[message]] if expected_places(account, message)[filed_in[message]] else inbox
+            known = [folder for folder in dict.fromkeys([filed_in[message], *ranked]) if folder != NO_FOLDER]
+            suggestions = [Suggestion(every[folder].name) for folder in known[:SUGGESTIONS]]
+            if question.cluster_terms or not known:
+                suggestions += _proposals(account, summaries[message], question.cluster_terms, inbox, every)
+            questions.append(Question(summaries[message], place, question.purpose, suggestions, question.stands_for))
+    return questions
+
+
+def _proposals(
+    account: Account, message: Summary, keys: Sequence[int], inbox: Folder, every: Mapping[int, Folder]
+) -> list[Suggestion]:
+    """Names for a new folder, from the message's list and from the terms that set its like apart."""
+    spelled = messages.words(account.store, keys)
+    terms = [f"list:{message.list_id}"] * bool(message.list_id) + [spelled[key] for key in keys if key in spelled]
+    taken = {fold(folder.name).rpartition("/")[2] for folder in every.values() if folder.gone is None}
+    names = [name for name in dict.fromkeys(map(_name_from, terms)) if name and role_of(name, {}) is Role.TOPIC]
+    prefix = "" if inbox.tree == OWN_TREE else f"{inbox.name}/"
+    return [Suggestion(prefix + name, is_new=True) for name in names if fold(name) not in taken][:PROPOSALS]
+
+
+def _name_from(term: str) -> str | None:
+    kind, colon, value = term.partition(":")
+    if not colon:
+        return term.capitalize() if term.isalpha() and (len(term) > 2 or not term.isascii()) else None
+    parts = value.split(".")
+    name = {"list": parts[0], "group": parts[-1], "domain": parts[-2 if len(parts) > 1 else 0]}.get(kind, "")
+    return name.capitalize() if 2 < len(name) <= 30 and name.replace("-", "").isalnum() else None

@@ -1,0 +1,37 @@
+"""Asks for moves. This only writes the journal, so any thread or process may do it; `moving` does the rest."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from itmd.sorting.account import Account
+from itmd.store import journal, locations
+from itmd.store.journal import Step
+
+
+def expected_places(account: Account, message: int) -> Counter[int]:
+    """How many copies each folder will hold once the moves that have begun are over."""
+    begun = [move for move in journal.of_message(account.store, message) if move.state in (Step.INTENDED, Step.COPIED)]
+    leaving, arriving = {(move.source, move.key) for move in begun}, Counter(move.target for move in begun)
+    staying = (
+        copy.folder
+        for copy in locations.copies_of(account.store, message)
+        if (copy.folder, copy.key) not in leaving and (copy.was_there or copy.folder not in arriving)
+    )
+    return Counter(staying) + arriving
+
+
+def withdraw(account: Account, message: int) -> None:
+    """Drop the message's moves that have not begun."""
+    for move in journal.of_message(account.store, message):
+        if move.state == Step.REQUESTED:
+            journal.drop(account.store, move, "you changed your mind", account.now())
+
+
+def request_move(
+    account: Account, run: int, message: int, source: int, target: int, reason: str, confidence: float | None = None
+) -> None:
+    """One entry for each copy that the source holds."""
+    if source != target:
+        for _ in range(expected_places(account, message)[source]):
+            journal.request(account.store, run, message, source, target, reason, confidence)

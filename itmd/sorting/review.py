@@ -1,0 +1,110 @@
+"""What the user's own doings teach: from copies that came, went or were read, to labels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from itmd.connectors.base import Flag
+from itmd.folders import Role
+from itmd.model.data import Basis
+from itmd.sorting.account import Account
+from itmd.store import folders, locations, states
+from itmd.store.folders import OWN_TREE, Folder
+from itmd.store.locations import Location
+from itmd.store.states import Standing, State
+
+BATCH = 2000
+_HANDS_OFF = int(Flag.FLAGGED | Flag.DRAFT)
+_SEEN = int(Flag.SEEN)
+
+
+def review(account: Account) -> None:
+    store = account.store
+    changed = locations.changed_messages(store)
+    for start in range(0, len(changed), BATCH):
+        batch, now = changed[start : start + BATCH], account.now()
+        with store.write():
+            every, places = folders.every(store), locations.of(store, batch)
+            for message, state in states.load(store, batch).items():
+                states.save(store, message, state, interpret(state, places[message], every, now), now)
+            locations.mark_reviewed(store, batch)
+
+
+def interpret(state: State, places: Sequence[Location], every: Mapping[int, Folder], now: float) -> State:
+    """A message's state, given where its copies were at the last review and where they are now."""
+    copies = [place for place in places if place.is_there]
+    here = {place.folder: every[place.folder] for place in copies}
+    before = {place.folder for place in places if place.was_there}
+    if state.standing is Standing.UNSEEN:
+        state = _first_sight(copies, here, before)
+    elif here.keys() != before:
+        state = _moved(state, here, before, every)
+
+    flags = 0
+    for copy in copies:
+        flags |= copy.flags or 0
+    if flags & _HANDS_OFF and state.standing is not Standing.HELD:
+        state = replace(state, standing=Standing.HELD)
+    if flags & _SEEN and state.read_at is None:
+        state = replace(state, read_at=now)
+    if state.filed_in is not None and any(_was_just_read(copy, state.filed_in, places) for copy in copies):
+        labels = state.labels | {state.filed_in: Basis.CONFIRMED}
+        state = replace(state, labels=labels, filed_in=None, filed_at=None)
+    return state
+
+
+def _was_just_read(copy: Location, filed_in: int, places: Sequence[Location]) -> bool:
+    """Mail that was read before itmd moved it confirms nothing: the user may never have seen it there."""
+    was_read = any(place.reviewed is not None and place.reviewed & _SEEN for place in places)
+    was_unread = any(place.was_there for place in places) and not was_read
+    return copy.folder == filed_in and was_unread and bool((copy.flags or 0) & _SEEN)
+
+
+def _first_sight(copies: Sequence[Location], here: Mapping[int, Folder], before: set[int]) -> State:
+    found = {copy.folder for copy in copies if copy.found}
+    topics = [folder for folder in here.values() if folder.is_topic]
+    if topics:
+        labels = {topic.id: int(Basis.FOUND if topic.id in found else Basis.DELIVERED) for topic in topics}
+        return State(Standing.HELD, topics[0].tree, labels=labels)
+    received = [folder for folder in here.values() if folder.role is not Role.SENT]
+    if here and not received:
+        return State(Standing.UNSEEN)  # the user's own post may yet come back from its list, and is new then
+    if len(received) != 1 or received[0].role is not Role.INBOX or before - here.keys():
+        return State(Standing.HELD)
+    inbox = received[0]
+    if inbox.id not in found:
+        return State(Standing.NEW, inbox.tree)
+    return State(Standing.BACKLOG if inbox.tree == OWN_TREE else Standing.PENDING, inbox.tree)
+
+
+def _moved(state: State, here: Mapping[int, Folder], before: set[int], every: Mapping[int, Folder]) -> State:
+    """Copies have come or gone, and not by itmd's doing."""
+    entered = [folder for folder in here.values() if folder.id not in before and folder.id != state.filed_in]
+    left_a_topic = any(every[folder].is_topic for folder in before - here.keys())
+    was_sorted = state.filed_in is not None or any(every[folder].role is not Role.INBOX for folder in state.labels)
+    topics = [folder.id for folder in here.values() if folder.is_topic and folder.id != state.filed_in]
+    inbox = next((folder for folder in here.values() if folder.role is Role.INBOX), None)
+    junk = next((folder for folder in entered if folder.role is Role.JUNK), None)
+
+    if any(folder.role not in (Role.INBOX, Role.SENT) for folder in entered) or (entered and was_sorted):
+        state = replace(state, standing=Standing.HELD)
+    if junk:
+        return replace(state, labels={junk.id: Basis.JUNKED}, filed_in=None, filed_at=None)
+    if state.filed_in in here:  # copied elsewhere, perhaps as the first half of a move
+        return replace(state, labels={topic: state.labels.get(topic, Basis.MOVED) for topic in topics})
+    if not here:  # deleted, or on its way and not yet seen: it keeps what it taught
+        return state
+    if all(folder.role is Role.SENT for folder in here.values()):
+        return state
+
+    labels = state.labels
+    if topics:
+        labels = {topic: labels.get(topic, Basis.MOVED) for topic in topics}
+    elif any(basis == Basis.JUNKED for basis in labels.values()):
+        labels = {} if inbox else labels  # rescued from Junk, which says nothing of topics
+    elif inbox and was_sorted and (inbox in entered or left_a_topic):
+        labels = {inbox.id: Basis.MOVED}
+        state = replace(state, standing=Standing.HELD)
+    return replace(state, labels=labels, filed_in=None, filed_at=None)
