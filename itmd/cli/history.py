@@ -1,0 +1,94 @@
+"""What itmd did, why, and how to take it back."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+
+import click
+
+from itmd.cli.invocation import MESSAGE_ID, Invocation, json_option, with_account
+from itmd.cli.output import confirm, emit, is_interactive, say
+from itmd.cli.reports import headline, message_fields, say_moved
+from itmd.text import counted, local_time, percent
+
+
+@click.command()
+@click.option("--count", type=click.IntRange(1, 10**9), default=20, show_default=True, help="How many moves.")
+@json_option
+@with_account
+def log(invocation: Invocation, count: int, as_json: bool) -> None:
+    """List the latest moves."""
+    from itmd.store import folders, journal, messages
+
+    with invocation.account() as account:
+        moves, every = journal.completed(account.store, count), folders.every(account.store)
+        summaries = messages.summaries(account.store, {move.message for move in moves})
+    if not moves and not as_json:
+        say("Nothing has been moved yet. `itmd status` says why.")
+    for move in moves:
+        message, target, when = summaries[move.message], every[move.target].name, move.finished or 0
+        if as_json:
+            how = {"run": move.run, "kind": move.kind, "reason": move.reason, "confidence": move.confidence}
+            time = datetime.fromtimestamp(when, UTC).isoformat(timespec="seconds")
+            where = {"folder": target, "source": every[move.source].name, "time": time, "undone": bool(move.undone)}
+            emit(message_fields(message) | where | how)
+        else:
+            note = f"{move.reason}{', undone' if move.undone else ''}"
+            say(f"{message.id:>6}  {local_time(when)}  → {target}  {headline(message)}  ({note})")
+
+
+@click.command()
+@click.argument("message", metavar="ID", type=MESSAGE_ID)
+@json_option
+@with_account
+def explain(invocation: Invocation, message: int, as_json: bool) -> None:
+    """Say why a message was filed, or was not."""
+    from itmd.sorting import explain
+
+    with invocation.account() as account:
+        found = explain.explain(account, message)
+    places = [place.name for place in found.places]
+    if as_json:
+        ranking = [{"folder": folder.name, "share": share} for folder, share in found.ranking]
+        terms = [{"term": term, "weight": weight} for term, weight in found.terms]
+        why = {"story": found.story, "ranking": ranking, "confidence": found.confidence, "terms": terms}
+        emit(message_fields(found.message) | {"folders": places} | why)
+        return
+    say(headline(found.message), bold=True)
+    say(f"It is in {' and '.join(places)}." if places else "It is no longer in the mailbox.")
+    for line in found.story:
+        say(line)
+    if found.favoured and found.confidence is not None:
+        best, *others = (folder.name for folder, _ in found.ranking)
+        behind = f", ahead of {' and '.join(others[:2])}" if others else ""
+        say(f"Today's best guess is {best} ({percent(found.confidence)} sure){behind}.")
+        if found.terms:
+            say(f"What speaks for {found.favoured.name}: {', '.join(term for term, _ in found.terms)}")
+
+
+@click.command()
+@click.argument("message", metavar="[ID]", type=MESSAGE_ID, required=False)
+@click.option("--yes", is_flag=True, help="Don't ask first.")
+@with_account
+def undo(invocation: Invocation, message: int | None, yes: bool) -> None:
+    """Take back one message's move, or with no ID the last run, sort or round of answers."""
+    from itmd.sorting import undo
+    from itmd.sorting.passes import caught_up
+
+    with invocation.account() as account:
+        if message is None and not yes and is_interactive():
+            run, count = undo.last_run(account)
+            if count > 1 and not confirm(f"Take back the last {counted(count, 'move')}?"):
+                return
+        else:
+            run = None
+        with caught_up(account) as report:
+            if message is None:
+                undone = undo.undo_run(account, run or undo.last_run(account)[0])
+            else:
+                undone = undo.undo_message(account, message)
+        if undone.left_alone:
+            say(f"Left alone, since you have dealt with them: {counted(undone.left_alone, 'message')}.")
+        elif not report.moved:
+            say("Taken back. Nothing had to move.")
+        say_moved(account, report)

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from itmd.cli.invocation import Invocation, feed_option, with_account
+from itmd.cli.output import confirm, is_interactive, say
+from itmd.cli.reports import headline, say_moved
+from itmd.text import counted
+
+if TYPE_CHECKING:
+    from itmd.sorting.backlog import Preview
+
+SAMPLES = 3
+
+
+@click.command()
+@click.option("--yes", is_flag=True, help="Make the moves without asking.")
+@click.option("--folder", "into", multiple=True, metavar="NAME", help="Only the moves into this folder. Repeatable.")
+@click.option("--older-than", type=click.IntRange(0, 36500), default=0, metavar="DAYS", help="Only mail this old.")
+@feed_option
+@with_account
+def sort(invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: int, feed: str | None) -> None:
+    """Preview how the inbox's backlog would be sorted, then sort it."""
+    from itmd.sorting.backlog import preview, request_sort
+    from itmd.sorting.naming import find_folder
+    from itmd.sorting.passes import caught_up, prepare
+    from itmd.store import folders
+
+    only = invocation.tree(feed)
+    with invocation.account() as account:
+        prepare(account)
+        targets = {find_folder(account, name, only or folders.OWN_TREE).id for name in into}
+        trees = [tree for tree in folders.inboxes(account.store) if only in (None, tree)]
+        previews = [preview(account, tree, targets, older_than) for tree in trees]
+        for shown in previews:
+            say_preview(shown)
+        total = sum(len(shown.moves) for shown in previews)
+        if not total:
+            return
+        if not (yes or (is_interactive() and confirm(f"Move {counted(total, 'message')}?"))):
+            say("Nothing was moved. `itmd sort --yes` makes the moves.")
+            return
+        with caught_up(account) as report:
+            request_sort(account, *previews)
+        say_moved(account, report)
+        say("`itmd undo` takes it all back.")
+
+
+def say_preview(shown: Preview) -> None:
+    say(f"{shown.inbox.name}: sure of {len(shown.moves):,} of {counted(shown.backlog, 'message')}.", bold=True)
+    for name, decisions in shown.by_folder().items():
+        say(f"  {name}: {len(decisions):,}")
+        for decision in decisions[:: -(-len(decisions) // SAMPLES)]:
+            say(f"    {decision.message.id:>6}  {headline(decision.message)}", dim=True)
+    if shown.backlog:
+        say(shown.verdict)

@@ -1,0 +1,35 @@
+"""The work that is done for an account or a feed, whether by the daemon or by `run --once`."""
+
+from __future__ import annotations
+
+import logging
+
+from itmd.sorting.account import Account
+from itmd.sorting.feeds import pull_feed
+from itmd.sorting.filing import Trainer, train_here
+from itmd.sorting.passes import Report, run_pass
+from itmd.store import folders
+from itmd.text import counted
+
+log = logging.getLogger(__name__)
+
+
+def sort_account(account: Account, dry_run: bool = False, trainer: Trainer = train_here) -> Report:
+    report = run_pass(account, dry_run, trainer)
+    _log_moves(account, report)
+    return report
+
+
+def pull(account: Account, feed: str) -> int:
+    if delivered := pull_feed(account, feed):
+        log.info("%s: delivered %s to %s", feed, counted(delivered, "item"), account.config.feeds[feed].root)
+    return delivered
+
+
+def _log_moves(account: Account, report: Report) -> None:
+    """By id and without subjects, since a log is often less private than the mail."""
+    every = folders.every(account.store) if report.moved else {}
+    for move in report.moved:
+        log.info("%s: moved message %d to %s", account.name, move.message, every[move.target].name)
+    for refusal in dict.fromkeys(report.refusals):
+        log.error("%s: %s", account.name, refusal)

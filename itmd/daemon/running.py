@@ -1,0 +1,109 @@
+"""Starts the workers and what wakes them, and stops them on a signal."""
+
+from __future__ import annotations
+
+import logging
+import multiprocessing
+import signal
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from datetime import UTC
+from functools import partial
+
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from itmd.config.schema import Config
+from itmd.connectors.opening import open_mailbox
+from itmd.daemon import jobs, systemd
+from itmd.daemon.training import BackgroundTrainer
+from itmd.daemon.worker import Worker
+from itmd.errors import ItmdError
+from itmd.locks import locked
+from itmd.sorting.account import Account, make_private
+from itmd.sorting.passes import Report
+
+log = logging.getLogger(__name__)
+
+POLL_MINUTES = 5  # the safety net under the watchers; it also finds delayed filing and digests that are due
+STOP_SECONDS = 10
+LOCK_PATIENCE_SECONDS = 1  # `itmd status` takes the lock for an instant
+
+
+def run_daemon(config: Config, accounts: Sequence[str], dry_run: bool, show: Callable[[Account, Report], None]) -> None:
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda *_: stop.set())
+    make_private(config, accounts[0])
+    with ExitStack() as stack:
+        stack.enter_context(locked(config.daemon_lock, partial(_refuse_second_daemon, config, time.monotonic())))
+        sorters = {name: _sorter(config, name, dry_run, show, stop) for name in accounts}
+        pullers = {
+            feed: Worker(feed, config, name, partial(_pull, feed, sorters[name]), stop)
+            for name in ([] if dry_run else accounts)
+            for feed in config.feeds_of(name)
+        }
+        workers = [*sorters.values(), *pullers.values()]
+        stack.callback(_stop_workers, workers, stop)
+        for worker in workers:
+            worker.start()
+        for name, sorter in sorters.items():
+            mailbox = open_mailbox(name, config.accounts[name], config.account_dir(name))
+            threading.Thread(target=mailbox.watch, args=(sorter.wake, stop), name=f"watch {name}", daemon=True).start()
+        stack.callback(_schedule(config, sorters, pullers).shutdown, wait=False)
+        log.info("Watching %s", ", ".join([*sorters, *pullers]))
+        _wait_for(stop, workers)
+    log.info("Stopped")
+
+
+def _refuse_second_daemon(config: Config, since: float) -> None:
+    if time.monotonic() - since > LOCK_PATIENCE_SECONDS:
+        raise ItmdError(f"itmd is already running on {config.data_dir}. Stop it first, or use `itmd run --once`.")
+
+
+def _sorter(
+    config: Config, name: str, dry_run: bool, show: Callable[[Account, Report], None], stop: threading.Event
+) -> Worker:
+    trainer = BackgroundTrainer()
+    return Worker(name, config, name, lambda account: show(account, jobs.sort_account(account, dry_run, trainer)), stop)
+
+
+def _pull(feed: str, sorter: Worker, account: Account) -> None:
+    try:
+        if jobs.pull(account, feed):
+            sorter.wake()
+    finally:
+        account.close()  # servers drop a connection that idles until the next pull
+
+
+def _schedule(config: Config, sorters: dict[str, Worker], pullers: dict[str, Worker]) -> BackgroundScheduler:
+    # Without misfire_grace_time=None, a job that a sleeping laptop missed would be dropped.
+    scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
+    for sorter in sorters.values():
+        scheduler.add_job(sorter.wake, "interval", minutes=1 if config.filing.when == "delay" else POLL_MINUTES)
+    for feed, puller in pullers.items():
+        scheduler.add_job(puller.wake, "interval", minutes=config.feeds[feed].poll_minutes)
+    scheduler.start()
+    return scheduler
+
+
+def _wait_for(stop: threading.Event, workers: Sequence[Worker]) -> None:
+    systemd.notify("READY=1")
+    while not stop.wait(systemd.watchdog_seconds()):
+        if all(worker.is_alive() for worker in workers):
+            systemd.notify("WATCHDOG=1")
+    systemd.notify("STOPPING=1")
+
+
+def _stop_workers(workers: Sequence[Worker], stop: threading.Event) -> None:
+    """One that hangs on a server is left behind, which the journal makes safe."""
+    stop.set()
+    deadline = time.monotonic() + STOP_SECONDS
+    for worker in workers:
+        worker.wake()
+    for worker in workers:
+        worker.join(max(0, deadline - time.monotonic()))
+    for child in multiprocessing.active_children():
+        child.kill()
