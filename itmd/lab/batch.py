@@ -105,7 +105,7 @@ def load_experiment(path: Path | None, overrides: Mapping[str, Any]) -> Experime
     curves = []
     for curve, values in product(batch.curves or [Curve()], product(*grid.values())):
         changes, point = _given(curve), dict(zip(grid, values, strict=True))
-        title = changes.pop("name", None) or _describe(changes)
+        title = changes.pop("name", None) or _describe({key: changes[key] for key in changes if key not in overrides})
         if both := changes.keys() & point.keys():
             raise ConfigError(f"{where}{min(both)} is set both in a curve and in [grid]. Keep one of them.")
         method = Method(**_given(batch.settings) | changes | point | dict(overrides))
@@ -153,8 +153,9 @@ def _fault(method: Method) -> str | None:
         return f"unlabelled {method.unlabelled!r} needs the model 'paper-naive-bayes', not {method.model!r}."
     if method.from_papers and method.questions in ("gmf-diverse", "margin"):
         return f"questions {method.questions!r} is not in the papers. Use it with a daemon's model, such as 'blend'."
-    if method.uses_per_word != 1 and not method.from_papers:
-        return "uses_per_word needs one of the papers' models, such as 'paper-boostexter'."
+    for key in ("uses_per_word", "keyword_weight"):
+        if not method.from_papers and getattr(method, key) != getattr(Method(), key):
+            return f"{key} needs one of the papers' models, not {method.model!r}."
     if method.model == "paper-boostexter" and (method.keywords or method.representative_words):
         return "keywords change counts, which 'paper-boostexter' does not see. Use another model."
     return None

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-Model = Literal["blend", "naive-bayes", "boostexter", "paper-naive-bayes", "paper-boostexter"]
+DaemonModel = Literal["blend", "naive-bayes", "boostexter"]
+Model = Literal[DaemonModel, "paper-naive-bayes", "paper-boostexter"]
 First = Literal["random", "k-means", "bisecting-k-means"]
 Questions = Literal["gmf-diverse", "margin", "gmf", "lw", "cm", "committee", "random"]
 Unlabelled = Literal["none", "hs", "hv", "em", "sfe"]

@@ -26,13 +26,18 @@ def limited_counts(corpus: Corpus, method: Method) -> tuple[Ids, sparse.csr_arra
     return corpus.words[kept], counts[:, np.flatnonzero(kept)]
 
 
-def known_words(corpus: Corpus, method: Method) -> dict[int, tuple[int, ...]]:
-    """Term keys by label: the keywords given, and representative words, which are found with all the pool's labels."""
-    known: dict[int, tuple[int, ...]] = {}
-    for folder, phrases in method.keywords.items():
+def check_keywords(corpus: Corpus, method: Method) -> None:
+    for folder in method.keywords:
         if folder not in corpus.folders:
             raise InputError(f"There are keywords for {folder!r}, which is no label. {suggest(folder, corpus.folders)}")
-        known[corpus.folders.index(folder)] = tuple(map(key_of, words(" ".join(phrases))))
+
+
+def known_words(corpus: Corpus, method: Method) -> dict[int, tuple[int, ...]]:
+    """Term keys by label: the keywords given, and representative words, which are found with all the pool's labels."""
+    known = {
+        corpus.folders.index(folder): tuple(map(key_of, words(" ".join(phrases))))
+        for folder, phrases in method.keywords.items()
+    }
     if method.representative_words:
         keys, counts = limited_counts(corpus, method)
         word_counts = counts[: corpus.pool_size].T @ np.eye(len(corpus.folders))[corpus.labels[: corpus.pool_size]]

@@ -8,17 +8,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
+from typing import TYPE_CHECKING
 
 from itmd.errors import InputError
 from itmd.lab.batch import Experiment
 from itmd.lab.simulation import Measurement
 from itmd.text import printable
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+
 Curves = Mapping[str, Sequence[Measurement]]
 
 FORMULA_STARTS = ("=", "+", "-", "@")
-MARKERS = "os^Dv<>PX*"
-LOG_SCALE_RATIO = 50  # of most labels to fewest
+MARKERS = "os^Dv<>PX"  # one fewer than there are colours, so that pairs repeat late
 
 
 @dataclass(frozen=True)
@@ -65,33 +69,37 @@ def require_matplotlib() -> None:
 
 
 def write_plot(path: Path, experiment: Experiment, curves: Curves) -> None:
-    """Ours are solid, with a band of one standard deviation. Published ones are dashed, in the same colour."""
+    """Means, in a band of one standard deviation. Published curves get a second panel, on the same scales."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
-    from matplotlib.lines import Line2D
 
-    published = experiment.published
-    names = list(dict.fromkeys([*curves, *(published.accuracy if published else ())]))
+    panels = [("itmd", {name: summarise(measurements) for name, measurements in curves.items()})]
+    if published := experiment.published:
+        theirs = {
+            name: [Point(labels, accuracy, None, 1) for labels, accuracy in zip(published.labels, row, strict=True)]
+            for name, row in published.accuracy.items()
+        }
+        panels.append((published.source, theirs))
+    names = list(dict.fromkeys(name for _, panel in panels for name in panel))
+
     with rc_context({"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}):
-        figure = Figure(figsize=(6.4, 3.6), layout="constrained")
-        axes = figure.subplots()
+        figure = Figure(figsize=(4 + 2.4 * len(panels), 3.4), layout="constrained")
+        row = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
         legend = {}
-        for index, name in enumerate(names):
-            colour, marker = f"C{index}", MARKERS[(index + index // len(MARKERS)) % len(MARKERS)]
-            if published and name in published.accuracy:
-                legend[name] = axes.plot(published.labels, published.accuracy[name], "--", color=colour, linewidth=1)[0]
-            if points := summarise(curves.get(name, ())):
-                labels, means = [point.labels for point in points], [point.accuracy for point in points]
-                legend[name] = axes.plot(labels, means, color=colour, marker=marker, markersize=3.5)[0]
-                low, high = ([p.accuracy + side * (p.deviation or 0) for p in points] for side in (-1, 1))
-                axes.fill_between(labels, low, high, color=colour, alpha=0.12, linewidth=0)
-        if published:
-            legend[published.source] = Line2D([], [], linestyle="--", color="grey", linewidth=1)
-        counts = sorted({each.labels for measurements in curves.values() for each in measurements})
-        if counts[-1] >= LOG_SCALE_RATIO * counts[0]:
-            axes.set_xscale("log")
-            axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.set(title=printable(experiment.title), xlabel="labels", ylabel="accuracy")
-        axes.grid(alpha=0.25)
-        figure.legend(legend.values(), map(printable, legend), loc="outside right center", frameon=False)
-        figure.savefig(path, dpi=110)
+        for axes, (source, panel) in zip(row, panels, strict=True):
+            for name, points in panel.items():
+                legend[name] = _draw(axes, points, names.index(name))
+            axes.set(xlabel="labels", title=printable(source) if published else "")
+            axes.grid(alpha=0.25)
+        row[0].set_ylabel("accuracy")
+        figure.suptitle(printable(experiment.title))
+        figure.legend(list(legend.values()), list(map(printable, legend)), loc="outside right center", frameon=False)
+        figure.savefig(path, dpi=100)
+
+
+def _draw(axes: Axes, points: Sequence[Point], style: int) -> Line2D:
+    colour, marker = f"C{style}", MARKERS[style % len(MARKERS)]
+    labels = [point.labels for point in points]
+    low, mean, high = ([point.accuracy + side * (point.deviation or 0) for point in points] for side in (-1, 0, 1))
+    axes.fill_between(labels, low, high, color=colour, alpha=0.12, linewidth=0)
+    return axes.plot(labels, mean, color=colour, marker=marker, markersize=3.5, linewidth=1.2)[0]

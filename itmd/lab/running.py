@@ -11,6 +11,7 @@ from tempfile import TemporaryFile
 from itmd.errors import InputError
 from itmd.lab.batch import Experiment
 from itmd.lab.corpus import Corpus
+from itmd.lab.knowledge import check_keywords
 from itmd.lab.results import Curves, require_matplotlib, write_csv, write_plot
 from itmd.lab.simulation import Measurement, checkpoints, simulate
 
@@ -48,6 +49,8 @@ def run_experiments(
 ) -> Iterator[tuple[Experiment, Curves]]:
     """`progress` hears which curve is running and what share of all is done. Each curve is saved when it ends."""
     methods = [method for experiment in experiments for method in experiment.curves.values()]
+    for method in methods:
+        check_keywords(corpus, method)
     total, done = sum(method.repeats * len(checkpoints(corpus, method)) for method in methods), 0
     for experiment in experiments:
         curves: dict[str, list[Measurement]] = {}
