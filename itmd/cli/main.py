@@ -16,6 +16,7 @@ from itmd.failures import describe
 
 # Each command's module and function, in the order of the help.
 COMMANDS = {
+    "demo": "demo:demo",
     "run": "run:run",
     "status": "status:status",
     "ask": "ask:ask",

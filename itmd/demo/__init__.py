@@ -1,0 +1,1 @@
+"""The whole loop, with the real commands, on an invented mailbox."""

@@ -1,0 +1,81 @@
+"""Writes invented mail from the templates in sample.toml."""
+
+from __future__ import annotations
+
+import html
+import random
+import re
+from dataclasses import dataclass
+from email.header import Header
+from email.utils import formataddr, formatdate, parseaddr
+from importlib.resources import files
+from string import Template
+
+import msgspec
+
+ME = "ada@example.org"
+
+
+class Kind(msgspec.Struct, frozen=True):
+    folder: str
+    count: int
+    senders: tuple[str, ...]
+    subjects: tuple[str, ...]
+    sentences: tuple[str, ...]
+    html: bool = False
+    list: str = ""
+
+
+class _Templates(msgspec.Struct, frozen=True):
+    lists: dict[str, list[str]]
+    kinds: dict[str, Kind]
+
+
+@dataclass(frozen=True)
+class Letter:
+    raw: bytes
+    folder: str  # where its reader wants it
+    time: float
+
+
+class Sample:
+    """The same seed gives the same mail."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self._templates = msgspec.toml.decode((files("itmd.demo") / "sample.toml").read_bytes(), type=_Templates)
+        self._dice = random.Random(seed)
+
+    def history(self, start: float, end: float) -> list[Letter]:
+        kinds = [name for name, kind in self._templates.kinds.items() for _ in range(kind.count)]
+        self._dice.shuffle(kinds)
+        return [self.letter(kind, start + (end - start) * place / len(kinds)) for place, kind in enumerate(kinds)]
+
+    def letter(self, kind_name: str, time: float) -> Letter:
+        kind, dice = self._templates.kinds[kind_name], self._dice
+        slots = {name: dice.choice(values) for name, values in self._templates.lists.items()}
+
+        def fill(template: str) -> str:
+            return re.sub(r"\{(.*?)\}", lambda m: dice.choice(m[1].split("|")), Template(template).substitute(slots))
+
+        subject = fill(dice.choice(kind.subjects))
+        sentences = [fill(kind.sentences[i]) for i in sorted(dice.sample(range(len(kind.sentences)), 3))]
+        headers = {
+            "Message-ID": f"<{dice.getrandbits(64):x}@sample.example.org>",
+            "Date": formatdate(time),
+            "From": formataddr(parseaddr(dice.choice(kind.senders))),
+            "To": kind.list.replace(".", "@", 1) or ME,
+            "Subject": subject if subject.isascii() else Header(subject, "utf-8").encode(),
+            "List-Id": kind.list and f"<{kind.list}>",
+            "Comments": "Invented for itmd's demo",
+            "MIME-Version": "1.0",
+            "Content-Type": f"text/{'html' if kind.html else 'plain'}; charset=utf-8",
+            "Content-Transfer-Encoding": "8bit",
+        }
+        head = "".join(f"{name}: {value}\n" for name, value in headers.items() if value)
+        body = _page(subject, sentences) if kind.html else "\n".join(sentences)
+        return Letter(f"{head}\n{body}\n".encode(), kind.folder, time)
+
+
+def _page(heading: str, sentences: list[str]) -> str:
+    paragraphs = "".join(f"<p>{html.escape(sentence)}</p>\n" for sentence in sentences)
+    return f"<html><body>\n<h1>{html.escape(heading)}</h1>\n{paragraphs}</body></html>"

@@ -1,0 +1,93 @@
+"""A directory with a config and a Maildir, and what a mail server and a mail client would do to it."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+
+from itmd.config.loading import load_config
+from itmd.demo.sample import ME, Letter, Sample
+from itmd.errors import InputError
+from itmd.folders import INBOX
+from itmd.message.identity import identity_of
+from itmd.sorting.account import Account
+from itmd.store import messages
+
+DAY = 24 * 3600
+HISTORY_DAYS = 180
+_CONFIG = f"""# itmd's demo. The mail beside this file is invented.
+data_dir = "data"
+me = ["{ME}"]
+
+[accounts.sample]
+kind = "maildir"
+path = "Maildir"
+"""
+
+
+class Sandbox:
+    def __init__(self, directory: Path) -> None:
+        directory.mkdir(0o700, parents=True, exist_ok=True)
+        if any(directory.iterdir()):
+            raise InputError(f"{directory} is not empty. Give the demo a new directory.")
+        self.config_path = directory / "config.toml"
+        self.config_path.touch(0o600)
+        self.config_path.write_text(_CONFIG)
+        self._root = directory / "Maildir"
+        self._sample = Sample()
+        self._letters: list[Letter] = []
+        self._serial = 0
+
+    def account(self) -> Account:
+        return Account(load_config(self.config_path), "sample")
+
+    def write_history(self) -> list[Letter]:
+        history = self._sample.history(time.time() - HISTORY_DAYS * DAY, time.time() - DAY)
+        for letter in history:
+            self.put(letter.raw, letter.folder, letter.time, is_read=True)
+        self._letters += history
+        return history
+
+    def deliver(self, *kinds: str) -> list[Letter]:
+        """One new message of each kind, over the last minutes."""
+        letters = [self._sample.letter(kind, time.time() - 60 * (len(kinds) - i)) for i, kind in enumerate(kinds)]
+        for letter in letters:
+            self.put(letter.raw, INBOX, letter.time)
+        self._letters += letters
+        return letters
+
+    def put(self, raw: bytes, folder: str, when: float, is_read: bool = False) -> None:
+        self._serial += 1
+        name = f"{int(when)}.M{self._serial}.sample"
+        path = self._folder(folder) / (f"cur/{name}:2,S" if is_read else f"new/{name}")
+        path.write_bytes(raw)
+        os.utime(path, (when, when))
+
+    def unread(self) -> list[bytes]:
+        """The inbox's unread mail."""
+        return [path.read_bytes() for path in sorted(self._folder(INBOX).glob("new/*"))]
+
+    def drag(self, letter: Letter) -> None:
+        """Read it, and move it to where it belongs."""
+        path = next(path for path in self._root.rglob("*") if path.is_file() and path.read_bytes() == letter.raw)
+        path.rename(self._folder(letter.folder) / "cur" / f"{path.name.partition(':')[0]}:2,S")
+
+    def id_of(self, letter: Letter) -> int:
+        with self.account() as account:
+            message = messages.id_of(account.store, identity_of(letter.raw))
+        assert message is not None
+        return message
+
+    def wanted_folders(self) -> dict[int | None, str]:
+        """Where the sample's reader wants each message, by its id."""
+        with self.account() as account:
+            return {messages.id_of(account.store, identity_of(one.raw)): one.folder for one in self._letters}
+
+    def has_folder(self, name: str) -> bool:
+        return (self._root / name).exists()
+
+    def _folder(self, name: str) -> Path:
+        for part in ("cur", "new", "tmp"):
+            (self._root / name / part).mkdir(parents=True, exist_ok=True)
+        return self._root / name

@@ -1,0 +1,82 @@
+"""The demo's story. It plays the mail server and the user; all that is said of the mail is said by real commands."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from itmd.demo.sandbox import Sandbox
+from itmd.folders import INBOX
+from itmd.sorting import questions
+from itmd.store import journal
+from itmd.text import counted
+
+NEW_MAIL = ("flights", "python", "orders", "wohnung", "atlas", "friends", "hiring", "chorale", "climbing", "bills")
+
+
+class Stage(Protocol):
+    def chapter(self, title: str) -> None: ...
+
+    def tell(self, line: str) -> None: ...
+
+    def itmd(self, *arguments: str | int) -> None:
+        """Show a command, and run it on the sandbox."""
+
+
+def tour(sandbox: Sandbox, stage: Stage) -> None:
+    for chapter in (_learn, _file, _explain, _correct, _ask, _undo):
+        chapter(sandbox, stage)
+
+
+def _learn(sandbox: Sandbox, stage: Stage) -> None:
+    history = sandbox.write_history()
+    topics = sorted({letter.folder for letter in history} - {INBOX})
+    stage.chapter("It learns the folders that you have")
+    stage.tell(f"Ada has {counted(len(history), 'invented message')}, most of them filed in {', '.join(topics)}.")
+    stage.itmd("run", "--once")
+    stage.itmd("status")
+
+
+def _file(sandbox: Sandbox, stage: Stage) -> None:
+    stage.chapter("It files what it is sure of, and leaves the rest")
+    stage.tell(f"{counted(len(sandbox.deliver(*NEW_MAIL)), 'new message')} arrive.")
+    stage.itmd("run", "--once", "--dry-run")
+    stage.itmd("run", "--once")
+
+
+def _explain(sandbox: Sandbox, stage: Stage) -> None:
+    with sandbox.account() as account:
+        moves = journal.completed(account.store, len(NEW_MAIL))
+    if moves:
+        stage.chapter("It can say why")
+        stage.itmd("explain", min(move.message for move in moves))
+
+
+def _correct(sandbox: Sandbox, stage: Stage) -> None:
+    stage.chapter("It learns from what you move")
+    stage.tell("A school that has never written before sends two letters.")
+    first, second = sandbox.deliver("school", "school")
+    stage.itmd("run", "--once", "--dry-run")
+    sandbox.drag(first)
+    stage.tell(f"In her mail client, Ada drags one to {first.folder}. That counts for the other at once.")
+    stage.itmd("run", "--once", "--dry-run")
+    sandbox.drag(second)
+
+
+def _ask(sandbox: Sandbox, stage: Stage) -> None:
+    stage.chapter("It asks about what would teach it most")
+    sandbox.deliver("climbing", "climbing", "climbing", "notices", "stays")
+    stage.itmd("run", "--once")
+    stage.itmd("ask", "--count", 1)
+    with sandbox.account() as account:
+        asked = questions.ask(account, 1)
+    for question in asked:
+        folder = sandbox.wanted_folders()[question.message.id]
+        stage.itmd("label", *([] if sandbox.has_folder(folder) else ["--create"]), question.message.id, folder)
+
+
+def _undo(sandbox: Sandbox, stage: Stage) -> None:
+    stage.chapter("Every move can be undone")
+    sandbox.deliver("orders", "python")
+    stage.itmd("run", "--once")
+    stage.itmd("undo")
+    stage.itmd("log", "--count", 4)
