@@ -60,6 +60,7 @@ def _application(settings: ImapAccount, cache: Any) -> Iterator[Any]:
             settings.client_id,
             authority=f"{AUTHORITY}/{settings.tenant}",
             token_cache=cache,
+            instance_discovery=False,
             timeout=settings.timeout_seconds,
         )
     except (OSError, ValueError, RuntimeError, msal.exceptions.MsalError) as error:

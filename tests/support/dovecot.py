@@ -51,7 +51,7 @@ passdb {{
 }}
 userdb {{
   driver = static
-  args = uid={user} gid={group} home={home}/users/%u
+  args = uid={user} gid={group} home={home}/users/%u allow_all_users=yes
 }}
 service imap-login {{
   chroot =

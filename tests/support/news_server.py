@@ -76,8 +76,8 @@ class NewsServer:
         self._highest = Counter()
 
     def settings(self, *groups, **overrides):
-        settings = {"host": "127.0.0.1", "port": self.tls_port, "ca_file": self.home / "cert.pem", "deliver_to": "home"}
-        return NntpFeed(groups=groups, **settings | overrides)
+        settings = {"host": "127.0.0.1", "port": self.plain_port, "security": "none", "ca_file": self.home / "cert.pem"}
+        return NntpFeed(groups=groups, deliver_to="home", **settings | overrides)
 
     def skip_numbers(self, group, count):
         self._highest[group] += count

@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -61,11 +62,12 @@ def is_listening(port):
 
 @contextmanager
 def running(command, port, **options):
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
     try:
         wait_until(lambda: process.poll() is not None or is_listening(port), command[0])
         assert process.poll() is None, f"{command[0]} did not start"
         yield process
     finally:
-        process.terminate()
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)  # an orderly end takes Dovecot seconds
         process.wait()

@@ -14,7 +14,7 @@ from imapclient import IMAPClient
 from itmd.config.schema import ImapAccount
 from itmd.connectors.failures import quote
 from itmd.connectors.imap import login
-from itmd.errors import ItmdError, LoginError
+from itmd.errors import ConnectorError, ItmdError, LoginError
 from itmd.folders import INBOX
 
 log = logging.getLogger(__name__)
@@ -68,6 +68,8 @@ def _idle(client: IMAPClient, wake: Callable[[], None], stop: threading.Event) -
             news = client.idle_check(timeout=0)
             if not news:  # how idle_check reports a closed connection
                 break
+            if any(response[0] == b"BYE" for response in news):
+                raise ConnectorError("The server said goodbye.")
             if any(response[0] != b"OK" for response in news):
                 wake()
     client.idle_done()

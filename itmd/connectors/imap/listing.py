@@ -81,7 +81,10 @@ def list_folders(session: Session) -> Listing:
         folders[name] = Folder(path, role, is_all_mail)
     if not rows:
         raise ConnectorError("The server listed no folder, not even the inbox. Try again later.")
-    return Listing(folders, prefix, separators.get(INBOX, _text(rows[0][1] or b"")), _statuses(answers))
+    statuses = _statuses(answers)
+    if session.selection:  # §6.3.10: the status of the open folder may be stale
+        statuses.pop(session.selection.path, None)
+    return Listing(folders, prefix, separators.get(INBOX, _text(rows[0][1] or b"")), statuses)
 
 
 def status_of(session: Session, path: str) -> Status | None:

@@ -14,7 +14,7 @@ from itmd.connectors.base import Batch, Feed, Item
 from itmd.connectors.failures import quote
 from itmd.connectors.nntp.marks import Mark, unread
 from itmd.connectors.nntp.reader import Entry, Reader
-from itmd.errors import ConnectorError, UnreadableMessageError
+from itmd.errors import ConnectorError
 from itmd.text import counted
 
 log = logging.getLogger(__name__)
@@ -37,12 +37,9 @@ class NewsSource(Feed):
             for group in self._groups():
                 entries = unread(self._reader, group, marks.get(group), self._settings.first_pull)
                 while batch := list(islice(entries, BATCH)):
-                    items = []
-                    for entry in batch:
-                        is_new = entry.message_id not in offered and not known(entry.message_id)
-                        if is_new and (raw := self._download(group, entry)):
-                            offered.add(entry.message_id)
-                            items.append(Item(entry.message_id, raw))
+                    new = {e.message_id: e for e in batch if e.message_id not in offered and not known(e.message_id)}
+                    offered.update(new)
+                    items = self._download(group, list(new.values()))
                     marks[group] = Mark(batch[-1].number, batch[-1].message_id)
                     yield Batch(items, msgspec.json.encode(marks).decode())
         finally:
@@ -80,12 +77,11 @@ class NewsSource(Feed):
         matching = [pattern for pattern in self._patterns if fnmatchcase(group, pattern.removeprefix("!"))]
         return bool(matching) and not matching[-1].startswith("!")
 
-    def _download(self, group: str, entry: Entry) -> bytes | None:
-        try:
-            return self._reader.article(entry)
-        except UnreadableMessageError as error:
-            log.warning("%s: left out %s of %s: %s", self._name, quote(entry.message_id), group, error)
-            return None
+    def _download(self, group: str, entries: list[Entry]) -> list[Item]:
+        found, too_large = self._reader.articles(entries)
+        for entry in too_large:
+            log.warning("%s: left out %s of %s, which is too large", self._name, quote(entry.message_id), group)
+        return [Item(entry.message_id, raw) for entry, raw in found.items()]
 
 
 def _read_marks(cursor: str | None) -> dict[str, Mark]:

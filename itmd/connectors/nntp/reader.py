@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from itmd.config.schema import NntpFeed
 from itmd.connectors import secrets, tls
 from itmd.connectors.failures import explain, quote
-from itmd.errors import ConnectorError, LoginError, UnreadableMessageError
+from itmd.errors import ConnectorError, LoginError
 
 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
     import nntplib
@@ -69,20 +69,24 @@ class Reader:
             return sorted((entry for entry in entries if entry.message_id), key=lambda entry: entry.number)
         return []
 
-    def article(self, entry: Entry) -> bytes | None:
-        """None if it has been cancelled or has expired."""
-        too_large = UnreadableMessageError(f"it has more than {MAX_ARTICLE_BYTES:,} bytes")
-        if entry.size > MAX_ARTICLE_BYTES:
-            raise too_large
-        buffer = _BoundedBuffer()
-        with self._talking() as server:
-            try:
-                server.article(entry.number, file=buffer)
-            except nntplib.NNTPDataError:
-                self._hang_up()  # the only way to stop the rest
-                raise too_large from None
-            return buffer.getvalue().replace(b"\r\n", b"\n").replace(b"\0", b"")  # IMAP takes no NUL
-        return None
+    def articles(self, entries: Sequence[Entry]) -> tuple[dict[Entry, bytes], list[Entry]]:
+        """Those that have not been cancelled or expired, and apart from them those that are too large."""
+        found = {}
+        too_large = [entry for entry in entries if entry.size > MAX_ARTICLE_BYTES]
+        waiting = [entry for entry in entries if entry not in too_large]
+        while waiting:
+            with self._talking() as server:
+                # §3.5: all requests at once, which saves a round trip for each.
+                server._putcmd("\r\n".join(f"ARTICLE {entry.number}" for entry in waiting))  # type: ignore[attr-defined]
+                while waiting and self._server:
+                    entry = waiting.pop(0)
+                    try:
+                        if raw := _next_article(server):
+                            found[entry] = raw
+                    except nntplib.NNTPDataError:
+                        too_large.append(entry)
+                        self._hang_up()  # the only way to stop the rest of it
+        return found, too_large
 
     def close(self) -> None:
         self._hang_up()
@@ -154,6 +158,17 @@ class Reader:
                 f"{self._settings.host} refused the login of {self._settings.user}: "
                 f"{quote(error.response, password)}. Check the user name and the password."
             ) from None
+
+
+def _next_article(server: nntplib.NNTP) -> bytes | None:
+    buffer = _BoundedBuffer()
+    try:
+        server._getlongresp(buffer)  # type: ignore[attr-defined]
+    except nntplib.NNTPTemporaryError as error:
+        if error.response.startswith(_ABSENT):
+            return None
+        raise
+    return buffer.getvalue().replace(b"\r\n", b"\n").replace(b"\0", b"")  # IMAP takes no NUL
 
 
 def _entry(number: int, fields: dict[str, str]) -> Entry:
