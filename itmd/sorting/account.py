@@ -99,7 +99,8 @@ def make_private(config: Config, account: str) -> None:
     try:
         for path in (config.data_dir, directory.parent, directory):
             path.mkdir(0o700, parents=True, exist_ok=True)
-            if path.stat().st_mode & 0o077:
+            # A data_dir that holds other things too, such as the home directory, is not ours to close.
+            if path.stat().st_mode & 0o077 and (path != config.data_dir or not any(path.iterdir())):
                 path.chmod(0o700)
     except OSError as error:
         raise StoreError(

@@ -17,14 +17,19 @@ LASTING_SECONDS = 3600
 
 
 @contextmanager
-def watched(account: Account, source: str) -> Iterator[None]:
+def watched(account: Account, source: str) -> Iterator[list[str]]:
+    """The work can add problems that did not stop it to the list."""
+    problems: list[str] = []
     try:
-        yield
+        yield problems
     except (ItmdError, OSError) as error:
         with suppress(ItmdError, sqlite3.Error):  # the store may be what fails
             _note_failure(account, source, str(error))
         raise
-    sources.save_health(account.store, Health(source, last_ok=account.now()))
+    if problems:
+        _note_failure(account, source, problems[0])
+    else:
+        sources.save_health(account.store, Health(source, last_ok=account.now()))
 
 
 def _note_failure(account: Account, source: str, error: str) -> None:

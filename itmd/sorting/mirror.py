@@ -28,12 +28,14 @@ def mirror(account: Account) -> None:
     known = folders.present(store)
     kinds = _roles_and_trees(account, stated, known)
     changes = _ask_for_changes(account, [name for name, (role, _) in kinds.items() if role is not Role.IGNORE], known)
-    _refuse_if_emptied(account, kinds, changes)
+    if changes or known.keys() - kinds.keys():
+        _refuse_if_emptied(account, kinds, changes)
     with store.write():
         _update_folders(store, kinds, known, account.now())
     current = folders.present(store)
     for name, change in changes.items():
         _apply(store, current[name], change)
+    _check_unlisted(account)
     fetch_unknown(account)
     _follow_renames(account)
 
@@ -81,12 +83,16 @@ def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Fol
 
 
 def _refuse_if_emptied(account: Account, kinds: Mapping[str, object], changes: Mapping[str, Changes]) -> None:
-    inbox = changes.get(INBOX)
-    if inbox is None or any(change.flags for change in changes.values()):
+    if any(change.flags for change in changes.values()):
         return
     held = locations.counts(account.store)
     holders = [folder for folder in folders.present(account.store).values() if held.get(folder.id)]
-    emptied = all(f.name not in kinds or (f.name in changes and changes[f.name].complete) for f in holders)
+
+    def is_emptied(folder: Folder) -> bool:
+        change = changes.get(folder.name)
+        return folder.name not in kinds or bool(change and (change.complete or len(change.gone) >= held[folder.id]))
+
+    emptied = all(map(is_emptied, holders))
     if emptied and sum(held.values()) > SUSPICIOUS_LOSS:
         raise ConnectorError(
             f"The mailbox of {account.name} held {sum(held.values()):,} messages and is now empty. Is it mounted? "
@@ -129,7 +135,21 @@ def _apply(store: Store, folder: Folder, change: Changes) -> None:
         with store.write():
             locations.note_gone(store, folder.id, gone)
             locations.note(store, folder.id, different, found=folder.cursor is None)
-            folders.set_cursor(store, folder.id, change.cursor)
+            if change.complete or folder.cursor is not None:  # or what a first listing missed would pass for new
+                folders.set_cursor(store, folder.id, change.cursor)
+
+
+def _check_unlisted(account: Account) -> None:
+    """A copy that itmd moved in, and that left again before any listing showed it, is in no list of changes."""
+    store = account.store
+    for folder, keys in locations.unlisted(store).items():
+        try:
+            flags = account.mailbox.flags(folders.every(store)[folder].name, keys)
+        except RefusedError:
+            continue
+        with store.write():
+            locations.note_gone(store, folder, set(keys) - flags.keys())
+            locations.note(store, folder, flags)
 
 
 def _follow_renames(account: Account) -> None:

@@ -24,6 +24,7 @@ from itmd.store.states import Standing
 log = logging.getLogger(__name__)
 
 BATCH = 200
+RETRY_SECONDS = 24 * 3600
 
 
 @dataclass
@@ -115,8 +116,7 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
             if not _source_stays(account, source):
                 locations.note_gone(store, source.id, [key])
             if new_key is not None:
-                locations.note(store, target.id, {new_key: flags[key]})
-                locations.identify(store, [(going[key].message, target.id, new_key)])
+                locations.note_moved_in(store, target.id, new_key, going[key].message, flags[key])
             if flags[key] & Flag.SEEN:  # read since the last review, and so before the move
                 locations.count_as_read(store, source.id, key)
     return len(new_keys) == len(going) and None not in new_keys.values()
@@ -131,15 +131,19 @@ def _source_stays(account: Account, source: Folder) -> bool:
 
 
 def _give_up(account: Account, moves: Sequence[Move], why: str) -> None:
-    """An answer that can't be carried out is forgotten, so that its question comes back."""
-    store = account.store
+    """Nobody watches a filing, so that is tried again for a while. A refused answer's question comes back."""
+    store, now = account.store, account.now()
     with store.write():
         still_open = {move.id for move in journal.open_moves(store)}
         for move in moves:
-            if move.id in still_open:
-                journal.drop(store, move, why, account.now())
-                if move.kind == RunKind.ANSWER:
-                    forget_answer(account, move.run, move.message)
+            if move.id not in still_open:
+                continue
+            if move.kind in (RunKind.FILING, RunKind.UNDO) and now - move.requested < RETRY_SECONDS:
+                journal.request_again(store, move)
+                continue
+            journal.drop(store, move, why, now)
+            if move.kind == RunKind.ANSWER:
+                forget_answer(account, move.run, move.message)
 
 
 def settle(account: Account, may_remove: bool = True) -> list[Move]:

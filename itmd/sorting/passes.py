@@ -54,17 +54,24 @@ def run_pass(
     """`before_filing` may request moves and teach, as replies to a digest do. A dry run leaves those out."""
 
     def attempt() -> Report:
-        with watched(account, account.name), caught_up(account, dry_run) as report:
-            if not dry_run:
-                for step in before_filing:
-                    step(account)
-                _move(account, report)  # someone may be waiting for these, and the model can take a moment
-            for inbox in folders.inboxes(account.store).values():
-                report.decisions += file_new_mail(account, inbox, trainer, dry_run)
+        with watched(account, account.name) as problems:
+            report = _sort(account, dry_run, trainer, before_filing)
+            problems += report.refusals
         backup.back_up_if_due(account.store, account.now())
         return report
 
     return restoring(account, attempt)
+
+
+def _sort(account: Account, dry_run: bool, trainer: Trainer, before_filing: Sequence[Step]) -> Report:
+    with caught_up(account, dry_run) as report:
+        if not dry_run:
+            for step in before_filing:
+                step(account)
+            _move(account, report)  # someone may be waiting for these, and the model can take a moment
+        for inbox in folders.inboxes(account.store).values():
+            report.decisions += file_new_mail(account, inbox, trainer, dry_run)
+    return report
 
 
 def prepare(account: Account) -> None:

@@ -28,6 +28,7 @@ class Move:
     id: int
     run: int
     kind: str  # of its run
+    requested: float
     message: int
     source: int
     target: int
@@ -46,8 +47,8 @@ class Move:
 
 def select(store: Store, where: str, parameters: Parameters = ()) -> list[Move]:
     rows = store.rows(
-        f"""SELECT moves.id, run, kind, message, source, target, key, state, reason, confidence, finished, moves.undone
-            FROM moves JOIN runs ON runs.id = run WHERE {where}""",
+        f"""SELECT moves.id, run, kind, started, message, source, target, key, state, reason, confidence, finished,
+            moves.undone FROM moves JOIN runs ON runs.id = run WHERE {where}""",
         parameters,
     )
     return [Move(*row) for row in rows]
@@ -72,6 +73,10 @@ def intend(store: Store, move: Move, key: str) -> bool:
         "UPDATE moves SET state = ?, key = ? WHERE id = ? AND finished IS NULL", [Step.INTENDED, key, move.id]
     )
     return changed.rowcount == 1
+
+
+def request_again(store: Store, move: Move) -> None:
+    store.execute("UPDATE moves SET state = ?, key = NULL WHERE id = ?", [Step.REQUESTED, move.id])
 
 
 def mark_copied(store: Store, move: Move) -> None:

@@ -47,9 +47,23 @@ def note(store: Store, folder: int, flags: Mapping[str, int], found: bool = Fals
     """Record copies that are new or have new flags, given oldest first."""
     store.execute_many(
         """INSERT INTO locations (folder, key, flags, position, found) VALUES (?, ?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET flags = excluded.flags""",
+           ON CONFLICT DO UPDATE SET flags = excluded.flags, unlisted = 0""",
         ((folder, key, int(flags[key]), position, found) for position, key in enumerate(reversed(list(flags)))),
     )
+
+
+def note_moved_in(store: Store, folder: int, key: str, message: int, flags: int) -> None:
+    store.execute(
+        "INSERT OR IGNORE INTO locations (folder, key, message, flags, unlisted) VALUES (?, ?, ?, ?, 1)",
+        [folder, key, message, int(flags)],
+    )
+
+
+def unlisted(store: Store) -> dict[int, list[str]]:
+    keys: dict[int, list[str]] = defaultdict(list)
+    for folder, key in store.rows("SELECT folder, key FROM locations WHERE unlisted AND flags IS NOT NULL"):
+        keys[folder].append(key)
+    return keys
 
 
 def note_gone(store: Store, folder: int, keys: Iterable[str]) -> None:

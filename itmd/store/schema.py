@@ -68,10 +68,12 @@ CREATE TABLE locations (
     reviewed INTEGER,                    -- the flags at the last review, NULL if it has appeared since
     position INTEGER NOT NULL DEFAULT 0, -- in the listing that showed it, counted from the newest
     found INTEGER NOT NULL DEFAULT 0,    -- it was in the folder's first listing
+    unlisted INTEGER NOT NULL DEFAULT 0, -- known only from the move that put it there
     PRIMARY KEY (folder, key)
 ) WITHOUT ROWID;
 CREATE INDEX locations_by_message ON locations (message, flags);
 CREATE INDEX locations_changed ON locations (message) WHERE flags IS NOT reviewed;
+CREATE INDEX locations_unlisted ON locations (unlisted) WHERE unlisted AND flags IS NOT NULL;
 CREATE VIEW copies AS SELECT folder, key, message, flags FROM locations WHERE NOT flags & 4; -- 4 is Flag.DELETED
 
 -- A label on a tree's inbox means "stays".
