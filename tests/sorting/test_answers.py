@@ -1,0 +1,177 @@
+"""Questions, answers, sorting the backlog, and taking any of it back."""
+
+import pytest
+
+from itmd.model.data import Basis
+from itmd.sorting.answers import Answering, skip
+from itmd.sorting.undo import undo_message
+from tests.support.invented import TOPICS
+from tests.support.outcomes import lessons, verdict
+
+
+@pytest.fixture
+def backlog(world):
+    """One unread message of the backlog, in a mailbox with history."""
+    raw = world.with_history().deliver("Chess")
+    world.create("Trash")
+    world.run()
+    return raw
+
+
+@pytest.mark.parametrize("typed", ["Lists/python", "lists/PYTHON", "python", " Lists / python/ ", "ｐｙｔｈｏｎ"])
+def test_an_answer_moves_and_teaches(world, backlog, typed):
+    world.itmd("label", world.id_of(backlog), typed)
+    assert (world.where(backlog), lessons(world, backlog)) == ("Lists/python", {"Lists/python": Basis.ANSWERED})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["Travle"], "Did you mean Travel?"),
+        (["Trash"], "only sorts into topics"),
+        (["--create", "Trash/Old"], "only sorts into topics"),
+        (["--create", "Junk"], "only sorts into topics"),
+        (["--create", "../outside"], "starts with a dot"),
+        (["--create", "a\x1b[2Jb"], "control character"),
+        (["--create", "x" * 300], "at most"),
+        (["--create", "v1.2"], "v1"),
+    ],
+)
+def test_a_wrong_answer_changes_nothing(world, backlog, arguments, complaint):
+    before = sorted(world.root.iterdir())
+    assert complaint in world.itmd("label", world.id_of(backlog), *arguments, status=1).stderr
+    assert (world.where(backlog), world.labels(backlog), sorted(world.root.iterdir())) == ("INBOX", {}, before)
+    assert [row["id"] for row in world.rows("ask")] == [world.id_of(backlog)]
+
+
+def test_an_ambiguous_last_part_names_the_choices(world, backlog):
+    world.create("Work/python")
+    assert "Lists/python or Work/python" in world.itmd("label", world.id_of(backlog), "python", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "made"), [("Games/Chess", "Games/Chess"), ("lists/go", "Lists/go"), ("Notes", "Notes")]
+)
+def test_a_named_folder_is_made(world, backlog, typed, made):
+    world.itmd("label", "--create", world.id_of(backlog), typed)
+    world.run()
+    assert (world.where(backlog), list(lessons(world, backlog))) == (made, [made])
+
+
+def test_a_bad_line_spoils_no_other(world, backlog):
+    lines = f"\ufeffnonsense\r\n\r\n99999\tTravel\r\n{world.id_of(backlog)}\tTravel\r\n"
+    complaints = world.itmd("label", "-", input=lines, status=1).stderr.splitlines()
+    assert [line.split(":")[1] for line in complaints] == [" line 1", " line 3"]
+    assert world.where(backlog) == "Travel"
+
+
+def test_a_later_answer_replaces_an_earlier_and_each_can_be_undone(world, backlog):
+    message = world.id_of(backlog)
+    for folder in ("Travel", "Receipts", "INBOX"):
+        world.itmd("label", message, folder)
+    assert (world.where(backlog), lessons(world, backlog)) == ("INBOX", {"stays": Basis.ANSWERED})
+    for folder, labels in [("Receipts", ["Receipts"]), ("Travel", ["Travel"]), ("INBOX", [])]:
+        world.itmd("undo", message)
+        assert (world.where(backlog), list(world.labels(backlog))) == (folder, labels)
+    assert "no move or answer" in world.itmd("undo", message, status=1).stderr
+
+
+def test_an_answer_taken_back_before_its_move_leaves_no_trace(world, backlog):
+    with world.account() as account:
+        Answering(account).answer(world.id_of(backlog), "Games", create=True)
+        undo_message(account, world.id_of(backlog))
+    world.run()
+    assert (world.where(backlog), world.rows("log"), world.directory("Games").exists()) == ("INBOX", [], False)
+
+
+def test_an_answer_does_not_chase_a_message_that_the_user_has_moved(world, backlog):
+    with world.account() as account:
+        Answering(account).answer(world.id_of(backlog), "Travel")
+    world.move(backlog, "Receipts")
+    world.run()
+    assert (world.where(backlog), lessons(world, backlog)) == ("Receipts", {"Receipts": Basis.MOVED})
+
+
+def test_a_skipped_question_is_not_asked_again(world, backlog):
+    with world.account() as account:
+        skip(account, world.id_of(backlog))
+    assert world.rows("ask") == []
+
+
+def test_an_answer_can_cover_a_sender_now_and_later(world):
+    same = [world.deliver("Chess", From="club@chess.example") for _ in range(3)]
+    flagged, other = world.deliver("Chess", flags="F", From="club@chess.example"), world.deliver("Chess")
+    world.run()
+    world.itmd("label", "--create", "--cover", "sender", world.id_of(same[0]), "Club")
+    later = world.deliver("Family", From="club@chess.example")
+    world.run()
+    assert [world.where(raw) for raw in [*same, later, flagged, other]] == ["Club"] * 4 + ["INBOX"] * 2
+    assert "club@chess.example is pinned to Club" in world.itmd("pins").output
+    world.itmd("undo", world.id_of(same[0]))
+    assert {world.where(raw) for raw in same} == {"INBOX"}
+    assert "Nothing is pinned" in world.itmd("pins").output
+
+
+def test_undoing_one_filing_is_a_correction(filer):
+    raw = filer.deliver("Travel")
+    filer.run()
+    filer.itmd("undo", filer.id_of(raw))
+    filer.itmd("sort", "--yes")
+    assert filer.where(raw) == "INBOX"
+    assert (lessons(filer, raw), verdict(filer, raw)) == ({"stays": Basis.MOVED}, ("wrong", Basis.MOVED))
+
+
+def test_undoing_a_run_teaches_nothing_and_spares_what_the_user_moved(filer):
+    earlier = filer.deliver("Travel")
+    filer.run()
+    plain, read, moved = (filer.deliver("Travel") for _ in range(3))
+    filer.run()
+    filer.set_flags(read, "S")
+    filer.move(moved, "Receipts")
+    assert "Left alone" in filer.itmd("undo").output
+    filer.run()
+    assert [filer.where(raw) for raw in (earlier, plain, read, moved)] == ["Travel", "INBOX", "INBOX", "Receipts"]
+    assert (filer.labels(plain), filer.labels(read), verdict(filer, plain)) == ({}, {}, None)
+    filer.itmd("undo")
+    assert filer.where(earlier) == "INBOX"
+    filer.itmd("sort", "--yes")
+    assert filer.where(earlier) == "Travel"
+
+
+def test_the_log_and_explain_say_what_happened_and_why(filer):
+    raw = filer.deliver("Travel", Subject="=?utf-8?q?flight_=1B[2J_hotel?=")
+    filer.run()
+    (row,) = filer.rows("log")
+    assert (row["id"], row["source"], row["folder"]) == (filer.id_of(raw), "INBOX", "Travel")
+    assert row["confidence"] >= 0.9
+    (why,) = filer.rows("explain", row["id"])
+    assert {term["term"] for term in why["terms"]} & set(TOPICS["Travel"].split())
+    assert "\x1b" not in filer.itmd("log").output + filer.itmd("explain", row["id"]).output
+
+
+def test_the_pilers_path(world):
+    pile = {world.deliver(topic, flags="S"): topic for _ in range(100) for topic in TOPICS}
+    world.run()
+    topic_of = {world.id_of(raw): topic for raw, topic in pile.items()}
+    first = world.rows("ask", "--count", 5)
+    assert all(row["new_folders"] for row in first)
+    assert "Nothing was moved" not in world.itmd("sort").output  # there is nothing to offer yet
+    for _ in range(4):
+        lines = [f"{row['id']}\t{topic_of[row['id']]}\n" for row in world.rows("ask", "--count", 25)]
+        world.itmd("label", "--create", "-", input="".join(lines))
+
+    def places():
+        return {path.read_bytes(): world.folder_of(path) for path in world.files()}
+
+    answered = places()
+    assert "Nothing was moved" in world.itmd("sort").output
+    assert places() == answered
+    world.itmd("sort", "--yes", "--folder", "chess")
+    assert {folder for raw, folder in places().items() if folder != answered[raw]} == {"Chess"}
+    world.itmd("undo")
+    world.itmd("sort", "--yes", "--older-than", 36500)
+    assert places() == answered
+    world.itmd("sort", "--yes")
+    assert sum(folder == pile[raw] for raw, folder in places().items()) >= 450
+    world.itmd("undo")
+    assert places() == answered

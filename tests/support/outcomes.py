@@ -1,0 +1,28 @@
+"""What the confidence gate has been told about a message."""
+
+from itmd.model.data import STAYS, Basis
+from itmd.sorting.learning import current_model
+from itmd.store import folders
+
+
+def verdict(world, raw):
+    """("right" or "wrong", on what basis), or None if the gate has no outcome for it."""
+    message = world.id_of(raw)
+    with world.account() as account:
+        outcomes = current_model(account, "").outcomes
+    for known, guess, truth, basis in zip(
+        outcomes.message, outcomes.guess, outcomes.truth, outcomes.basis, strict=True
+    ):
+        if known == message:
+            return "right" if guess == truth else "wrong", Basis(basis)
+    return None
+
+
+def lessons(world, raw):
+    """What the model learns from it: the `Basis` by folder name, "stays" among them."""
+    message = world.id_of(raw)
+    with world.account() as account:
+        names = {folder.id: folder.name for folder in folders.every(account.store).values()} | {STAYS: "stays"}
+        taught = current_model(account, "").material.lessons
+    rows = zip(taught.message, taught.folder, taught.basis, strict=True)
+    return {names[folder]: Basis(basis) for known, folder, basis in rows if known == message}
