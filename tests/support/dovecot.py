@@ -5,6 +5,7 @@ import grp
 import itertools
 import os
 import shutil
+import socket
 import ssl
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -95,6 +96,7 @@ class Dovecot:
         """The user's own mail client."""
         context = ssl.create_default_context(cafile=self.home / "cert.pem")
         client = IMAPClient("127.0.0.1", self.tls_port, ssl_context=context, timeout=60)
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.plain_login(account.user, (self.home / "password").read_text())
         return client
 

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from email import message_from_bytes
 from pathlib import Path
 
 from imapclient import imap_utf7
@@ -28,6 +29,16 @@ class ImapUser:
     def create(self, *folders):
         for folder in folders:
             self.client.create_folder(self.path(folder))
+
+    def folders(self):
+        paths = [path for attributes, _, path in self.client.list_folders() if rb"\Noselect" not in attributes]
+        return sorted(path.removeprefix(self._prefix).replace(self._separator, "/") for path in paths)
+
+    def copies(self, folder, raw):
+        """How many are there and not marked deleted."""
+        self.client.select_folder(self.path(folder), readonly=True)
+        found = self.client.search(["UNDELETED", "HEADER", "Message-ID", message_from_bytes(raw)["Message-ID"]])
+        return sum(unix(row[b"BODY[]"]) == raw for row in self.client.fetch(found, ["BODY.PEEK[]"]).values())
 
     def remove(self, folder):
         self.client.select_folder("INBOX", readonly=True)
@@ -73,7 +84,7 @@ class MaildirUser:
 
     def create(self, *folders):
         for folder, part in itertools.product(folders, ("cur", "new", "tmp")):
-            (self._directory(folder) / part).mkdir(parents=True)
+            (self._directory(folder) / part).mkdir(parents=True, exist_ok=True)
 
     def remove(self, folder):
         self._directory(folder).rename(self.root.with_name("removed"))

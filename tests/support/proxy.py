@@ -19,12 +19,15 @@ class Proxy:
         self._cut = None
         self._stalled = 0
 
-    def cut(self, step, *, after):
-        """Drop the connection at the client's line number `step` from now: before the server acts on it, or after."""
-        self._cut, self.has_cut = (len(self.sent) + step, after), False
+    def cut(self, step, *, after, counting_from=b""):
+        """Drop the connection at the client's line number `step`: before the server acts on it, or after."""
+        self._cut, self.has_cut = (step, after, counting_from), False
 
-    def mend(self):
-        self._cut = None
+    def _is_cut_due(self, line):
+        if not self._cut or self._cut[2] not in line:
+            return False
+        self._cut = (self._cut[0] - 1, self._cut[1], b"")
+        return self._cut[0] < 0
 
     def stall(self):
         """The connections now open go silent for good, as when a router forgets them."""
@@ -49,9 +52,8 @@ class Proxy:
 
     def _relay_commands(self, client, server, number, doomed):
         for line in client.makefile("rb"):
-            step = len(self.sent)
             self.sent.append(line)
-            if self._cut and self._cut[0] == step:
+            if self._is_cut_due(line):
                 after, self._cut, self.has_cut = self._cut[1], None, True
                 if not after:
                     return

@@ -39,7 +39,10 @@ class ImapMailbox(Mailbox):
         found, old = self._find(folder), Cursor.parse(cursor)
         if is_unchanged(self._session, found.path, old, self._take_status(found)):
             return None
-        return (archive_changes if found.is_all_mail else folder_changes)(self._session, found.path, old)
+        changes = (archive_changes if found.is_all_mail else folder_changes)(self._session, found.path, old)
+        if changes and folder == INBOX and self._listing and self._listing.statuses:
+            self._list()  # mail that came since the last list may have been given a label too
+        return changes
 
     def fetch(self, folder: str, keys: Sequence[str]) -> Iterator[Fetched]:
         return download(self._session, self._find(folder).path, keys)
