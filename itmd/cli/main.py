@@ -17,6 +17,7 @@ from itmd.failures import describe
 # Each command's module and function, in the order of the help.
 COMMANDS = {
     "demo": "demo:demo",
+    "init": "init:init",
     "run": "run:run",
     "status": "status:status",
     "ask": "ask:ask",
@@ -27,7 +28,14 @@ COMMANDS = {
     "undo": "history:undo",
     "pins": "pins:pins",
     "classify": "classify:classify",
+    "evaluate": "evaluate:evaluate",
     "simulate": "simulate:simulate",
+    "doctor": "doctor:doctor",
+    "login": "login:login",
+    "service": "service:service",
+    "completion": "completion:completion",
+    "export": "export:export",
+    "purge": "purge:purge",
 }
 
 

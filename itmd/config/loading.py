@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 from msgspec import structs
 
-from itmd.config.reading import read_toml, suggest
+from itmd.config.reading import parse_toml, read_text, suggest
 from itmd.config.schema import Config, ImapAccount, Server
 from itmd.errors import ConfigError, InputError
 from itmd.folders import INBOX, Role, role_of, tidy_name
@@ -26,7 +26,14 @@ def default_path() -> Path:
 def load_config(path: Path) -> Config:
     if not path.exists():
         raise ConfigError(f"There is no config at {path}. Run `itmd init` to write one, or try `itmd demo` first.")
-    config = read_toml(path, Config)
+    config = parse_config(read_text(path), path)
+    if not config.accounts:
+        raise ConfigError(f"{path} has no account. Run `itmd init --maildir DIR`, or `itmd init --address ADDRESS`.")
+    return config
+
+
+def parse_config(text: str, path: Path) -> Config:
+    config = parse_toml(text, path, Config)
     if fault := next(_faults(config), None):
         raise ConfigError(f"{path}: {fault}")
     return structs.replace(config, me=tuple(map(bare_address, config.me)))
@@ -46,8 +53,6 @@ def is_loopback(host: str) -> bool:
 
 
 def _faults(config: Config) -> Iterator[str]:
-    if not config.accounts:
-        yield 'there is no account. Add [accounts.home] with kind = "maildir" and a path, or run `itmd init`.'
     for name in (*config.accounts, *config.feeds):
         if not re.fullmatch(r"\w[\w.@+ -]{0,63}", name):
             yield f"{name!r} can't name an account or feed. Use letters, digits, - and _."

@@ -18,7 +18,11 @@ T = TypeVar("T")
 
 
 def read_toml(path: Path, shape: type[T]) -> T:
-    """Paths in the file may start with `~`, and are relative to the file's own directory."""
+    return parse_toml(read_text(path), path, shape)
+
+
+def parse_toml(text: str, path: Path, shape: type[T]) -> T:
+    """Paths in the text may start with `~`, and are relative to the directory of its file."""
 
     def to_path(_: type, value: Any) -> Path:
         if not isinstance(value, str) or not value.strip() or "\0" in value:
@@ -28,7 +32,7 @@ def read_toml(path: Path, shape: type[T]) -> T:
         except RuntimeError:
             raise ValueError(f"There is no home directory for {value!r}") from None
 
-    data = _parse(path)
+    data = _parse(text, path)
     try:
         return msgspec.convert(data, shape, dec_hook=to_path)
     except msgspec.ValidationError as error:
@@ -42,18 +46,22 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
         if len(raw) > MAX_BYTES:
             raise ConfigError(f"{path} is larger than 1 MB. Is it the right file?")
-        text = raw.decode("utf-8-sig")
-        return tomllib.loads(text)
+        return raw.decode("utf-8-sig")
     except OSError as error:
         raise ConfigError(f"Can't read {path}: {error.strerror}. Check the path and its permissions.") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not saved as UTF-8, which TOML requires. Save it again as UTF-8.") from None
+
+
+def _parse(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         hint = 'Write each line as key = "value" or [section].'
         if set(text) & set("“”‘’„\u00a0"):

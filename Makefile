@@ -1,0 +1,52 @@
+# Each target sets up what it needs in .venv. Choose another Python with `make PYTHON=python3.12 test`.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PREFIX ?= $(HOME)/.local
+
+.PHONY: demo test lint install uninstall clean
+
+demo: $(VENV)/.runs
+	@$(BIN)/itmd demo
+
+test: $(VENV)/.tests
+	$(BIN)/pytest -q -n auto
+
+lint: $(VENV)/.tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# A copy in an environment of its own, which outlives the checkout.
+install:
+	@$(call new_venv,$(PREFIX)/lib/itmd)
+	"$(PREFIX)/lib/itmd/bin/python" -m pip install -q --disable-pip-version-check .
+	mkdir -p "$(PREFIX)/bin"
+	ln -sf "$(PREFIX)/lib/itmd/bin/itmd" "$(PREFIX)/bin/itmd"
+	@command -v itmd >/dev/null || echo "Add $(PREFIX)/bin to your PATH, or log in again."
+
+uninstall:
+	rm -rf "$(PREFIX)/lib/itmd" "$(PREFIX)/bin/itmd"
+
+clean:
+	rm -rf "$(VENV)" build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
+
+$(VENV)/.runs: pyproject.toml
+	@$(call new_venv,$(VENV))
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e .
+	@touch $@
+
+$(VENV)/.tests: pyproject.toml
+	@$(call new_venv,$(VENV))
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e '.[dev]'
+	@touch $@ $(VENV)/.runs
+
+# Debian and Ubuntu ship Python without ensurepip. Then the system's pip, if there is one, supplies the new pip.
+define new_venv
+$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	|| { echo "itmd needs Python 3.11 or later. Name one like this: make PYTHON=python3.12" >&2; exit 1; }; \
+"$(1)/bin/python" -m pip --version >/dev/null 2>&1 \
+	|| $(PYTHON) -m venv "$(1)" >/dev/null 2>&1 \
+	|| { $(PYTHON) -m venv --without-pip "$(1)" && $(PYTHON) -m pip --python "$(1)/bin/python" install -q pip; } \
+	|| { echo "$(PYTHON) can't make an environment with pip. On Debian or Ubuntu: sudo apt install python3-venv" >&2; exit 1; }
+endef

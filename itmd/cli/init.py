@@ -1,0 +1,130 @@
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from itmd.cli.ask import converse
+from itmd.cli.invocation import Invocation, with_account
+from itmd.cli.login import log_in
+from itmd.cli.output import is_interactive, say
+from itmd.errors import InputError
+
+if TYPE_CHECKING:
+    from itmd.setup.enrolment import Wish
+
+PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.option("--maildir", type=PATH, metavar="DIR", help="The Maildir to sort.")
+@click.option("--address", metavar="ADDRESS", help="Your own address. Without --maildir, also the IMAP account.")
+@click.option("--host", metavar="NAME", help="The IMAP server, where the address does not tell.")
+@click.option("--port", type=click.IntRange(1, 65535), metavar="NUMBER", help="Its port, if not the usual one.")
+@click.option("--security", type=click.Choice(["tls", "starttls", "none"]), help="How to encrypt; tls by default.")
+@click.option("--ca-file", type=PATH, metavar="FILE", help="The certificate of your own authority.")
+@click.option("--user", metavar="NAME", help="The name to log in with, if not the address.")
+@click.option("--password-command", metavar="COMMAND", help="A command that prints the password.")
+@click.option("--password-file", type=PATH, metavar="FILE", help="A file that holds the password.")
+@click.option("--password-env", metavar="NAME", help="A variable that holds the password.")
+@click.option("--token-command", metavar="COMMAND", help="A command that prints an OAuth2 token.")
+@click.option("--client-id", metavar="ID", help="Log in with Microsoft, as this application.")
+@click.option("--questions", type=click.IntRange(0, 1000), default=5, metavar="N", help="How many to ask at first.")
+@with_account
+def init(invocation: Invocation, questions: int, **said: Any) -> None:
+    """Set up an account, learn its folders and say what to expect.
+
+    On a terminal it asks for what the options leave open. With a config already there, options add an account to it,
+    and without any it goes on to learn. It moves no mail but what you answer for.
+    """
+    from itmd.setup.enrolment import Wish
+
+    if any(said.values()) or not invocation.config_path.exists():
+        invocation.account_name = _enrol(invocation, Wish(**said))
+    for name in invocation.account_names():
+        _learn(invocation, name, questions if is_interactive() else 0)
+
+
+def _enrol(invocation: Invocation, wish: Wish) -> str:
+    from itmd.setup.enrolment import draft_account
+
+    if not (wish.maildir or wish.address or wish.imap_keys):
+        wish = _ask_for_mailbox() if is_interactive() else _only_maildir()
+    if is_interactive():
+        wish = _ask_for_the_rest(wish)
+    draft = draft_account(invocation.config_path, wish, invocation.account_name)
+    if not draft.is_new:
+        say(f"{draft.path} has that mailbox already, as {draft.name}, and is left as it is.")
+        return draft.name
+    log_in(draft.config, draft.name)
+    draft.save()
+    say(f"{'Added the account to' if draft.earlier_text else 'Wrote'} {draft.path}")
+    if wish.own_address not in ("", *draft.config.me):
+        say(f"Add {wish.own_address} to `me` there, so that your replies to its digests count.")
+    return draft.name
+
+
+def _only_maildir() -> Wish:
+    from itmd.setup.enrolment import Wish
+    from itmd.setup.finding import find_maildirs
+
+    found = find_maildirs()
+    if len(found) != 1:
+        seen = f"several Maildirs: {', '.join(map(str, found))}" if found else "no Maildir"
+        raise InputError(f"Found {seen}. Give --maildir DIR, or --address for IMAP, or run this on a terminal.")
+    say(f"Found the Maildir {found[0]}")
+    return Wish(maildir=found[0])
+
+
+def _ask_for_mailbox() -> Wish:
+    from itmd.setup.enrolment import Wish
+    from itmd.setup.finding import find_maildirs
+
+    found = find_maildirs()
+    for path in found:
+        say(f"Found the Maildir {path}")
+    typed = click.prompt("Your mail address (for IMAP), or a Maildir", default=str(found[0]) if found else None).strip()
+    is_address = "@" in typed and "/" not in typed and not Path(typed).is_dir()
+    return Wish(address=typed) if is_address else Wish(maildir=Path(typed))
+
+
+def _ask_for_the_rest(wish: Wish) -> Wish:
+    if wish.maildir and not wish.address:
+        typed = click.prompt("Your own mail address, to answer digests from", default="", show_default=False)
+        return replace(wish, address=typed.strip() or None)
+    if not (wish.maildir or wish.host):
+        wish = replace(wish, host=click.prompt("IMAP server", default=str(wish.table()["host"])).strip())
+    if "oauth" in wish.table() and not wish.client_id:
+        say("Microsoft takes no passwords. docs/imap.md says how to get an application id to log in with.")
+        wish = replace(wish, client_id=click.prompt("Application (client) id").strip())
+    return wish
+
+
+def _learn(invocation: Invocation, name: str, questions: int) -> None:
+    from itmd.setup import credentials, overview
+    from itmd.sorting.passes import run_pass
+
+    if credentials.lacks_password(invocation.config, name):
+        log_in(invocation.config, name)
+    with invocation.account(name) as account:
+        run_pass(account, dry_run=True)
+        say()
+        say(f"The folders of {name}", bold=True)
+        for meaning, names in overview.roles(account).items():
+            say(f"  {meaning}: {names}")
+        say("The config can give a folder another role.", dim=True)
+        if questions:
+            say()
+            say("A few questions teach it most. An answer moves that one message.", bold=True)
+            converse(account, questions)
+        expectation, steps = overview.prospects(account)
+    say()
+    say(expectation, bold=True)
+    say("Next:")
+    options = f" --account {name}" if len(invocation.config.accounts) > 1 else ""
+    steps = {f"{command}{options}": purpose for command, purpose in steps.items()}
+    steps |= {"run": "watch for new mail and file it", "service install": "keep that running in the background"}
+    for command, purpose in steps.items():
+        say(f"  itmd {command:<{max(map(len, steps))}}  {purpose}")

@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from itmd.cli.invocation import Invocation, with_account
+from itmd.cli.output import is_interactive, say, warn
+from itmd.errors import InputError, LoginError
+
+if TYPE_CHECKING:
+    from itmd.config.schema import Config
+
+PASSWORD_TRIES = 3  # more could have the server lock the account
+
+
+@click.command()
+@with_account
+def login(invocation: Invocation) -> None:
+    """Log in to Microsoft, or type an account's password anew."""
+    from itmd.setup.credentials import keeps_login
+
+    names = [name for name in invocation.account_names() if keeps_login(invocation.config, name)]
+    if not names:
+        raise InputError(
+            'There is nothing to log in to. This is for accounts with oauth = "microsoft", or whose password was '
+            "typed into `itmd init`. `itmd doctor` tries the others."
+        )
+    if len(names) > 1:
+        raise InputError(f"There are several accounts. Add --account with one of: {', '.join(names)}.")
+    log_in(invocation.config, names[0])
+    say(f"Logged in to {names[0]}.")
+
+
+def log_in(config: Config, name: str) -> None:
+    """Get what only the user can give, and make sure that the account works with it."""
+    from itmd.config.schema import ImapAccount
+    from itmd.setup import credentials
+    from itmd.sorting.account import make_private
+
+    settings = config.accounts[name]
+    if credentials.keeps_password(config, name):
+        _ask_for_password(config, name)
+        return
+    if isinstance(settings, ImapAccount) and settings.oauth:
+        from itmd.connectors import oauth
+
+        make_private(config, name)
+        oauth.login(settings, config.account_dir(name), say)
+    credentials.try_connection(config, name)
+
+
+def _ask_for_password(config: Config, name: str) -> None:
+    from itmd.setup import credentials
+
+    if not is_interactive():
+        raise InputError(
+            "A password can only be typed on a terminal. Without one, `itmd init` takes --password-command, "
+            "--password-file or --password-env."
+        )
+    if hint := credentials.password_hint(config, name):
+        say(hint)
+    for tries_left in reversed(range(PASSWORD_TRIES)):
+        try:
+            credentials.save_password(config, name, click.prompt("Password", hide_input=True))
+            break
+        except LoginError as error:
+            if not tries_left:
+                raise
+            warn(str(error))
+    say(f"It is kept in {credentials.password_path(config, name)}, which only you can read.", dim=True)

@@ -1,0 +1,100 @@
+"""How the daemon would have done on the user's own history.
+
+Each message is predicted by a model that has not learned it, and judged by a gate that knows only earlier outcomes.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Lessons, Mask, Outcomes, Predictions, Purpose
+from itmd.model.learner import Learner
+from itmd.model.replay import replay
+from itmd.sorting import learning
+from itmd.sorting.account import Account
+from itmd.store import folders
+
+GATES = 50  # how often the gate is fitted anew; the daemon does so after every outcome
+WARM_UP = 0.25  # of the outcomes: the daemon's gate has a replay behind it on its first day, too
+
+
+@dataclass(frozen=True)
+class Score:
+    """Of the mail in one folder, in the inbox, or in all."""
+
+    folder: str | None  # None: all
+    messages: int
+    guessed: int | None  # whose best guess was their folder; None for mail that stayed in the inbox
+    filed: int  # that the gate let through
+    right: int  # of those filed
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    in_folders: Score
+    by_folder: list[Score]  # the fullest first
+    left_in_inbox: Score  # filing any of it counts as wrong
+
+    @property
+    def overall(self) -> Score:
+        parts = self.in_folders, self.left_in_inbox
+        return Score(
+            None, sum(p.messages for p in parts), self.in_folders.guessed, sum(p.filed for p in parts), parts[0].right
+        )
+
+
+def evaluate(account: Account, tree: str) -> Evaluation | None:
+    """None if there is too little history."""
+    model = learning.current_model(account, tree)
+    account.progress("Replaying your history", 0, 0)
+    outcomes, made = _outcomes(model.material.lessons, *replay(model.material, learning.settings_of(account.config)))
+    first = int(np.ceil(len(outcomes.message) * WARM_UP))
+    if first == len(outcomes.message):
+        return None
+    is_filed = judge(model.learner, outcomes, made, first)
+    truth, is_right = outcomes.truth[first:], (outcomes.guess == outcomes.truth)[first:]
+    every = folders.every(account.store)
+    is_filed &= np.isin(outcomes.guess[first:], [folder.id for folder in every.values() if account.fills(folder)])
+
+    def score(name: str | None, among: Mask) -> Score:
+        guessed = int((among & is_right).sum()) if (truth[among] != STAYS).any() else None
+        filed = among & is_filed
+        return Score(name, int(among.sum()), guessed, int(filed.sum()), int((filed & is_right).sum()))
+
+    by_folder = [score(every[folder].name, truth == folder) for folder in set(truth.tolist()) - {STAYS}]
+    by_folder.sort(key=lambda one: (-one.messages, one.folder))
+    inbox = folders.inboxes(account.store)[tree].name
+    return Evaluation(score(None, truth != STAYS), by_folder, score(inbox, truth == STAYS))
+
+
+def judge(learner: Learner, outcomes: Outcomes, made: Predictions, first: int) -> Mask:
+    """Which predictions, from the `first` on, a gate would have let through that knew only the outcomes before."""
+    verdicts = []
+    for block in filter(len, np.array_split(np.arange(first, len(outcomes.message)), GATES)):
+        earlier = Outcomes(**{name: column[: block[0]] for name, column in vars(outcomes).items()})
+        verdicts.append(learner.gate(earlier, backlog=False).sure(_rows(made, block)))
+    return np.concatenate(verdicts)
+
+
+def _outcomes(lessons: Lessons, ids: Ids, made: Predictions) -> tuple[Outcomes, Predictions]:
+    """Without mail that itmd never had to file, or that was asked about for being special."""
+    labels: dict[int, dict[int, int]] = defaultdict(dict)
+    for message, folder, basis in np.column_stack([lessons.message, lessons.folder, lessons.basis]).tolist():
+        labels[message][folder] = basis
+    rows = []
+    for message, place in dict(zip(ids.tolist(), range(len(ids)), strict=True)).items():
+        guess, known = int(made.folders[place, 0]), labels[message]
+        truth = guess if guess in known else max(known)
+        if guess != NO_FOLDER and known[truth] not in (Basis.DELIVERED, Basis.ANSWERED):
+            rows.append((place, message, guess, truth, known[truth]))
+    places, messages, guesses, truths, bases = np.array(rows, np.int64).reshape(-1, 5).T
+    unasked = np.full(len(rows), Purpose.NONE, np.int64)
+    outcomes = Outcomes(messages, guesses, made.evidence[places], truths, bases, unasked, np.zeros(len(rows), bool))
+    return outcomes, _rows(made, places)
+
+
+def _rows(made: Predictions, places: Ids) -> Predictions:
+    return Predictions(**{name: column[places] for name, column in vars(made).items()})

@@ -1,0 +1,67 @@
+"""The logins that itmd keeps itself: a password that was typed in, or Microsoft's tokens."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from itmd.config.loading import bare_address
+from itmd.config.schema import Config, ImapAccount
+from itmd.connectors import providers
+from itmd.connectors.opening import open_mailbox
+from itmd.setup.private import private_file
+from itmd.setup.stored import PASSWORD_FILE
+from itmd.sorting.account import make_private
+
+_ON_TRIAL = "ITMD_TYPED_PASSWORD"
+
+
+def password_path(config: Config, name: str) -> Path:
+    return config.account_dir(name) / PASSWORD_FILE
+
+
+def keeps_password(config: Config, name: str) -> bool:
+    settings = config.accounts[name]
+    return isinstance(settings, ImapAccount) and settings.password_file == password_path(config, name)
+
+
+def lacks_password(config: Config, name: str) -> bool:
+    return keeps_password(config, name) and not password_path(config, name).exists()
+
+
+def keeps_login(config: Config, name: str) -> bool:
+    settings = config.accounts[name]
+    return keeps_password(config, name) or (isinstance(settings, ImapAccount) and settings.oauth is not None)
+
+
+def password_hint(config: Config, name: str) -> str | None:
+    """Which password the provider wants, if the server is the one that the address suggests."""
+    settings = config.accounts[name]
+    address = isinstance(settings, ImapAccount) and bare_address(settings.address or settings.user or "")
+    if address and providers.settings_for(address)["host"] == getattr(settings, "host", None):
+        return providers.hint_for(address)
+    return None
+
+
+def try_connection(config: Config, name: str, password: str | None = None) -> None:
+    """Raises what would stop a first sync. A typed password is tried without touching the disk."""
+    settings = config.accounts[name]
+    if password is not None and isinstance(settings, ImapAccount):
+        settings = replace(settings, password_file=None, password_env=_ON_TRIAL)
+        os.environ[_ON_TRIAL] = password
+    mailbox = open_mailbox(name, settings, config.account_dir(name))
+    try:
+        mailbox.folders()
+    finally:
+        mailbox.close()
+        os.environ.pop(_ON_TRIAL, None)
+
+
+def save_password(config: Config, name: str, password: str) -> None:
+    """Only once the server has accepted it."""
+    try_connection(config, name, password)
+    make_private(config, name)
+    with private_file(password_path(config, name)) as file:
+        file.write(f"{password}\n")

@@ -1,0 +1,57 @@
+"""What a newcomer is told once itmd has read their mailbox."""
+
+from __future__ import annotations
+
+from itmd.folders import Role
+from itmd.sorting.account import Account
+from itmd.sorting.status import status_of
+from itmd.store import folders, locations
+from itmd.text import counted
+
+MAX_NAMES = 12
+A_PILE = 50  # messages
+
+_MEANINGS = {
+    Role.INBOX: "Sorted from",
+    Role.TOPIC: "Learned and filled",
+    Role.ARCHIVE: "Archive, never filled",
+    Role.SENT: "Sent mail",
+    Role.TRASH: "Trash",
+    Role.JUNK: "Junk",
+    Role.OTHER: "Never filled",
+    Role.IGNORE: "Never read",
+}
+
+
+def roles(account: Account) -> dict[str, str]:
+    """The folders of each role, the fullest first, by what that role means."""
+    counts = locations.counts(account.store)
+    fullest = sorted(folders.present(account.store).values(), key=lambda folder: -counts.get(folder.id, 0))
+    listed = {}
+    for role, meaning in _MEANINGS.items():
+        names = [f.name + (f" ({counts[f.id]:,})" if f.id in counts else "") for f in fullest if f.role is role]
+        if names:
+            more = f" and {len(names) - MAX_NAMES:,} more" if len(names) > MAX_NAMES else ""
+            listed[meaning] = ", ".join(names[:MAX_NAMES]) + more
+    return listed
+
+
+def prospects(account: Account) -> tuple[str, dict[str, str]]:
+    """What to expect, and the commands to go on with, each with its purpose."""
+    own = status_of(account).trees[0]
+    is_ready = bool(own.topics and own.outlook and not own.outlook.paused and own.outlook.share)
+    steps = {}
+    if own.in_inbox and not is_ready:
+        purpose = (
+            "give it more to judge by" if own.labels >= A_PILE else "name folders as you go; a pile takes about 100"
+        )
+        steps["ask --count 30"] = purpose
+    if own.in_inbox >= A_PILE:
+        steps["sort"] = "preview how it would sort what is in the inbox now"
+    if is_ready:
+        steps["evaluate"] = "see how it would have done, folder by folder"
+    if own.topics and own.outlook:
+        return str(own.outlook), steps
+    if own.in_inbox:
+        return f"The inbox holds {counted(own.in_inbox, 'message')} and there are no folders to learn from yet.", steps
+    return "There is no mail to learn from yet. itmd learns as you file it.", steps
