@@ -11,6 +11,7 @@ import platformdirs
 from msgspec import structs
 
 from itmd.config.reading import parse_toml, read_text, suggest
+from itmd.config.schedule import parse_schedule, zone_of
 from itmd.config.schema import Config, ImapAccount, Server
 from itmd.errors import ConfigError, InputError
 from itmd.folders import INBOX, Role, role_of, tidy_name
@@ -74,12 +75,24 @@ def _faults(config: Config) -> Iterator[str]:
     for where, server in {**servers, **{f"feeds.{name}": feed for name, feed in config.feeds.items()}}.items():
         if isinstance(server, Server):
             yield from _server_faults(where, server)
-    if config.digest.smtp:
-        yield from _server_faults("digest.smtp", config.digest.smtp)
-    if (listen := config.digest.listen) and (listen.port is None) == (listen.socket is None):
-        yield "[digest.listen] needs either a port or a socket."
+    yield from _digest_faults(config)
     if (config.learning.max_frequency or config.learning.min_frequency) < config.learning.min_frequency:
         yield "learning.max_frequency is below min_frequency, which leaves no words. Raise it."
+
+
+def _digest_faults(config: Config) -> Iterator[str]:
+    try:
+        parse_schedule(config.digest.schedule)
+        if config.digest.timezone:
+            zone_of(config.digest.timezone)
+    except ConfigError as error:
+        yield str(error)
+    if smtp := config.digest.smtp:
+        yield from _server_faults("digest.smtp", smtp)
+        if smtp.sender and not bare_address(smtp.sender):
+            yield f'digest.smtp.sender is {smtp.sender!r}, not one mail address. Write it like "ada@example.org".'
+    if (listen := config.digest.listen) and (listen.port is None) == (listen.socket is None):
+        yield "[digest.listen] needs either a port or a socket."
 
 
 def _feed_faults(config: Config) -> Iterator[str]:

@@ -107,6 +107,7 @@ class FilesFeed(Section, frozen=True, kw_only=True, tag_field="kind", tag="files
 
 class Smtp(Server, frozen=True, kw_only=True):
     token_command: Text | None = None
+    sender: Text | None = None
 
 
 class Listener(Section, frozen=True, kw_only=True):

@@ -160,6 +160,36 @@ CREATE TABLE deliveries (
     PRIMARY KEY (feed, key)
 ) WITHOUT ROWID;
 
+CREATE TABLE digests (
+    token TEXT PRIMARY KEY,
+    created REAL NOT NULL,
+    unread_since REAL NOT NULL,
+    asked TEXT NOT NULL                -- its questions as JSON, in the order of their numbers
+);
+
+CREATE TABLE letters (
+    identity BLOB PRIMARY KEY,
+    token TEXT NOT NULL REFERENCES digests ON DELETE CASCADE,
+    reply INTEGER,                     -- that a note is about; NULL for the digest itself
+    subject TEXT NOT NULL,
+    plain TEXT NOT NULL,
+    shown TEXT NOT NULL,
+    fate TEXT NOT NULL
+);
+
+CREATE TABLE replies (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    token TEXT NOT NULL REFERENCES digests ON DELETE CASCADE,
+    message_id TEXT NOT NULL,
+    written REAL NOT NULL,
+    words TEXT NOT NULL,               -- its answers, by which a second copy is known
+    run INTEGER NOT NULL REFERENCES runs,
+    complaints TEXT NOT NULL DEFAULT '[]',
+    closed INTEGER NOT NULL DEFAULT 0  -- it needs no note
+);
+CREATE TABLE read_replies (message INTEGER PRIMARY KEY REFERENCES messages);
+CREATE TABLE posted_replies (id INTEGER PRIMARY KEY, raw BLOB NOT NULL, arrival REAL NOT NULL);
+
 CREATE TABLE sources (name TEXT PRIMARY KEY, last_ok REAL, failing_since REAL, error TEXT, reported INTEGER);
 """
 

@@ -1,0 +1,251 @@
+"""The digests that were sent, the letters that carried them, and the replies that came."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+
+import msgspec
+
+from itmd.store.database import Store
+
+
+class Option(msgspec.Struct, frozen=True):
+    name: str
+    folder: int | None  # None if it is yet to be made
+
+
+class Asked(msgspec.Struct, frozen=True):
+    message: int
+    tree: str
+    place: int  # the folder that held it
+    options: list[Option]
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    token: str
+    created: float
+    unread_since: float
+    asked: list[Asked]
+
+
+class Fate(StrEnum):
+    APPENDING = "appending"  # the mailbox can tell whether it came to pass
+    IN_DOUBT = "in doubt"  # handed to an SMTP server that has not said yes or no
+    SENT = "sent"
+
+
+@dataclass(frozen=True, slots=True)
+class Letter:
+    """A digest as a mail, or a note about a reply to it."""
+
+    identity: bytes
+    token: str
+    reply: int | None  # that a note is about
+    subject: str
+    plain: str
+    shown: str  # the text as the parser reads it, which is that of the HTML if it has any
+    fate: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    id: int
+    token: str
+    message_id: str
+    written: float
+    words: str
+    run: int
+    complaints: list[str]
+
+
+def add(store: Store, digest: Digest) -> None:
+    asked = msgspec.json.encode(digest.asked).decode()
+    store.execute("INSERT INTO digests VALUES (?, ?, ?, ?)", [digest.token, digest.created, digest.unread_since, asked])
+
+
+def _digests(store: Store, where: str, *parameters: object) -> list[Digest]:
+    rows = store.rows(f"SELECT * FROM digests WHERE {where} ORDER BY rowid", parameters)
+    return [Digest(row[0], row[1], row[2], msgspec.json.decode(row[3], type=list[Asked])) for row in rows]
+
+
+def find(store: Store, token: str) -> Digest | None:
+    return next(iter(_digests(store, "token = ?", token)), None)
+
+
+def sent(store: Store) -> list[Digest]:
+    """Those that certainly went out, oldest first."""
+    return _digests(store, "token IN (SELECT token FROM letters WHERE reply IS NULL AND fate = 'sent')")
+
+
+def last_created(store: Store) -> float | None:
+    created: float | None = store.value("SELECT created FROM digests ORDER BY rowid DESC LIMIT 1")
+    return created
+
+
+def forget_before(store: Store, moment: float) -> None:
+    store.execute("DELETE FROM digests WHERE created < ?", [moment])
+
+
+def add_letter(store: Store, letter: Letter) -> None:
+    store.execute(
+        "INSERT INTO letters VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [letter.identity, letter.token, letter.reply, letter.subject, letter.plain, letter.shown, letter.fate],
+    )
+
+
+def letters_of(store: Store, token: str) -> list[Letter]:
+    return [Letter(*row) for row in store.rows("SELECT * FROM letters WHERE token = ? ORDER BY rowid", [token])]
+
+
+def unfinished_appends(store: Store) -> list[Letter]:
+    return [Letter(*row) for row in store.rows("SELECT * FROM letters WHERE fate = ?", [Fate.APPENDING])]
+
+
+def mark_sent(store: Store, letter: Letter) -> None:
+    store.execute("UPDATE letters SET fate = ? WHERE identity = ?", [Fate.SENT, letter.identity])
+
+
+def remove_letter(store: Store, letter: Letter) -> None:
+    """It never went out, and so neither did a digest that it was to carry."""
+    with store.write():
+        store.execute("DELETE FROM letters WHERE identity = ?", [letter.identity])
+        if letter.reply is None:
+            store.execute("DELETE FROM digests WHERE token = ?", [letter.token])
+
+
+def lookalikes(store: Store, folder: int) -> list[tuple[str, int, Letter]]:
+    """Key and flags of a folder's automatic mail that has the subject of a letter, with that letter."""
+    rows = store.rows(
+        """SELECT key, flags, letters.* FROM messages INDEXED BY messages_not_mail
+           CROSS JOIN headers ON headers.message = id CROSS JOIN copies ON copies.message = id
+           JOIN letters USING (subject) WHERE kind != 'mail' AND NOT personal AND +folder = ?""",
+        [folder],
+    )
+    return [(key, flags, Letter(*letter)) for key, flags, *letter in rows]
+
+
+def unread_replies(store: Store) -> list[tuple[int, str, str]]:
+    """Message, folder name and key of what claims to be a reply, and is in the inbox or Sent. Oldest first."""
+    return store.rows(
+        """SELECT messages.id, folders.name, key FROM messages INDEXED BY messages_not_mail
+           CROSS JOIN copies ON message = messages.id CROSS JOIN folders ON folders.id = folder
+           WHERE kind != 'mail' AND kind = 'reply' AND role IN ('inbox', 'sent') AND folders.tree = ''
+           AND NOT flags & 8 AND messages.id NOT IN (SELECT message FROM read_replies) -- 8 is Flag.DRAFT
+           GROUP BY messages.id ORDER BY first_seen, messages.id DESC"""
+    )
+
+
+def mark_read(store: Store, message: int) -> None:
+    store.execute("INSERT OR IGNORE INTO read_replies VALUES (?)", [message])
+
+
+def post(store: Store, raw: bytes, now: float) -> None:
+    store.execute("INSERT INTO posted_replies (raw, arrival) VALUES (?, ?)", [raw, now])
+
+
+def posted(store: Store) -> list[tuple[int, bytes, float]]:
+    return store.rows("SELECT id, raw, arrival FROM posted_replies ORDER BY id")
+
+
+def remove_posted(store: Store, posting: int) -> None:
+    store.execute("DELETE FROM posted_replies WHERE id = ?", [posting])
+
+
+def add_reply(store: Store, token: str, message_id: str, written: float, words: str, run: int) -> int:
+    return store.insert(
+        "INSERT INTO replies (token, message_id, written, words, run) VALUES (?, ?, ?, ?, ?)",
+        [token, message_id, written, words, run],
+    )
+
+
+def set_complaints(store: Store, reply: int, complaints: list[str]) -> None:
+    store.execute("UPDATE replies SET complaints = ? WHERE id = ?", [json.dumps(complaints), reply])
+
+
+def _replies(store: Store, where: str, *parameters: object) -> list[Reply]:
+    rows = store.records(
+        f"SELECT id, token, message_id, written, words, run, complaints FROM replies WHERE {where} ORDER BY id",
+        parameters,
+    )
+    return [Reply(**row | {"complaints": json.loads(row["complaints"])}) for row in rows]
+
+
+def replies_to(store: Store, token: str) -> list[Reply]:
+    return _replies(store, "token = ?", token)
+
+
+def open_replies(store: Store) -> list[Reply]:
+    """Those that may yet need a note."""
+    return _replies(store, "NOT closed AND id NOT IN (SELECT reply FROM letters WHERE reply IS NOT NULL)")
+
+
+def close_reply(store: Store, reply: int) -> None:
+    store.execute("UPDATE replies SET closed = 1 WHERE id = ?", [reply])
+
+
+def last_answered(store: Store, message: int) -> float | None:
+    """When the latest answer about a message was given. For a reply, that is when it was written."""
+    moment: float | None = store.value(
+        """SELECT max(coalesce(written, answered)) FROM answers LEFT JOIN replies USING (run)
+           WHERE message = ? AND undone IS NULL""",
+        [message],
+    )
+    return moment
+
+
+def last_heard(store: Store) -> float:
+    """When the user last replied, or answered in any other way."""
+    moment: float = store.value(
+        """SELECT max(coalesce((SELECT max(written) FROM replies), 0),
+                      coalesce((SELECT answered FROM answers ORDER BY id DESC LIMIT 1), 0))"""
+    )
+    return moment
+
+
+def placed_by_hand_since(store: Store, message: int, moment: float) -> bool:
+    return bool(
+        store.value(  # 3 and 6 are Basis.MOVED and Basis.JUNKED
+            "SELECT 1 FROM labels WHERE message = ? AND ended IS NULL AND basis IN (3, 6) AND began > ?",
+            [message, moment],
+        )
+    )
+
+
+def first_sync(store: Store) -> float | None:
+    moment: float | None = store.value("SELECT min(created) FROM folders")
+    return moment
+
+
+def filed_since(store: Store, moment: float) -> list[tuple[str, int]]:
+    """How many messages itmd has put in each folder on its own, most first."""
+    return store.rows(
+        """SELECT name, count(DISTINCT message) AS filed FROM moves
+           JOIN runs ON runs.id = run JOIN folders ON folders.id = target
+           WHERE state = 'done' AND kind IN ('run', 'sort') AND moves.undone IS NULL AND finished > ?
+           GROUP BY target ORDER BY filed DESC, name""",
+        [moment],
+    )
+
+
+def unread_since(store: Store, moment: float) -> list[tuple[int, str]]:
+    """Message and folder name of what itmd has filed and nobody has read: mail before news, then newest first."""
+    return store.rows(
+        """SELECT messages.id, name FROM messages JOIN folders ON folders.id = filed_in
+           CROSS JOIN copies ON message = messages.id AND +folder = filed_in
+           WHERE filed_in IS NOT NULL AND filed_at > ? GROUP BY messages.id HAVING NOT max(flags & 1) -- Flag.SEEN
+           ORDER BY folders.tree != '', time DESC, messages.id""",
+        [moment],
+    )
+
+
+def taught_since(store: Store, moment: float) -> list[tuple[str, int]]:
+    """How many messages the answers since then have given to each folder, most first."""
+    return store.rows(
+        """SELECT name, count(*) AS taught FROM answers JOIN folders ON folders.id = folder
+           WHERE answers.id IN (SELECT max(id) FROM answers WHERE undone IS NULL AND answered > ? GROUP BY message)
+           GROUP BY folder ORDER BY taught DESC, name""",
+        [moment],
+    )
