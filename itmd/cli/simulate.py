@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import re
-import sys
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
+from itmd.cli.output import ProgressLine, emit, say, warn
 from itmd.lab.choices import MAX_REPEATS, First, Model, Questions, Unlabelled
-from itmd.text import printable
-
-if TYPE_CHECKING:
-    from itmd.lab.batch import Experiment
-    from itmd.lab.results import Curves
 
 DIRECTORY = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -56,39 +49,21 @@ def simulate(
     CORPUS holds one directory for each label, with mail, articles, text or HTML in it. Several are pooled.
     Without options, the daemon's own defaults are measured.
     """
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
     from itmd.lab.batch import load_experiment
     from itmd.lab.corpus import read_corpus
+    from itmd.lab.results import rows, table
     from itmd.lab.running import Output, run_experiments
 
     overrides = {key: value for key, value in settings.items() if value is not None}
     experiments = [load_experiment(path, overrides) for path in batches or [None]]
     output = Output(out, not no_plot, experiments) if out else None
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    task = bar.add_task("", total=1)
-
-    files = read_corpus(corpus, test, lambda warning: click.echo(printable(warning), err=True))
-    results = run_experiments(
-        files, experiments, output, lambda name, done: bar.update(task, description=printable(name), completed=done)
-    )
-    for _ in experiments:
-        with bar:
-            result = next(results)
-        (_print_json if as_json else _print_table)(*result)
-
-
-def _print_json(experiment: Experiment, curves: Curves) -> None:
-    from itmd.lab.results import summarise
-
-    for name, measurements in curves.items():
-        for point in summarise(measurements):
-            click.echo(json.dumps({"experiment": experiment.name, "curve": name, **asdict(point)}))
-
-
-def _print_table(experiment: Experiment, curves: Curves) -> None:
-    from itmd.lab.results import table
-
-    click.echo(f"{printable(experiment.title)}: accuracy by number of labels\n{table(curves)}\n")
+    with ProgressLine() as progress:
+        progress("Reading the corpus", 0, 0)
+        for experiment, curves in run_experiments(read_corpus(corpus, test, warn), experiments, output, progress):
+            if as_json:
+                for row in rows(experiment, curves):
+                    emit(row)
+            else:
+                say(f"{experiment.title}: accuracy by number of labels", bold=True)
+                for line in table(curves):
+                    say(line)

@@ -98,6 +98,8 @@ class Experiment:
 def load_experiment(path: Path | None, overrides: Mapping[str, Any]) -> Experiment:
     """Each curve of a batch file at each point of its grid; without a file, one curve. `overrides` win over all."""
     batch, where = (read_toml(path, Batch), f"{path}: ") if path else (Batch(), "")
+    if path and batch == Batch():
+        raise ConfigError(f"{path} describes no experiment. Give it [settings], [[curves]] or a [grid].")
     grid = {key: values for key, values in _given(batch.grid).items() if key not in overrides}
     if max(1, len(batch.curves)) * math.prod(map(len, grid.values())) > MAX_CURVES:
         raise ConfigError(f"{where}that makes more than {MAX_CURVES} curves. Split it into several files.")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import csv
 import importlib.util
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING
@@ -43,14 +43,20 @@ def summarise(measurements: Sequence[Measurement]) -> list[Point]:
     ]
 
 
-def table(curves: Curves) -> str:
+def rows(experiment: Experiment, curves: Curves) -> Iterator[dict[str, object]]:
+    for name, measurements in curves.items():
+        for point in summarise(measurements):
+            yield {"experiment": experiment.name, "curve": name, **asdict(point)}
+
+
+def table(curves: Curves) -> list[str]:
     """Mean accuracy, with a line for each curve and a column for each number of labels."""
     cells = {name: {p.labels: f"{p.accuracy:.3f}" for p in summarise(runs)} for name, runs in curves.items()}
     columns = sorted({labels for row in cells.values() for labels in row})
     lines = [("", [f"{labels:,}" for labels in columns])]
-    lines += [(printable(name), [row.get(labels, "") for labels in columns]) for name, row in cells.items()]
+    lines += [(name, [row.get(labels, "") for labels in columns]) for name, row in cells.items()]
     width = max(map(len, curves))
-    return "\n".join(name.ljust(width) + "".join(cell.rjust(8) for cell in row) for name, row in lines)
+    return [name.ljust(width) + "".join(cell.rjust(8) for cell in row) for name, row in lines]
 
 
 def write_csv(path: Path, curves: Curves) -> None:

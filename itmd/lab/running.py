@@ -45,9 +45,9 @@ class Output:
 
 
 def run_experiments(
-    corpus: Corpus, experiments: Sequence[Experiment], output: Output | None, progress: Callable[[str, float], None]
+    corpus: Corpus, experiments: Sequence[Experiment], output: Output | None, progress: Callable[[str, int, int], None]
 ) -> Iterator[tuple[Experiment, Curves]]:
-    """`progress` hears which curve is running and what share of all is done. Each curve is saved when it ends."""
+    """`progress` hears which curve is running and how many of all measurements are done."""
     methods = [method for experiment in experiments for method in experiment.curves.values()]
     for method in methods:
         check_keywords(corpus, method)
@@ -56,11 +56,11 @@ def run_experiments(
         curves: dict[str, list[Measurement]] = {}
         for name, method in experiment.curves.items():
             curves[name] = []
-            progress(f"{experiment.name}: {name}", done / total)
+            progress(f"{experiment.name}: {name}", done, total)
             for measurement in simulate(corpus, method):
                 curves[name].append(measurement)
                 done += 1
-                progress(f"{experiment.name}: {name}", done / total)
-            if output:
+                progress(f"{experiment.name}: {name}", done, total)
+            if output:  # after each curve, in case the run is interrupted
                 output.save(experiment, curves)
         yield experiment, curves

@@ -59,9 +59,9 @@ def test_a_missing_matplotlib_is_reported_before_the_corpus_is_read(command, poo
 
 def test_results_that_could_not_be_kept_are_refused(command, batch, pool, tmp_path):
     with pytest.raises(InputError, match="Choose another --out"):
-        command(pool, "--out", batch("") / "results")
+        command(pool, "--out", batch(GRID) / "results")
     with pytest.raises(InputError, match="different names"):
-        command(pool, "--batch", batch(""), "--batch", batch(""), "--out", tmp_path)
+        command(pool, "--batch", batch(GRID), "--batch", batch(GRID), "--out", tmp_path)
 
 
 @pytest.mark.parametrize(
