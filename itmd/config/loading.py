@@ -70,6 +70,7 @@ def _faults(config: Config) -> Iterator[str]:
         for folder, settings in account.folders.items():
             if settings.role and (settings.role is Role.INBOX) != (folder == INBOX):
                 yield f"in [accounts.{name}.folders], INBOX and no other folder has the role inbox. Remove that role."
+    yield from _command_faults("", config)
     yield from _feed_faults(config)
     servers = {f"accounts.{name}": account for name, account in config.accounts.items()}
     for where, server in {**servers, **{f"feeds.{name}": feed for name, feed in config.feeds.items()}}.items():
@@ -111,7 +112,16 @@ def _feed_faults(config: Config) -> Iterator[str]:
                 yield f"the roots of the feeds {name} and {other_name} overlap. Give each a folder of its own."
 
 
+def _command_faults(prefix: str, section: Config | Server) -> Iterator[str]:
+    for key, value in structs.asdict(section).items():
+        if key.endswith("_command") and "\u00a0" in (value or ""):
+            yield f"{prefix}{key} holds a no-break space, which a shell takes for a letter. Type a plain one."
+
+
 def _server_faults(where: str, server: Server) -> Iterator[str]:
+    yield from _command_faults(f"{where}.", server)
+    if re.search(r"[\s/@]", server.host) or server.host.count(":") == 1:
+        yield f'{where}.host must be a bare name, like "mail.example.org". The port has a key of its own.'
     secrets = [key for key in _SECRET_KEYS if getattr(server, key, None)]
     if len(secrets) > 1:
         yield f"[{where}] has both {secrets[0]} and {secrets[1]}. Keep one."

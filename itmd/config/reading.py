@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import operator
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,9 +13,11 @@ import msgspec
 from msgspec import inspect
 
 from itmd.errors import ConfigError
+from itmd.folders import fold
 
 MAX_BYTES = 1024 * 1024
 T = TypeVar("T")
+_LIMITS = {"at least": operator.ge, "above": operator.gt, "at most": operator.le, "below": operator.lt}
 
 
 def read_toml(path: Path, shape: type[T]) -> T:
@@ -42,8 +45,9 @@ def parse_toml(text: str, path: Path, shape: type[T]) -> T:
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The sentence to put after a complaint about `word`."""
     choices = list(choices)
-    nearest = difflib.get_close_matches(word.lower(), choices, n=1)
-    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."
+    longer = [choice for choice in choices if choice.startswith(f"{fold(word)}_")]
+    nearest = longer or difflib.get_close_matches(fold(word), choices, n=1)
+    return f"Did you mean {' or '.join(map(repr, nearest))}?" if nearest else f"Choose from: {', '.join(choices)}."
 
 
 def read_text(path: Path) -> str:
@@ -68,7 +72,11 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
             hint = "It holds curly quotes or no-break spaces: replace them with plain ones."
         elif "\r" in text.replace("\r\n", ""):
             hint = "Its lines end in a bare carriage return: save it with Unix or Windows line ends."
+        elif "```" in text:
+            hint = "It holds the ``` of a code block: remove those lines."
         raise ConfigError(f"{path} is not valid TOML: {error}. {hint}") from None
+    except (RecursionError, ValueError):
+        raise ConfigError(f"{path} nests too deeply or holds a huge number. Is it the right file?") from None
 
 
 def _plain(error: msgspec.ValidationError) -> str:
@@ -86,7 +94,7 @@ def _fault(value: Any, shape: inspect.Type, where: str) -> str | None:
             if "kind" not in value:
                 return f"[{where}] needs a kind. Choose from: {', '.join(tagged)}."
             return _choice(value["kind"], tagged, f"{where}.kind") or _fault(value, tagged[value["kind"]], where)
-        return _fault(value, options[0], where) if len(options) == 1 else None
+        return _fault(value, options[0], where) if len(options) == 1 or tagged else None
     if isinstance(shape, inspect.LiteralType):
         return _choice(value, shape.values, where)
     if isinstance(shape, inspect.EnumType):
@@ -98,7 +106,30 @@ def _fault(value: Any, shape: inspect.Type, where: str) -> str | None:
     if isinstance(shape, inspect.VarTupleType | inspect.ListType):
         if not isinstance(value, list):
             return f"{where} must be a list. Put it in brackets, [like this]."
+        if len(value) < (shape.min_length or 0):
+            return f"{where} is empty. Put at least {shape.min_length} in it."
         return _first(_fault(item, shape.item_type, where) for item in value)
+    return f"{where} must be {wanted}." if (wanted := _wanted(value, shape)) else None
+
+
+def _wanted(value: Any, shape: inspect.Type) -> str | None:
+    """What a single value should be, if it is not. It is never quoted, since it could be a misplaced password."""
+    match shape:
+        case inspect.StructType() | inspect.DictType():
+            return "a table, under a heading in single [brackets]"
+        case inspect.BoolType() if not isinstance(value, bool):
+            return "true or false, without quotes"
+        case inspect.StrType() | inspect.CustomType() if not isinstance(value, str):
+            return "text in quotes"
+        case inspect.StrType() | inspect.CustomType() if not value.strip():
+            return "more than empty text. Fill it in, or remove it"
+        case inspect.IntType() | inspect.FloatType():
+            is_whole = isinstance(shape, inspect.IntType)
+            if type(value) not in ((int,) if is_whole else (int, float)):
+                return f"a {'whole ' * is_whole}number, without quotes"
+            limits = {words: getattr(shape, test.__name__) for words, test in _LIMITS.items()}
+            if any(limit is not None and not _LIMITS[words](value, limit) for words, limit in limits.items()):
+                return " and ".join(f"{words} {limit:g}" for words, limit in limits.items() if limit is not None)
     return None
 
 
