@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 
 import numpy as np
@@ -13,11 +13,13 @@ from itmd.terms import Documents
 
 Ids = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Reader = Callable[[Ids], Documents]  # the terms of these messages, in this order
 
 STAYS = 0  # in place of a folder: the message belongs in none
 NO_FOLDER = -1  # in place of a guess
+NO_IDS: Ids = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,20 @@ class Lessons:
     basis: Ids
     time: Floats  # the message's, in seconds
 
+    def __len__(self) -> int:
+        return len(self.message)
+
+    def take(self, rows: Ids | Mask | slice) -> Lessons:
+        return Lessons(self.message[rows], self.folder[rows], self.basis[rows], self.time[rows])
+
+    def firm(self) -> Lessons:
+        """Without the mail that was merely left in the inbox."""
+        return self.take(self.basis != Basis.LEFT)
+
+    def pairs(self) -> Ids:
+        """One number for each message and folder."""
+        return self.message << 24 | self.folder
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -93,6 +109,17 @@ class Predictions:
     scores: Floats  # the same shape; each folder's share of the belief, from 0 to 1
     evidence: NDArray[np.float32]  # one row a message: what the gate judges the best guess by
 
+    @classmethod
+    def join(cls, parts: Sequence[Predictions]) -> Predictions:
+        return cls(
+            np.vstack([part.folders for part in parts]),
+            np.vstack([part.scores for part in parts]),
+            np.vstack([part.evidence for part in parts]),
+        )
+
+    def take(self, rows: Ids | Mask | slice) -> Predictions:
+        return Predictions(self.folders[rows], self.scores[rows], self.evidence[rows])
+
 
 @dataclass(frozen=True)
 class Outcomes:
@@ -105,6 +132,16 @@ class Outcomes:
     basis: Ids
     purpose: Ids  # of the question that gave the truth
     was_left: Mask  # it was answered after it had been LEFT
+
+    def __len__(self) -> int:
+        return len(self.message)
+
+    @classmethod
+    def join(cls, parts: Sequence[Outcomes]) -> Outcomes:
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+
+    def take(self, rows: Ids | Mask | slice) -> Outcomes:
+        return Outcomes(*(getattr(self, column.name)[rows] for column in fields(self)))
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from itmd.model.data import Ids, Mask, Settings
+from itmd.model.data import Ids, Mask, Settings, Singles
 from itmd.terms import Documents, Field
-
-Singles = NDArray[np.float32]
 
 
 class Block(IntEnum):
@@ -27,7 +24,7 @@ class Block(IntEnum):
 
 
 BLOCK_BITS = 3  # a feature is a term's key followed by its block
-BLOCK_WEIGHTS = np.array([1.0, 0.5, 0.5, 0.5, 0.4, 0.5, 0.4], np.float32)
+BLOCK_WEIGHTS = np.array([1.0, 0.4, 0.4, 0.4, 0.25, 0.4, 0.3], np.float32)
 _POSITION_BITS = 63 - 32 - BLOCK_BITS
 
 _BLOCK_OF_FIELD = np.zeros(256, np.int64)
@@ -67,15 +64,35 @@ class Vectors:
         """The same rows with these columns instead."""
         if features is self.features:
             return self.matrix
-        places, found = find(self.features, features)
-        columns = places.astype(np.int32)[self.matrix.indices]
-        matrix = sparse.csr_array((self.matrix.data, columns, self.matrix.indptr), (len(self), max(len(features), 1)))
-        return (matrix if found.all() else keep_entries(matrix, found[self.matrix.indices]))[:, : len(features)]
+        if len(features) < len(self.features):
+            places, found = find(features, self.features)
+            columns = np.full(len(self.features), -1, np.int32)
+            columns[places[found]] = np.flatnonzero(found)
+        else:
+            places, found = find(self.features, features)
+            columns = np.where(found, places, -1).astype(np.int32)
+        kept = (
+            self.matrix
+            if columns.min(initial=0) >= 0
+            else keep_entries(self.matrix, (columns >= 0)[self.matrix.indices])
+        )
+        return sparse.csr_array((kept.data, columns[kept.indices], kept.indptr), (len(self), len(features)))
 
-    def compact(self) -> Vectors:
-        """Without the columns that no row uses."""
-        used = self.features[np.bincount(self.matrix.indices, minlength=len(self.features)) > 0]
+    def usage(self) -> Ids:
+        """How many rows use each column."""
+        return np.bincount(self.matrix.indices, minlength=len(self.features))
+
+    def compact(self, least_usage: int = 1) -> Vectors:
+        used = self.features[self.usage() >= least_usage]
         return Vectors(used, self.over(used))
+
+    def lengths(self) -> Singles:
+        """Never zero, so that they can be divided by."""
+        squares = sparse.csr_array((self.matrix.data**2, self.matrix.indices, self.matrix.indptr), self.matrix.shape)
+        return np.asarray(np.sqrt(squares.sum(axis=1) + 1e-12), np.float32)
+
+
+NO_VECTORS = Vectors(np.empty(0, np.int64), sparse.csr_array((0, 0), dtype=np.float32))
 
 
 def keep_entries(matrix: sparse.csr_array, kept: Mask) -> sparse.csr_array:
@@ -97,7 +114,7 @@ def stack(parts: Sequence[Vectors]) -> Vectors:
 def distinct(values: Ids) -> Ids:
     """As `np.unique`, whose hash table is several times slower than a sort at these sizes."""
     ordered = np.sort(values)
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+    return np.asarray(ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0])
 
 
 def count_features(documents: Documents, settings: Settings) -> Vectors:

@@ -1,85 +1,162 @@
-"""The model of one tree of folders."""
+"""The model of one tree of folders, as the rest of itmd uses it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from itmd.model import holdout
+from itmd.model.arrays import Arrays, flatten, restore
+from itmd.model.clues import Clue
 from itmd.model.confidence import Gate
-from itmd.model.data import NO_FOLDER, STAYS, Ids, Mask, Material, Outcomes, Pool, Predictions, Rule, Settings
-from itmd.model.features import Vectors, count_features, term_of, weigh
+from itmd.model.data import (
+    NO_FOLDER,
+    Basis,
+    Floats,
+    Ids,
+    Lessons,
+    Mask,
+    Material,
+    Outcomes,
+    Predictions,
+    Rule,
+    Settings,
+)
+from itmd.model.features import Vectors, term_of
+from itmd.model.snapshot import Snapshot, Source
+from itmd.model.weighting import chunks
 from itmd.terms import Documents
 
-VERSION = 0
-SUGGESTIONS = 4
+VERSION = 1  # of the snapshot's layout and the evidence's meaning
+SAMPLE = 1000  # messages of the pool that show how much of it would be sorted
 
 
 def recipe(settings: Settings) -> str:
     """Snapshots and stored evidence are comparable only under the same recipe."""
-    return f"{VERSION} {settings.model} {settings.subject_weight}"
-
-
-def _vectors(documents: Documents, settings: Settings) -> Vectors:
-    counts = count_features(documents, settings)
-    return weigh(counts, np.ones(len(counts.features), np.float32))
+    weights = [float(weight) for weight in (settings.subject_weight, *settings.html_weights)]
+    limits = settings.min_frequency, settings.max_frequency, settings.max_words
+    rounds = settings.boosting_rounds if settings.model == "boostexter" else None
+    return f"{VERSION}-{settings.model}-{zlib.crc32(repr((weights, limits, rounds)).encode()):08x}"
 
 
 @dataclass(frozen=True)
 class Learner:
+    """Never changes, so threads can share it."""
+
     settings: Settings
-    folders: Ids
-    weights: Vectors
-    pool: Pool | None = None
-    stale: bool = False
+    snapshot: Snapshot
+    material: Material | None = None  # None from loading until the first update
+    _held_out: list[tuple[Lessons, Predictions]] = field(default_factory=list)  # costly, and passed on while it holds
 
     @classmethod
     def build(cls, material: Material, settings: Settings, previous: Learner | None = None) -> Learner:
-        filed = material.lessons.folder != STAYS
-        folders, rows = np.unique(material.lessons.folder[filed], return_inverse=True)
-        vectors = _vectors(material.read(material.lessons.message[filed]), settings)
-        age = np.arange(len(rows))[::-1]
-        member = sparse.csr_array((0.1 + 0.5 ** (age / 300), (rows, np.arange(len(rows)))), (len(folders), len(rows)))
-        counts = member @ vectors.matrix
-        counts.data = np.log1p(counts.data * np.repeat(1e5 / (counts.sum(1) + 1), np.diff(counts.indptr)))
-        return cls(settings, folders, Vectors(vectors.features, counts), material.pool)
+        """The heavy step. What still serves is taken over from `previous`."""
+        return cls(settings, Snapshot.build(material, settings, previous.snapshot if previous else None), material)
 
     def updated(self, material: Material) -> Learner:
-        return Learner.build(material, self.settings)
+        """`material` is the whole current state. Every difference to what has been learned counts at once."""
+        snapshot = self.snapshot.updated(material, self.settings)
+        return Learner(self.settings, snapshot, material, self._held_out if snapshot is self.snapshot else [])
+
+    @cached_property
+    def stale(self) -> bool:
+        """Whether building anew would be worth its cost."""
+        return self.material is not None and self.snapshot.is_stale(self.material)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {"folders": self.folders}
+        return flatten(self.snapshot, "snapshot")
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], settings: Settings) -> Learner:
-        return cls(settings, arrays["folders"][:0], _vectors(Documents.unpack([]), settings))
+    def from_arrays(cls, arrays: Arrays, settings: Settings) -> Learner:
+        return cls(settings, restore(Snapshot, arrays, "snapshot"))
 
     def predict(self, documents: Documents, ids: Ids | None = None) -> Predictions:
-        scores = (_vectors(documents, self.settings).over(self.weights.features) @ self.weights.matrix.T).toarray()
-        scores = np.hstack([scores, np.full((len(scores), SUGGESTIONS), -50.0)])
-        best = np.argsort(-scores, axis=1)[:, :SUGGESTIONS]
-        top = np.take_along_axis(scores, best, 1)
-        shares = np.exp((top - top[:, :1]) / 2)
-        shares /= shares.sum(1, keepdims=True)
-        folders = np.append(self.folders, [NO_FOLDER] * SUGGESTIONS)[best]
-        return Predictions(folders, shares, shares[:, :1].astype(np.float32))
+        """`ids` are given for stored messages, which may be among the lessons themselves."""
+        parts = []
+        for rows in chunks(len(documents)):
+            vectors = self.snapshot.weighting.vectors(documents.take(np.arange(len(documents))[rows]), self.settings)
+            parts.append(self.assess(vectors, None if ids is None else ids[rows])[0])
+        return Predictions.join(parts)
+
+    def assess(self, vectors: Vectors, ids: Ids | None) -> tuple[Predictions, Floats]:
+        """The predictions, and the belief in each of the classifier's folders."""
+        predictions, beliefs = self.snapshot.classifier.assess(vectors, ids)
+        if ids is not None:
+            lessons = self.snapshot.lessons
+            predictions.evidence[:, Clue.LEFT] = np.isin(ids, lessons.message[lessons.basis == Basis.LEFT])
+        return predictions, beliefs
+
+    def vectors(self, messages: Ids) -> Vectors:
+        assert self.material is not None
+        return Source(self.material, self.settings, self.snapshot.weighting).vectors(messages)
 
     def gate(self, outcomes: Outcomes, backlog: bool) -> Gate:
-        return Gate(None if len(outcomes.message) else "It has no evidence yet.", len(outcomes.message))
+        """The gate for new mail, or for sorting what is in the inbox already."""
+        outcomes = usable(outcomes)
+        from_answers = holdout.applies(self.snapshot.lessons)
+        if from_answers:
+            if not self._held_out:
+                self._held_out.append(holdout.cross_validate(self.snapshot, self.settings))
+            outcomes = holdout.merged(outcomes, *self._held_out[0])
+        outcomes = outcomes.take(outcomes.guess != NO_FOLDER)
+        sample = self._sample(backlog) if backlog or from_answers else None
+        gate = Gate.measure(outcomes, self.settings.precision_target, sample)
+        if len(np.unique(self.snapshot.lessons.folder)) < 2:
+            reason = "It has not yet seen mail go to two different places. File mail or answer questions."
+            return Gate(gate.calibration, 1, reason, gate.checked)
+        return gate
 
     def explain(self, documents: Documents, folder: int) -> list[tuple[int, float]]:
-        return []
+        """The terms of one message that pull it to `folder` rather than to its strongest rival, strongest first."""
+        classifier = self.snapshot.classifier
+        own = classifier.folders == folder
+        if not own.any():
+            return []
+        vector = self.snapshot.weighting.vectors(documents, self.settings)
+        pulls, beliefs = classifier.pulls(vector), classifier.assess(vector)[1][0]
+        rival = 0 if own.all() else pulls[np.where(own, -1, beliefs).argmax()]
+        return _by_term(vector.features, pulls[own][0] - rival)
 
     def top_terms(self, folder: int, count: int) -> list[tuple[int, float]]:
-        return []
+        classifier = self.snapshot.classifier
+        if booster := classifier.booster:
+            return _by_term(booster.features, booster.pulls(booster.features, np.array([folder]))[0], count)
+        return _by_term(*classifier.bayes.telling_features(folder), count)
 
     def rules(self) -> list[Rule]:
-        return []
+        classifier = self.snapshot.classifier
+        return classifier.booster.listed(classifier.folders) if classifier.booster else []
 
     def vocabulary(self) -> tuple[Ids, Ids, Mask]:
-        keys = np.unique(term_of(self.weights.features))
-        return keys, np.ones(len(keys), np.int64), np.ones(len(keys), np.bool_)
+        """The keys of all words, how often each occurs, and whether it is within the limits."""
+        return self.snapshot.weighting.vocabulary()
+
+    def _sample(self, backlog: bool) -> Predictions | None:
+        if self.material is None:
+            return None
+        pool = self.material.pool
+        mail = pool.message[pool.askable & (pool.filed_in == NO_FOLDER)] if backlog else pool.message
+        if not len(mail):
+            return None
+        mail = mail[:: 1 + len(mail) // SAMPLE]
+        predictions = self.assess(self.vectors(mail), mail)[0]
+        predictions.evidence[:, Clue.LEFT] *= backlog  # new mail is like it, but has not been left
+        return predictions
+
+
+def usable(outcomes: Outcomes) -> Outcomes:
+    """No outcomes come with evidence of no width."""
+    return replace(outcomes, evidence=outcomes.evidence.reshape(len(outcomes), len(Clue)))
+
+
+def _by_term(features: Ids, values: Floats, count: int | None = None) -> list[tuple[int, float]]:
+    """The positive sums, highest first. A word of the subject is two features."""
+    terms, places = np.unique(term_of(features), return_inverse=True)
+    sums = np.bincount(places, values, len(terms))
+    best = np.argsort(-sums, kind="stable")[: np.count_nonzero(sums > 0)][:count]
+    return list(zip(terms[best].tolist(), sums[best].tolist(), strict=True))

@@ -1,0 +1,176 @@
+"""All that has been learned. Building it is slow; bringing it up to date is quick."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from itmd.model import booster, landscape, window
+from itmd.model.booster import Booster
+from itmd.model.classifier import LASTING_WEIGHT, Classifier
+from itmd.model.data import Basis, Ids, Lessons, Material, Settings
+from itmd.model.features import Vectors, distinct, find, stack
+from itmd.model.fitting import assemble, with_pool, with_ridge
+from itmd.model.landscape import Landscape
+from itmd.model.naive_bayes import NO_TALLY, Tally
+from itmd.model.spreading import trust_in_pool
+from itmd.model.weighting import Weighting, chunks
+from itmd.model.window import NO_WINDOW, Window
+
+MAX_CORRECTED = 200
+FEW_LESSONS = 300  # up to here the landscape is surveyed even if no label is spread, to find typical messages
+MIN_LANDSCAPE = 10
+LANDSCAPE_COVERAGE = 0.8  # a landscape serves while it knows this share of the mail that a new one would
+
+# When to build anew. Shares keep that rare for a big mailbox.
+STALE_GROWTH = 0.15  # more messages than the weighting knows
+STALE_LESSONS = 0.05  # of the lessons have changed, and every command must catch up with them
+MIN_STALE = 20
+STALE_RULES = 0.02  # the same for BoosTexter, whose rules know nothing of a change
+MAX_UNBOOSTED = 200
+
+
+@dataclass(frozen=True)
+class Source:
+    """Weighted vectors for the material's messages."""
+
+    material: Material
+    settings: Settings
+    weighting: Weighting
+
+    def vectors(self, messages: Ids) -> Vectors:
+        parts = [
+            self.weighting.vectors(self.material.read(messages[rows]), self.settings) for rows in chunks(len(messages))
+        ]
+        return parts[0] if len(parts) == 1 else stack(parts)
+
+    def tally(self, lessons: Lessons, weight: float = LASTING_WEIGHT) -> Tally:
+        # Folder by folder, the parts hardly overlap, so together they are little bigger than their sum.
+        lessons = lessons.take(np.argsort(lessons.folder, kind="stable"))
+        parts = (lessons.take(rows) for rows in chunks(len(lessons)))
+        return Tally.merge([Tally.of(self.vectors(part.message), part.folder, weight) for part in parts])
+
+    def booster(self, firm: Lessons) -> Booster | None:
+        if self.settings.model != "boostexter":
+            return None
+        size = booster.capacity(len(distinct(firm.folder)))
+        chosen = firm.take(window.choose(firm, window.ages(firm, firm.message[:0]), size))
+        return Booster.train(chosen, self.vectors(chosen.message), self.settings.boosting_rounds, firm.pairs())
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    weighting: Weighting
+    surveyed: int  # how many messages the weighting was measured on
+    changes: int  # how many lessons have been added or taken back since it was built
+    corrected: Ids  # the messages that the user has labelled last
+    lessons: Lessons
+    landscape: Landscape | None
+    classifier: Classifier
+
+    @property
+    def lasting(self) -> tuple[Tally, Tally]:
+        """The tally of the firm lessons when it was built, and that of the changes since."""
+        built, since, *_ = self.classifier.bayes.tallies
+        return built, since
+
+    @classmethod
+    def build(cls, material: Material, settings: Settings, previous: Snapshot | None) -> Snapshot:
+        lessons, firm = material.lessons, material.lessons.firm()
+        messages = all_messages(material)
+        weighting = Weighting.measure(messages, material.read, settings, _keyword_keys(material))
+        source = Source(material, settings, weighting)
+        corrected = previous._corrected_by(lessons) if previous else messages[:0]
+        surveyed = previous.landscape if previous else None
+        if not len(wanted := landscape_messages(material)):
+            surveyed = None
+        elif not covers(surveyed, wanted):
+            surveyed = Landscape.survey(wanted, source.vectors(wanted))
+        built = source.tally(firm)
+        fitted = _fit(source, (built, NO_TALLY), _window(source, NO_WINDOW, corrected), source.booster(firm), surveyed)
+        return cls(weighting, len(messages), 0, corrected, lessons, surveyed, fitted)
+
+    def updated(self, material: Material, settings: Settings) -> Snapshot:
+        lessons, old = material.lessons, self.classifier
+        unchanged = all(
+            np.array_equal(getattr(lessons, column), getattr(self.lessons, column))
+            for column in ("message", "folder", "basis")
+        )
+        if unchanged and _keywords(material) == old.keywords:
+            return self
+        source = Source(material, settings, self.weighting)
+        before, after = self.lessons.firm(), lessons.firm()
+        added, retracted = _not_in(after, before), _not_in(before, after)
+        built, since = self.lasting
+        since = Tally.merge([since, source.tally(added), source.tally(retracted, -LASTING_WEIGHT)])
+        corrected = self._corrected_by(lessons)
+        fitted = _fit(source, (built, since), _window(source, old.window, corrected), old.booster, self.landscape)
+        changes = self.changes + len(added) + len(retracted)
+        return replace(self, changes=changes, corrected=corrected, lessons=lessons, classifier=fitted)
+
+    def is_stale(self, material: Material) -> bool:
+        firm = np.count_nonzero(self.lessons.basis != Basis.LEFT)
+        if self.classifier.booster and self.changes > min(STALE_RULES * firm, MAX_UNBOOSTED):
+            return True
+        wanted = landscape_messages(material)
+        return bool(
+            self.changes > max(STALE_LESSONS * firm, MIN_STALE)
+            or len(all_messages(material)) > (1 + STALE_GROWTH) * self.surveyed
+            or (len(wanted) and not covers(self.landscape, wanted))
+            or self.weighting.bans(_keyword_keys(material))
+        )
+
+    def _corrected_by(self, lessons: Lessons) -> Ids:
+        added = _not_in(lessons.firm(), self.lessons.firm())
+        by_user = added.message[(added.basis == Basis.MOVED) | (added.basis == Basis.ANSWERED)]
+        if len(by_user) > MAX_CORRECTED:  # a reorganisation, which says nothing of what is current
+            return self.corrected
+        return np.concatenate([self.corrected, by_user])[-MAX_CORRECTED:]
+
+
+def all_messages(material: Material) -> Ids:
+    return distinct(np.concatenate([material.lessons.message, material.pool.message]))
+
+
+def landscape_messages(material: Material) -> Ids:
+    """What a landscape should hold: some lessons and the latest of the pool. Nothing if none is needed."""
+    firm, pool = material.lessons.firm(), material.pool.message
+    if len(pool) < MIN_LANDSCAPE or (len(firm) > FEW_LESSONS and not trust_in_pool(material.lessons, len(pool))):
+        return pool[:0]
+    labelled = firm.message[-window.MAX_FIRM :]
+    return distinct(np.concatenate([labelled, pool[len(labelled) - landscape.MAX_MESSAGES :]]))
+
+
+def covers(surveyed: Landscape | None, wanted: Ids) -> bool:
+    return surveyed is not None and bool(np.isin(wanted, surveyed.message).mean() >= LANDSCAPE_COVERAGE)
+
+
+def _not_in(lessons: Lessons, others: Lessons) -> Lessons:
+    return lessons.take(~find(lessons.pairs(), np.sort(others.pairs()))[1])
+
+
+def _keywords(material: Material) -> Mapping[int, tuple[int, ...]]:
+    return {folder: tuple(keys) for folder, keys in material.keywords.items() if keys}
+
+
+def _keyword_keys(material: Material) -> Ids:
+    return np.array([key for keys in material.keywords.values() for key in keys], np.int64)
+
+
+def _window(source: Source, old: Window, corrected: Ids) -> Window:
+    lessons = source.material.lessons
+    age = window.ages(lessons, corrected)
+    rows = window.choose(lessons, age)
+    return old.moved_to(lessons.take(rows), age[rows], source.vectors)
+
+
+def _fit(
+    source: Source, tallies: tuple[Tally, ...], kept: Window, rules: Booster | None, surveyed: Landscape | None
+) -> Classifier:
+    material = source.material
+    classifier = assemble(material.lessons.firm().folder, tallies, kept, _keywords(material), rules)
+    if source.settings.model != "blend":
+        return classifier
+    return with_pool(with_ridge(classifier), surveyed, trust_in_pool(material.lessons, len(material.pool.message)))

@@ -1,0 +1,56 @@
+"""Spreads a few labels over the landscape, and hands the result to Naive Bayes as weak extra lessons."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from itmd.model.data import Basis, Floats, Ids, Lessons, Singles
+from itmd.model.landscape import Landscape
+from itmd.model.naive_bayes import NaiveBayes, Tally
+from itmd.model.selection import posteriors
+from itmd.model.window import Window
+
+PENALTY = 0.5
+RIDGE_SHARPNESS = 10  # from scores to log-odds
+BAYES_SHARPNESS = 4
+GUESS_WEIGHT = 0.3  # of a guessed label, against a real one
+EM_ROUNDS = 2
+ENOUGH_ANSWERED = 0.25  # the share of the lessons
+
+
+def trust_in_pool(lessons: Lessons, pool_size: int) -> float:
+    """From 0 to 1, how much guessed labels should count.
+
+    They need a pool that outnumbers the lessons, and lessons that are answers. Answers are drawn from the pool and so
+    cover it. Mail that was filed by hand does not: what is left beside it may belong in no folder at all.
+    """
+    basis = lessons.basis[(lessons.basis != Basis.LEFT) & (lessons.basis != Basis.CONFIRMED)]
+    if not len(basis):
+        return 0
+    coverage = min(1, np.mean(basis == Basis.ANSWERED) / ENOUGH_ANSWERED)
+    unlabelled = pool_size / (pool_size + len(lessons.firm()))
+    return float(np.clip(2 * coverage * unlabelled - 0.5, 0, 1))
+
+
+def guess_pool(landscape: Landscape, known: Window, bayes: NaiveBayes, trust: float) -> Tally:
+    """Ridge regression on the landscape's points, then hard EM. Soft EM lets big folders swallow the rest."""
+    points = landscape.locate(known.lessons.message, known.vectors)
+    targets = (known.lessons.folder[:, None] == bayes.folders).astype(np.float32)
+    scatter = points.T @ points + PENALTY * np.eye(points.shape[1], dtype=np.float32)
+    unlabelled = ~np.isin(landscape.message, known.lessons.message)
+    weights = trust * GUESS_WEIGHT * unlabelled
+
+    def tally(scores: Singles) -> Tally:
+        folders, belief = _best(scores, bayes.folders)
+        return Tally.of(landscape.vectors, folders, weights * belief)
+
+    guessed = tally(RIDGE_SHARPNESS * (landscape.points @ np.linalg.solve(scatter, points.T @ targets)))
+    for _ in range(EM_ROUNDS):
+        guessed = tally(
+            BAYES_SHARPNESS * NaiveBayes(bayes.folders, (*bayes.tallies, guessed)).scores(landscape.vectors)
+        )
+    return guessed
+
+
+def _best(scores: Singles, folders: Ids) -> tuple[Ids, Floats]:
+    return folders[scores.argmax(axis=1)], posteriors(scores.astype(np.float64)).max(axis=1)
