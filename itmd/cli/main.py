@@ -22,6 +22,7 @@ COMMANDS = {
     "status": "status:status",
     "ask": "ask:ask",
     "label": "label:label",
+    "digest": "digest:digest",
     "sort": "sort:sort",
     "log": "history:log",
     "explain": "history:explain",

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import logging
+from functools import partial
 
+from itmd.digest.replies import read_replies
+from itmd.digest.sending import send_what_is_due, tell_of_failure
+from itmd.errors import ConnectorError
+from itmd.failures import describe
 from itmd.sorting.account import Account
 from itmd.sorting.feeds import pull_feed
 from itmd.sorting.filing import Trainer, train_here
-from itmd.sorting.passes import Report, run_pass
+from itmd.sorting.passes import Report, Step, run_pass
 from itmd.store import folders
 from itmd.text import counted
 
@@ -15,9 +20,27 @@ log = logging.getLogger(__name__)
 
 
 def sort_account(account: Account, dry_run: bool = False, trainer: Trainer = train_here) -> Report:
-    report = run_pass(account, dry_run, trainer)
+    troubles: list[str] = []
+    try:
+        report = run_pass(account, dry_run, trainer, [partial(_aside, read_replies, troubles)])
+    except ConnectorError:
+        if not dry_run:
+            _aside(tell_of_failure, troubles, account)
+        raise
+    if not dry_run:
+        _aside(send_what_is_due, troubles, account)
+    report.refusals += troubles
     _log_moves(account, report)
     return report
+
+
+def _aside(step: Step, troubles: list[str], account: Account) -> None:
+    """Whatever goes wrong with the digest, the sorting goes on."""
+    try:
+        step(account)
+    except Exception as error:
+        log.debug("where it happened", exc_info=True)
+        troubles.append(f"digest: {describe(error)}")
 
 
 def pull(account: Account, feed: str) -> int:

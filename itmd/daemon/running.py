@@ -11,15 +11,18 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import UTC
 from functools import partial
+from itertools import product
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from itmd.config.schedule import parse_schedule, zone_of
 from itmd.config.schema import Config
 from itmd.connectors.opening import open_mailbox
 from itmd.daemon import jobs, systemd
 from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker
-from itmd.errors import ItmdError
+from itmd.digest.listening import listen_for_replies
+from itmd.errors import ConnectorError, ItmdError
 from itmd.locks import locked
 from itmd.sorting.account import Account, make_private
 from itmd.sorting.passes import Report
@@ -52,6 +55,8 @@ def run_daemon(config: Config, accounts: Sequence[str], dry_run: bool, show: Cal
         for name, sorter in sorters.items():
             mailbox = open_mailbox(name, config.accounts[name], config.account_dir(name))
             threading.Thread(target=mailbox.watch, args=(sorter.wake, stop), name=f"watch {name}", daemon=True).start()
+        if not dry_run:
+            _listen(stack, config, sorters)
         stack.callback(_schedule(config, sorters, pullers).shutdown, wait=False)
         log.info("Watching %s", ", ".join([*sorters, *pullers]))
         _wait_for(stop, workers)
@@ -78,6 +83,14 @@ def _pull(feed: str, sorter: Worker, account: Account) -> None:
         account.close()  # servers drop a connection that idles until the next pull
 
 
+def _listen(stack: ExitStack, config: Config, sorters: dict[str, Worker]) -> None:
+    if settings := config.digest.listen:
+        try:
+            stack.enter_context(listen_for_replies(config, settings, {n: s.wake for n, s in sorters.items()}))
+        except ConnectorError as error:
+            log.error("%s Replies in the inbox and in Sent still count.", error)
+
+
 def _schedule(config: Config, sorters: dict[str, Worker], pullers: dict[str, Worker]) -> BackgroundScheduler:
     # Without misfire_grace_time=None, a job that a sleeping laptop missed would be dropped.
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
@@ -85,6 +98,10 @@ def _schedule(config: Config, sorters: dict[str, Worker], pullers: dict[str, Wor
         scheduler.add_job(sorter.wake, "interval", minutes=1 if config.filing.when == "delay" else POLL_MINUTES)
     for feed, puller in pullers.items():
         scheduler.add_job(puller.wake, "interval", minutes=config.feeds[feed].poll_minutes)
+    if digests := parse_schedule(config.digest.schedule):
+        days, zone = ",".join(map(str, digests.days)), zone_of(config.digest.timezone)  # 0 is Monday in both
+        for sorter, at in product(sorters.values(), digests.times):
+            scheduler.add_job(sorter.wake, "cron", day_of_week=days, hour=at.hour, minute=at.minute, timezone=zone)
     scheduler.start()
     return scheduler
 

@@ -1,0 +1,115 @@
+"""Sends one message through a submission server (RFC 6409)."""
+
+from __future__ import annotations
+
+import re
+import smtplib
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+from itmd.config.schema import Smtp
+from itmd.connectors import secrets
+from itmd.connectors.failures import explain, quote
+from itmd.connectors.tls import context_for
+from itmd.errors import ConnectorError, LoginError, RefusedError
+
+_PORTS = {"tls": 465, "starttls": 587, "none": 25}
+_CLIENT_NAME = "[127.0.0.1]"  # smtplib would look up this machine's name, and tell it to every recipient
+
+
+def send(settings: Smtp, sender: str, recipient: str, raw: bytes, before_data: Callable[[], None]) -> None:
+    """Nothing was sent if this fails before calling `before_data`, or with `RefusedError`. Else nobody can tell."""
+    with _session(settings) as client:
+        options = [] if raw.isascii() else ["SMTPUTF8"]  # RFC 6531, for an address that needs it
+        _expect(settings, f"the sender {sender}", client.mail(sender, options))
+        _expect(settings, f"the recipient {recipient}", client.rcpt(recipient))
+        _expect(settings, "the message", client.docmd("DATA"))
+        before_data()
+        stuffed = (b"." * line.startswith(b".") + line + b"\r\n" for line in raw.splitlines())  # RFC 5321 §4.5.2
+        client.send(b"".join(stuffed) + b".\r\n")
+        _expect(settings, "the message", client.getreply())
+
+
+def check(settings: Smtp) -> None:
+    """Connect and log in, and send nothing."""
+    with _session(settings):
+        pass
+
+
+@contextmanager
+def _session(settings: Smtp) -> Iterator[smtplib.SMTP]:
+    port = settings.port or _PORTS[settings.security]
+    secret = _secret(settings)
+    try:
+        with closing(_connect(settings, port)) as client:
+            client.ehlo_or_helo_if_needed()
+            if settings.security == "starttls":
+                _start_tls(client, settings)
+            if settings.user:
+                _log_in(client, settings, settings.user, secret)
+            yield client
+            with suppress(OSError):  # the message is accepted, however the server takes its leave
+                client.quit()
+    except (OSError, UnicodeError) as error:  # smtplib's own errors are OSErrors
+        cause = error.__context__ if isinstance(error.__context__, TimeoutError) else error
+        raise explain(cause, settings, port) from error
+
+
+def _secret(settings: Smtp) -> str:
+    if not settings.user:
+        return ""
+    return secrets.token(settings, settings.token_command) if settings.token_command else secrets.password(settings)
+
+
+def _connect(settings: Smtp, port: int) -> smtplib.SMTP:
+    timeout = settings.timeout_seconds
+    if settings.security == "tls":
+        return smtplib.SMTP_SSL(settings.host, port, _CLIENT_NAME, timeout=timeout, context=context_for(settings))
+    return smtplib.SMTP(settings.host, port, _CLIENT_NAME, timeout=timeout)
+
+
+def _start_tls(client: smtplib.SMTP, settings: Smtp) -> None:
+    if not client.has_extn("starttls"):
+        raise ConnectorError(f'{settings.host} does not offer STARTTLS. Check port, or try security = "tls".')
+    client.starttls(context=context_for(settings))
+    client.ehlo()  # RFC 3207 §4.2
+
+
+def _log_in(client: smtplib.SMTP, settings: Smtp, user: str, secret: str) -> None:
+    """RFC 4954 §4. smtplib's own login can't send a password that is not ASCII."""
+    offered = re.split(r"[\s=]+", client.esmtp_features.get("auth", "").upper())
+    if settings.token_command:
+        # A refused token is explained in a challenge, which wants an empty line.
+        mechanism, responses = "XOAUTH2", [f"user={user}\1auth=Bearer {secret}\1\1", ""]
+    elif "PLAIN" in offered:
+        mechanism, responses = "PLAIN", [f"\0{user}\0{secret}"]  # RFC 4616 §2
+    else:
+        mechanism, responses = "LOGIN", [user, secret]
+    if mechanism not in offered:
+        raise LoginError(
+            f"{settings.host} offers no login that itmd can use. Check port and security in [digest.smtp]."
+        )
+    encoded = [b64encode(response.encode()).decode() for response in responses]
+    code, said = (
+        client.docmd("AUTH", mechanism)
+        if mechanism == "LOGIN"
+        else client.docmd("AUTH", f"{mechanism} {encoded.pop(0)}")
+    )
+    while code == 334 and encoded:
+        code, said = client.docmd(encoded.pop(0))
+    if code != 235:
+        raise LoginError(
+            f"{settings.host} refused the login of {user}: {quote(said, secret)}. "
+            "Check the user and the secret in [digest.smtp]."
+        )
+
+
+def _expect(settings: Smtp, what: str, answer: tuple[int, bytes]) -> None:
+    code, said = answer
+    if code >= 400:
+        raise RefusedError(
+            f"{settings.host} refused {what}: {code} {quote(said)}. Check [digest.smtp] and the address."
+        )
+    if code < 200:
+        raise smtplib.SMTPResponseException(code, said)

@@ -1,0 +1,40 @@
+"""Where an account's digest goes, and where replies to it are sent."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from itmd.config.loading import bare_address
+from itmd.config.schema import Config, ImapAccount, Smtp
+
+
+@dataclass(frozen=True)
+class Route:
+    sender: str
+    to: str
+    reply_to: str
+    smtp: Smtp | None  # None to append to the inbox
+
+    @property
+    def reply_addresses(self) -> set[str]:
+        """Some clients answer mail from oneself to its recipient or its sender, whatever Reply-To says."""
+        return {self.reply_to, self.to, self.sender}
+
+
+def route_of(config: Config, account: str) -> Route | None:
+    """None if no address is known. Replies go to the user's own, which always exists and is never a stranger's."""
+    own = _own_address(config, account)
+    to = own or next(iter(config.me), "")
+    if not to:
+        return None
+    # A mere guess that may be another account's address would mail this one's subjects there.
+    others = (_own_address(config, other) or to for other in config.accounts if other != account)
+    smtp = config.digest.smtp if own or to not in others else None
+    sender = bare_address(smtp.sender) if smtp and smtp.sender else to
+    return Route(sender, to, bare_address(config.digest.reply_address or to), smtp)
+
+
+def _own_address(config: Config, account: str) -> str:
+    settings = config.accounts[account]
+    login = (settings.user or "").lower() if isinstance(settings, ImapAccount) else ""
+    return bare_address(settings.address or "") or (login if login in config.me else "")

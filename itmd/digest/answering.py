@@ -1,0 +1,182 @@
+"""Turns the lines of one reply into answers, and into complaints about those that can't be followed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from itmd.digest.grammar import ACCEPT, KEEP, SKIP, Statement, bare, is_plain_choice, letter_of, statements_in
+from itmd.digest.quotes import Words
+from itmd.errors import InputError
+from itmd.folders import INBOX, fold
+from itmd.sorting.account import Account
+from itmd.sorting.answers import Answering, skip
+from itmd.sorting.naming import UnknownFolderError, find_folder
+from itmd.sorting.requests import expected_places
+from itmd.store import digests, folders, journal
+from itmd.store.digests import Asked, Digest
+from itmd.text import counted, shorten
+
+MAX_STATEMENTS = 200
+_NEW = re.compile(r"new(?:\s+folder)?(?:\s*:\s*|\s+|$)(.*)", re.IGNORECASE)
+_LETTER_AND_NAME = re.compile(r"\(?([a-z])[).]?\s+(?:new folder:? )?(.+)", re.IGNORECASE)
+
+
+class Reading:
+    """What the user's words say. Changes nothing until `apply`."""
+
+    def __init__(self, account: Account, digest: Digest, words: Words) -> None:
+        self._account, self._digest = account, digest
+        self.statements: list[Statement] = []
+        self.unclear: list[str] = []
+        for line in words.own:
+            found = self._statements_in(line)
+            self.statements += found
+            if not found and self._is_meant_as_answer(line):
+                self.unclear.append(f"{_cited(line)} does not begin with a question's number, so it was left out.")
+        del self.statements[MAX_STATEMENTS:]
+        if not self.statements and any(map(self._is_plain_answer, words.doubtful)):
+            self.unclear.append("Your answers could not be told from the quoted mail. Write them above it.")
+
+    @property
+    def wording(self) -> str:
+        """The same for every copy of a reply, whatever a server has added to it."""
+        return "\n".join([*(f"{s.numbers} {s.choice}" for s in self.statements), *self.unclear])
+
+    def apply(self, answering: Answering, written: float) -> list[str]:
+        """Return the complaints. Of two lines about one question the later counts, and "ok" goes for the rest."""
+        complaints, asked = list(self.unclear), dict(enumerate(self._digest.asked, 1))
+        for statement in self.statements:
+            if absent := [number for number in statement.numbers if number not in asked]:
+                complaints.append(
+                    f"There is no question {absent[0]}: that digest has {counted(len(asked), 'question')}."
+                )
+            for number in statement.numbers:
+                if number in asked:
+                    complaints += self._attempt(answering, number, statement.choice, written)
+        if any(not statement.numbers for statement in self.statements):
+            named = {number for statement in self.statements for number in statement.numbers}
+            for number, question in asked.items():
+                is_open = digests.last_answered(self._account.store, question.message) is None
+                if number not in named and question.options and is_open and not self._was_dealt_with(question):
+                    complaints += self._attempt(answering, number, "a", written)
+        return list(dict.fromkeys(complaints))
+
+    def _attempt(self, answering: Answering, number: int, choice: str, written: float) -> list[str]:
+        account, question = self._account, self._digest.asked[number - 1]
+        # A Date has whole seconds.
+        if (digests.last_answered(account.store, question.message) or 0) >= written + 1:
+            return []
+        try:
+            if bare(choice).lower() in SKIP:
+                skip(account, question.message)
+            elif not self._was_dealt_with(question):
+                answering.answer(question.message, *self._folder_for(question, choice))
+        except UnknownFolderError as error:
+            return [f'Question {number}: {error} To make a folder, write "{number} new" and its name.']
+        except InputError as error:
+            return [f"Question {number}: {error}"]
+        return []
+
+    def _was_dealt_with(self, question: Asked) -> bool:
+        """Whether the user has moved or deleted it since: it is not where it was, nor where itmd has put it."""
+        store, asked_at = self._account.store, self._digest.created
+        moves = [move for move in journal.of_message(store, question.message) if move.state != journal.Step.REQUESTED]
+        targets = [move.target for move in moves if move.finished is None or move.finished > asked_at]
+        is_there = expected_places(self._account, question.message)[[question.place, *targets][-1]]
+        return not is_there or digests.placed_by_hand_since(store, question.message, asked_at)
+
+    def _folder_for(self, question: Asked, choice: str) -> tuple[str, bool]:
+        """Its name, and whether it may be made."""
+        word = bare(choice)
+        letter = "a" if word.lower() in ACCEPT else letter_of(choice)
+        if word.lower() in KEEP:  # where it is, which for a message that itmd filed is not the inbox
+            return INBOX if "inbox" in word.lower() else self._name_of(question.place), False
+        if letter and (ord(letter) - ord("a") < len(question.options) or not self._is_folder(word)):
+            return self._suggestion(question, letter)
+        if name := next(filter(self._is_folder, (choice, word)), None):
+            return name, False
+        if new := _NEW.fullmatch(word):
+            return self._new_name(question, word, bare(new[1])), True
+        if both := _LETTER_AND_NAME.fullmatch(word):  # copied from the digest: "a) Travel"
+            with suppress(InputError):
+                name, is_new = self._suggestion(question, both[1].lower())
+                if fold(both[2]) in (fold(name), fold(name).rpartition("/")[2]):
+                    return name, is_new
+        if not word:
+            raise InputError(f"The number has no answer after it. {_offer(question)}")
+        return shorten(word, 200), False
+
+    def _suggestion(self, question: Asked, letter: str) -> tuple[str, bool]:
+        index = ord(letter) - ord("a")
+        if index >= len(question.options):
+            raise InputError(f"There is no suggestion {letter}. {_offer(question)}")
+        option = question.options[index]
+        return (option.name, True) if option.folder is None else (self._name_of(option.folder), False)
+
+    def _new_name(self, question: Asked, typed: str, name: str) -> str:
+        if name in ("", "NAME"):
+            raise InputError('Write the name of the new folder after "new".')
+        try:
+            find_folder(self._account, typed, question.tree)
+        except UnknownFolderError as error:
+            # "New Yrok" may be a slip for the folder New York, rather than a wish for a folder Yrok.
+            is_near = any(fold(near).rpartition("/")[2].startswith("new ") for near in error.choices[:1])
+            if is_near and not typed.lower().startswith("new folder"):
+                raise InputError(f'{error} To make a folder, write "new folder" and its name.') from None
+        return name
+
+    def _name_of(self, folder: int) -> str:
+        found = folders.every(self._account.store).get(folder)
+        if found is None or found.gone:
+            raise InputError("That folder has been deleted since. Name another.")
+        return found.name
+
+    def _statements_in(self, line: str) -> list[Statement]:
+        """Without a street address or a date, whose number is no question's and whose words are no answer."""
+        count = len(self._digest.asked)
+        return [
+            statement
+            for statement in statements_in(line, self._is_folder)
+            if all(1 <= number <= count for number in statement.numbers) or self._is_answer(statement.choice)
+        ]
+
+    def _is_answer(self, choice: str) -> bool:
+        return is_plain_choice(choice, self._is_folder) or bool(_NEW.match(choice))
+
+    def _is_plain_answer(self, line: str) -> bool:
+        return any(is_plain_choice(statement.choice, self._is_folder) for statement in self._statements_in(line))
+
+    def _is_meant_as_answer(self, line: str) -> bool:
+        """Unlike a greeting, a name or "Sent from my phone"."""
+        words = [bare(word) for word in line.split()[:50]]
+        if not words or (len(line) == 1 and line.isupper()):  # an initial
+            return False
+        is_short = self._is_answer(line) or words[0].lower() in ACCEPT
+        is_about_one = any(
+            re.fullmatch(r"#?\d[a-z]?|first|second|third|last|all|both|everything", w.lower()) for w in words
+        )
+        return is_short or (is_about_one and any(len(word) > 1 and self._is_answer(word) for word in words))
+
+    def _is_folder(self, typed: str) -> bool:
+        return fold(typed).strip().strip("/") in self._names
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """Each folder's whole name and its last parts."""
+        paths = [fold(name).split("/") for name in folders.present(self._account.store)]
+        return {"/".join(path[start:]) for path in paths for start in range(len(path))}
+
+
+def _offer(question: Asked) -> str:
+    choices: Sequence[str] = [
+        f"{chr(ord('a') + index)}) {'new folder ' * (option.folder is None)}{option.name}"
+        for index, option in enumerate(question.options)
+    ]
+    return f"The choices are {', '.join([*choices, 'keep', 'skip'])}, or a folder's name."
+
+
+def _cited(line: str) -> str:
+    return f'"{shorten(line, 80)}"'

@@ -1,0 +1,91 @@
+"""A reply's text with its lines kept, and with > before what its HTML shows as quoted."""
+
+from __future__ import annotations
+
+import re
+from email import message_from_bytes
+from email.message import Message
+from html.parser import HTMLParser
+
+from itmd.message.charsets import decode
+
+_INLINE = frozenset("a abbr b bdi bdo big code em font i mark o:p s small span strong sub sup tt u wbr".split())  # noqa: SIM905
+_UNSEEN = ("style", "script", "title")
+_SOFT_BREAK = re.compile(r"^(?!-- $)([^>\n].*) \n(?=[^>\n])", re.MULTILINE)
+
+
+def text_of(raw: bytes) -> str:
+    """The plain part if it holds anything, else the HTML. Never an attachment or an enclosed message."""
+    parts = _shown_parts(message_from_bytes(raw))
+    for media_type, read in (("text/plain", _read_plain), ("text/html", _read_html)):
+        text = "\n".join(read(part) for part in parts if part.get_content_type() == media_type)
+        if text.strip():
+            return text
+    return ""
+
+
+def _shown_parts(part: Message) -> list[Message]:
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        return [shown for inner in part.get_payload() if isinstance(inner, Message) for shown in _shown_parts(inner)]
+    return [] if part.get_content_disposition() == "attachment" or part.get_filename() else [part]
+
+
+def _decoded(part: Message) -> str:
+    data = part.get_payload(decode=True)
+    return decode(data if isinstance(data, bytes) else b"", part.get_content_charset() or "").replace("\r\n", "\n")
+
+
+def _read_plain(part: Message) -> str:
+    text = _decoded(part)
+    if str(part.get_param("format", "")).lower() != "flowed":
+        return text
+    gap = "" if str(part.get_param("delsp", "")).lower() == "yes" else " "  # RFC 3676 §4.2
+    return _SOFT_BREAK.sub(rf"\1{gap}", text)
+
+
+def _read_html(part: Message) -> str:
+    reader = _Lines()
+    reader.feed(_decoded(part).replace("<![", "<!-"))  # HTMLParser fails on a marked section that it does not know
+    reader.close()
+    return "".join(reader.pieces)
+
+
+class _Lines(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+        self._open = dict.fromkeys(("blockquote", "pre", *_UNSEEN), 0)
+        self._next_item: int | None = None
+        self._bullet = ""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        # Editors turn a typed "1." into a list, whose numbers are then no part of the text.
+        number = dict(attrs).get("start" if tag == "ol" else "value") or ""
+        stated = int(number) if number.isdecimal() and len(number) < 4 else None
+        if tag == "ol":
+            self._next_item = stated or 1
+        elif tag == "li" and self._next_item:
+            self._bullet, self._next_item = f"{stated or self._next_item}. ", (stated or self._next_item) + 1
+        self._boundary(tag, 1)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "ol":
+            self._next_item = None
+        if tag in ("ol", "li"):
+            self._bullet = ""
+        self._boundary(tag, -1)
+
+    def handle_data(self, data: str) -> None:
+        if not any(self._open[tag] for tag in _UNSEEN):
+            if data.strip():
+                data, self._bullet = self._bullet + data.lstrip() if self._bullet else data, ""
+            self.pieces.append(data.replace("\n", self._new_line() if self._open["pre"] else " "))
+
+    def _boundary(self, tag: str, step: int) -> None:
+        if tag in self._open:
+            self._open[tag] = max(self._open[tag] + step, 0)
+        if tag not in _INLINE:
+            self.pieces.append(" " if tag in ("td", "th", "img") else self._new_line())
+
+    def _new_line(self) -> str:
+        return "\n> " if self._open["blockquote"] else "\n"

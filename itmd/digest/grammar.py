@@ -1,0 +1,98 @@
+"""Answers as people type them: `1 a`, `2: travel`, `3-5 keep`, `1 new Taxes/2027, 2 skip`, `ok`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+MAX_LINE = 500
+KEEP = ("keep", "stay", "stays", "keep in inbox")
+SKIP = ("skip",)
+ACCEPT = ("ok", "okay", "yes")
+
+_NUMBER = r"#?(\d\d?)(?!\d)"
+_FIRST = re.compile(rf"(?:[-*•]\s+|[(\"“„']|q(?:uestion)?\s*)?{_NUMBER}", re.IGNORECASE)
+_NEXT = re.compile(rf"\s*(?:(-|–|—|\.\.|~|to\b)|[,、&+]|and\b)\s*{_NUMBER}", re.IGNORECASE)
+_GAP = re.compile(r"(?:[\s.:)=、。,–—→-]|(?<=[-=])>)*")
+_BREAK = re.compile(
+    r"(?:\s*([,;、])\s*|\s+|(?<=[a-zA-Z]))(?=#?\d\d?(?!\d))|\s*([,;、])\s*(?=ok(?:ay)?\W*$)", re.IGNORECASE
+)
+_OK = re.compile(r"[\"“„']?ok(?:ay)?\b[\s.,;!。\"”“']*(?:(?:thanks|thank you|thx)[\s.,!]*)?", re.IGNORECASE)
+_DECORATION = " \t.,;!。、\"“”„'‘’`*"
+
+
+@dataclass(frozen=True)
+class Statement:
+    numbers: tuple[int, ...]  # none for "ok", which goes for every question
+    choice: str
+
+
+def bare(choice: str) -> str:
+    """Without the quotes and the full stop that people put around an answer."""
+    return choice.strip(_DECORATION)
+
+
+def letter_of(choice: str) -> str | None:
+    match = re.fullmatch(r"\(?([a-z])\)?", bare(choice).lower())
+    return match[1] if match else None
+
+
+def is_plain_choice(choice: str, is_folder: Callable[[str], bool]) -> bool:
+    """Complete as it stands, unlike a new or a misspelt name, whose end nobody can tell."""
+    word = bare(choice).lower()
+    return bool(letter_of(choice)) or word in (*KEEP, *SKIP, *ACCEPT) or is_folder(choice) or is_folder(word)
+
+
+def statements_in(line: str, is_folder: Callable[[str], bool]) -> Iterator[Statement]:
+    """Nothing for a line of prose. Names can hold digits and commas, so `is_folder` settles where one ends."""
+    rest = line.strip() if len(line) <= MAX_LINE else ""
+    while rest:
+        if (ok := _OK.match(rest)) and (ok.end() == len(rest) or _FIRST.match(rest, ok.end())):
+            yield Statement((), "ok")
+            rest = rest[ok.end() :]
+            continue
+        numbers, rest = _take_numbers(rest, is_folder)
+        if not numbers:
+            return
+        choice, rest = _take_choice(rest, is_folder)
+        yield Statement(numbers, choice)
+
+
+def _take_numbers(text: str, is_folder: Callable[[str], bool]) -> tuple[tuple[int, ...], str]:
+    match = _FIRST.match(text)
+    if match is None:
+        return (), text
+    numbers, rest = [int(match[1])], text[match.end() :]
+    while (more := _NEXT.match(rest)) and not is_folder(_after_gap(rest)):
+        number = int(more[2])
+        if more[1] and number <= numbers[-1]:
+            break
+        numbers += range(numbers[-1] + 1, number + 1) if more[1] else [number]
+        rest = rest[more.end() :]
+    return tuple(dict.fromkeys(numbers)), _after_gap(rest)
+
+
+def _after_gap(text: str) -> str:
+    gap = _GAP.match(text)
+    return text[gap.end() :] if gap else text
+
+
+def _take_choice(text: str, is_folder: Callable[[str], bool]) -> tuple[str, str]:
+    if is_plain_choice(text, is_folder):
+        return text, ""
+    cuts = [(text[: cut.start()], text[cut.end() :], bool(cut[1] or cut[2])) for cut in _BREAK.finditer(text)]
+    cuts = [cut for cut in cuts if cut[0] and (_take_numbers(cut[1], is_folder)[1] or _OK.fullmatch(cut[1]))]
+    for choice, rest, _ in reversed(cuts):
+        if is_plain_choice(choice, is_folder):
+            return choice, rest
+    for choice, rest, at_comma in cuts:
+        if at_comma or (text[len(choice)].isspace() and _begins_with_answer(rest, is_folder)):
+            return choice, rest
+    return text, ""
+
+
+def _begins_with_answer(text: str, is_folder: Callable[[str], bool]) -> bool:
+    rest = _take_numbers(text, is_folder)[1]
+    ends = [len(rest), *(cut.start() for cut in _BREAK.finditer(rest))]
+    return rest.lower().startswith("new ") or any(is_plain_choice(rest[:end], is_folder) for end in ends[:4])

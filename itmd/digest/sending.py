@@ -1,0 +1,122 @@
+"""Digests on schedule, on request and as a preview."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from itmd.config.schedule import zone_of
+from itmd.digest import timing
+from itmd.digest.addresses import Route, route_of
+from itmd.digest.contents import Contents, gather, record_of
+from itmd.digest.delivery import clear_older, deliver, new_letter, settle
+from itmd.digest.notes import send_notes
+from itmd.digest.rendering import Wording
+from itmd.digest.replies import read_replies
+from itmd.errors import ConfigError, ConnectorError
+from itmd.message.marks import new_token
+from itmd.sorting.account import Account
+from itmd.sorting.health import watched
+from itmd.sorting.passes import caught_up, prepare
+from itmd.store import digests, sources
+from itmd.text import counted
+
+log = logging.getLogger(__name__)
+
+SOURCE = "[digest]"  # under which the health of sending is kept; no account or feed can have this name
+LONGEST_RETRY_SECONDS = 3600
+_LAST_TRY = "digest tried"
+_OWED = "digest owed"
+
+
+def preview(account: Account) -> str:
+    """The text of a digest as it would be now. The one that was sent last stays as it is, and can still be answered."""
+    prepare(account)
+    return _wording(account, gather(account)).plain()
+
+
+def send_now(account: Account) -> Route:
+    """Whatever the schedule, and even with nothing to say. If it fails, the next pass tries again."""
+    route = route_of(account.config, account.name)
+    if route is None:
+        raise ConfigError(
+            "A digest needs your address, to know your replies by. "
+            'Add me = ["you@example.org"] at the top of the config.'
+        )
+    with caught_up(account):
+        read_replies(account)
+    prepare(account)
+    with account.lock(), _attempt(account):
+        settle(account)
+        account.store.set_fact(_OWED, account.now())
+        _send(account, route, gather(account))
+    return route
+
+
+def send_what_is_due(account: Account) -> None:
+    """Notes about replies, and the digest if its time has come. Call it after a pass."""
+    route = route_of(account.config, account.name)
+    if route is None or not _may_try(account):
+        return
+    store = account.store
+    with account.lock():
+        if not (digests.unfinished_appends(store) or digests.open_replies(store) or _is_due(account)):
+            return
+        with _attempt(account):
+            settle(account)
+            send_notes(account, route)
+            if _is_due(account):
+                contents = gather(account)
+                if contents.is_empty:
+                    timing.pass_over(account)
+                    store.set_fact(_OWED, None)
+                else:
+                    _send(account, route, contents)
+
+
+def tell_of_failure(account: Account) -> None:
+    """With SMTP, the digest can still go out while the mailbox itself is lastingly out of reach."""
+    route = route_of(account.config, account.name)
+    if route and route.smtp and sources.health(account.store, account.name).reported:
+        send_what_is_due(account)
+
+
+def _is_due(account: Account) -> bool:
+    owed, due = account.store.fact(_OWED), timing.next_due(account)
+    is_owed = owed is not None and owed > (digests.last_created(account.store) or 0)
+    return is_owed or (due is not None and due <= account.now())
+
+
+@contextmanager
+def _attempt(account: Account) -> Iterator[None]:
+    account.store.set_fact(_LAST_TRY, account.now())
+    with watched(account, SOURCE):
+        yield
+
+
+def _may_try(account: Account) -> bool:
+    """The longer sending has failed, the longer the wait: providers lock an account after many wrong passwords."""
+    failing_since, last_try = sources.health(account.store, SOURCE).failing_since, account.store.fact(_LAST_TRY)
+    if failing_since is None or last_try is None:
+        return True
+    return not 0 <= account.now() - last_try < min((last_try - failing_since) / 2, LONGEST_RETRY_SECONDS)
+
+
+def _send(account: Account, route: Route, contents: Contents) -> None:
+    token, wording = new_token(), _wording(account, contents)
+    plain = wording.plain()
+    mail = new_letter(account, route, token, wording.title, plain, is_reply=False)
+    mail.add_alternative(wording.html(route.reply_to, token), subtype="html", cte="quoted-printable")
+    deliver(account, route, mail, plain, record_of(account, contents, token))
+    log.info("%s: sent a digest with %s", account.name, counted(len(contents.questions), "question"))
+    try:
+        clear_older(account, token)
+    except ConnectorError as error:
+        log.warning("%s: older digests stay until the next one. %s", account.name, error)
+    else:
+        digests.forget_before(account.store, min(contents.since, contents.now - timing.VALID_DAYS * timing.DAY))
+
+
+def _wording(account: Account, contents: Contents) -> Wording:
+    return Wording(contents, zone_of(account.config.digest.timezone))
