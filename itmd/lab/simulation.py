@@ -26,7 +26,7 @@ class Student(Protocol):
         """Forget every label."""
 
     def ask(self, count: int) -> Ids:
-        """Up to `count` files of the pool that have no label yet."""
+        """`count` files of the pool that have no label yet."""
 
     def learn(self, rows: Ids, labels: Ids) -> None: ...
 
@@ -53,6 +53,7 @@ def checkpoints(corpus: Corpus, method: Method) -> Sequence[int]:
 def simulate(corpus: Corpus, method: Method) -> Iterator[Measurement]:
     """Accuracy is on the test set, or without one on the files of the pool that have no label yet."""
     student: Student = PaperStudent(corpus, method) if method.from_papers else DaemonStudent(corpus, method)
+    test_set = np.arange(corpus.pool_size, len(corpus))
     for seed in range(method.seed, method.seed + method.repeats):
         student.start(seed)
         labelled = np.zeros(corpus.pool_size, np.bool_)
@@ -64,13 +65,7 @@ def simulate(corpus: Corpus, method: Method) -> Iterator[Measurement]:
                     rows = first_samples(corpus, method, missing, np.random.default_rng(seed))
                 else:
                     rows = student.ask(missing)
-                if not len(rows):  # the daemon asks nothing that it takes for a repeat
-                    rows = np.random.default_rng(seed).permutation(np.flatnonzero(~labelled))[:missing]
                 labelled[rows] = True
                 student.learn(rows, corpus.labels[rows])
-            exam = (
-                np.arange(corpus.pool_size, len(corpus))
-                if corpus.pool_size < len(corpus)
-                else np.flatnonzero(~labelled)
-            )
+            exam = test_set if len(test_set) else np.flatnonzero(~labelled)
             yield Measurement(seed, target, float(np.mean(student.guess(exam) == corpus.labels[exam])))
