@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
 
@@ -14,7 +14,8 @@ from itmd.folders import INBOX, fold
 from itmd.sorting.account import Account
 from itmd.sorting.answers import Answering, skip
 from itmd.sorting.naming import UnknownFolderError, find_folder
-from itmd.sorting.requests import expected_places
+from itmd.sorting.requests import expected_places, request_move, withdraw
+from itmd.sorting.undo import forget_answer
 from itmd.store import digests, folders, journal
 from itmd.store.digests import Asked, Digest
 from itmd.text import counted, shorten
@@ -27,13 +28,13 @@ _LETTER_AND_NAME = re.compile(r"\(?([a-z])[).]?\s+(?:new folder:? )?(.+)", re.IG
 class Reading:
     """What the user's words say. Changes nothing until `apply`."""
 
-    def __init__(self, account: Account, digest: Digest, words: Words) -> None:
+    def __init__(self, account: Account, digest: Digest, words: Words, takes_ok: bool) -> None:
         self._account, self._digest = account, digest
         self.statements: list[Statement] = []
         self.unclear: list[str] = []
         for line in words.own:
             found = self._statements_in(line)
-            self.statements += found
+            self.statements += [statement for statement in found if statement.numbers or takes_ok]
             if not found and self._is_meant_as_answer(line):
                 self.unclear.append(f"{_cited(line)} does not begin with a question's number, so it was left out.")
         del self.statements[MAX_STATEMENTS:]
@@ -47,46 +48,57 @@ class Reading:
 
     def apply(self, answering: Answering, written: float) -> list[str]:
         """Return the complaints. Of two lines about one question the later counts, and "ok" goes for the rest."""
-        complaints, asked = list(self.unclear), dict(enumerate(self._digest.asked, 1))
+        complaints, count = list(self.unclear), len(self._digest.asked)
+        choices: dict[int, list[str]] = defaultdict(list)
         for statement in self.statements:
-            if absent := [number for number in statement.numbers if number not in asked]:
-                complaints.append(
-                    f"There is no question {absent[0]}: that digest has {counted(len(asked), 'question')}."
-                )
             for number in statement.numbers:
-                if number in asked:
-                    complaints += self._attempt(answering, number, statement.choice, written)
-        if any(not statement.numbers for statement in self.statements):
-            named = {number for statement in self.statements for number in statement.numbers}
-            for number, question in asked.items():
-                is_open = digests.last_answered(self._account.store, question.message) is None
-                if number not in named and question.options and is_open and not self._was_dealt_with(question):
-                    complaints += self._attempt(answering, number, "a", written)
+                choices[number].append(statement.choice)
+        if absent := [number for number in choices if not 1 <= number <= count]:
+            complaints.append(f"There is no question {absent[0]}: that digest has {counted(count, 'question')}.")
+        accepts_rest = any(not statement.numbers for statement in self.statements)
+        for number, question in enumerate(self._digest.asked, 1):
+            answered = digests.last_answered(self._account.store, question.message)
+            if (answered or 0) >= written + 1 or self._was_dealt_with(question):  # a Date has whole seconds
+                continue
+            if accepts_rest and number not in choices and question.options and answered is None:
+                choices[number].append("a")
+            for choice in reversed(choices[number]):
+                try:
+                    self._follow(answering, question, choice)
+                    break
+                except InputError as error:
+                    hint = f' To make a folder, write "{number} new" and its name.'
+                    complaints.append(f"Question {number}: {error}{hint * isinstance(error, UnknownFolderError)}")
         return list(dict.fromkeys(complaints))
 
-    def _attempt(self, answering: Answering, number: int, choice: str, written: float) -> list[str]:
-        account, question = self._account, self._digest.asked[number - 1]
-        # A Date has whole seconds.
-        if (digests.last_answered(account.store, question.message) or 0) >= written + 1:
-            return []
-        try:
-            if bare(choice).lower() in SKIP:
-                skip(account, question.message)
-            elif not self._was_dealt_with(question):
-                answering.answer(question.message, *self._folder_for(question, choice))
-        except UnknownFolderError as error:
-            return [f'Question {number}: {error} To make a folder, write "{number} new" and its name.']
-        except InputError as error:
-            return [f"Question {number}: {error}"]
-        return []
+    def _follow(self, answering: Answering, question: Asked, choice: str) -> None:
+        if bare(choice).lower() in SKIP:
+            self._take_back(answering, question)
+            skip(self._account, question.message)
+        else:
+            answering.answer(question.message, *self._folder_for(question, choice))
+
+    def _take_back(self, answering: Answering, question: Asked) -> None:
+        """A skip replaces earlier replies like any other answer, so it mends a wrong tap."""
+        account, message = self._account, question.message
+        if runs := digests.reply_runs(account.store, message):
+            for run in runs:
+                forget_answer(account, run, message)
+                journal.mark_undone(account.store, run, message, account.now())
+            withdraw(account, message)
+            request_move(account, answering.run, message, self._last_place(question), question.place, "you skipped it")
+
+    def _last_place(self, question: Asked) -> int:
+        """Where it was when asked about, or where itmd has put it since."""
+        moves = journal.of_message(self._account.store, question.message)
+        begun = [move for move in moves if move.state != journal.Step.REQUESTED]
+        targets = [move.target for move in begun if move.finished is None or move.finished > self._digest.created]
+        return [question.place, *targets][-1]
 
     def _was_dealt_with(self, question: Asked) -> bool:
-        """Whether the user has moved or deleted it since: it is not where it was, nor where itmd has put it."""
-        store, asked_at = self._account.store, self._digest.created
-        moves = [move for move in journal.of_message(store, question.message) if move.state != journal.Step.REQUESTED]
-        targets = [move.target for move in moves if move.finished is None or move.finished > asked_at]
-        is_there = expected_places(self._account, question.message)[[question.place, *targets][-1]]
-        return not is_there or digests.placed_by_hand_since(store, question.message, asked_at)
+        """Whether the user has moved or deleted it since."""
+        is_there = expected_places(self._account, question.message)[self._last_place(question)]
+        return not is_there or digests.placed_by_hand_since(self._account.store, question.message, self._digest.created)
 
     def _folder_for(self, question: Asked, choice: str) -> tuple[str, bool]:
         """Its name, and whether it may be made."""
@@ -171,7 +183,7 @@ class Reading:
 
 
 def _offer(question: Asked) -> str:
-    choices: Sequence[str] = [
+    choices = [
         f"{chr(ord('a') + index)}) {'new folder ' * (option.folder is None)}{option.name}"
         for index, option in enumerate(question.options)
     ]

@@ -90,5 +90,5 @@ def _healths(account: Account) -> Iterator[Health]:
     for name in config.accounts:
         if name != account.name:
             with suppress(ItmdError, sqlite3.Error), Account(config, name) as other:
-                # Without the error, which can name that account's folders.
-                yield Health(name, failing_since=sources.health(other.store, name).failing_since)
+                if other.store_path.exists():  # told without the error, which can name that account's folders
+                    yield Health(name, failing_since=sources.health(other.store, name).failing_since)

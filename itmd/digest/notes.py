@@ -39,7 +39,9 @@ def _refusals(account: Account, reply: Reply) -> list[str]:
     return [
         f"Question {numbers[move.message]}: The message was not moved: {move.reason.rstrip('.')}."
         for move in journal.of_run(account.store, reply.run)
-        if move.state == Step.DROPPED and (digests.last_answered(account.store, move.message) or 0) < reply.written
+        if move.state == Step.DROPPED
+        and not move.undone
+        and (digests.last_answered(account.store, move.message) or 0) < reply.written
     ]
 
 

@@ -19,13 +19,14 @@ MAX_LINES = 3000
 LEAST_ECHO = 20  # letters and digits; less than that, the user may have typed too
 
 _MARK = re.compile(r"\s*(?:[>|]|[^\W\d]{1,12}>)")
-_LINK = re.compile(r"[<\[(]mailto:[^<>]{0,400}?[>\])]")
+_LINK = re.compile(r"<mailto:[^<>]{0,400}>|\[mailto:[^\[\]]{0,400}\]|\(mailto:[^()]{0,400}\)")
 _WORD = re.compile(r"[^\W_]+")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffc]")
 _SIGNATURE = re.compile(r"\s*(--|—|–)\s*")
 _INTRODUCTION = re.compile(
     r"""  ^\W*[^\W\d][\w -]{0,20}\W{0,2}:.*(@|\bitmd\b)     # From: itmd, in any language
         | ^\W*[-_]{3,}\s*[^\W\d_].*[-_]{3,}\W*$             # ----- Original Message -----
+        | ^\W*itmd\s(filed|could)\b                         # how each of itmd's letters begins
         | \b(19|20)\d\d\b.*\b\d\d?[:.]\d\d\b                # a date with its time
         | (@|\bitmd\b|\bwrote\b).*[:<]\s*$ | <\S+@\S+>""",
     re.VERBOSE | re.IGNORECASE,

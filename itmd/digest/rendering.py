@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from string import ascii_lowercase
@@ -9,7 +10,7 @@ from urllib.parse import quote
 
 from itmd.digest.contents import Contents
 from itmd.digest.timing import VALID_DAYS
-from itmd.folders import Role
+from itmd.folders import INBOX, Role
 from itmd.message.marks import subject_tag
 from itmd.sorting.questions import Question
 from itmd.store.sources import Health
@@ -41,12 +42,13 @@ class Wording:
         self._contents, self._zone = contents, zone
         self.cards = [self._card(number, question) for number, question in enumerate(contents.questions, 1)]
         self.filed = _tally(contents.filed)
+        listed = MAX_UNREAD + (len(contents.unread) == MAX_UNREAD + 1)  # rather than "and 1 more"
         self.unread = [
             (_line(folder), _line(message.author, SENDER_WIDTH), _line(message.title, SUBJECT_WIDTH))
-            for folder, message in contents.unread[:MAX_UNREAD]
+            for folder, message in contents.unread[:listed]
         ]
-        rest = len(contents.unread) - MAX_UNREAD
-        self.more_unread = f"and {rest:,} more" if rest > 0 else ""
+        rest = Counter(folder for folder, _ in contents.unread[listed:])
+        self.more_unread = f"and {rest.total():,} more: {_listed(_tally(rest.most_common()))}" * bool(rest)
         self.failures = [self._failure(health) for health in contents.failing]
         self.outlook = _line(str(contents.outlook or ""))
 
@@ -69,10 +71,11 @@ class Wording:
 
     @property
     def learned(self) -> str:
-        total = sum(count for _, count in self._contents.taught)
-        return f"It learned from your {counted(total, 'answer')}: {_listed(_tally(self._contents.taught))}." * bool(
-            total
-        )
+        taught = [("the inbox" if name == INBOX else name, count) for name, count in self._contents.taught]
+        total = sum(count for _, count in taught)
+        if total == 1:
+            return f"It learned from your answer what belongs in {_line(taught[0][0])}."
+        return f"It learned from your {total:,} answers: {_listed(_tally(taught))}." * bool(total)
 
     @property
     def new_folders(self) -> str:
@@ -86,8 +89,8 @@ class Wording:
 
     @property
     def instructions(self) -> str:
-        example = '"1 a" or "2 Travel"' if self.can_accept_all else '"1 new Travel" or "2 keep"'
-        text = f"Reply with a line for each answer, such as {example}."
+        first, second = ("a", "Travel") if self.can_accept_all else ("new Travel", "keep")
+        text = f'Reply with a line for each answer, such as "1 {first}" or "{len(self.cards[:2])} {second}".'
         if self.can_accept_all:
             text += f' "ok" accepts every first suggestion{", and " * bool(self.new_folders)}{self.new_folders}.'
         return text
@@ -168,7 +171,9 @@ def _plain_card(card: _Card) -> list[str]:
 
 
 def _line(text: str, width: int = 200) -> str:
-    return shorten(" ".join(printable(text).split()), width)
+    line = " ".join(printable(text).split())
+    whole_words = line[:width].rpartition(" ")[0]
+    return f"{whole_words}…" if len(line) > width and len(whole_words) > 0.8 * width else shorten(line, width)
 
 
 def _tally(counts: list[tuple[str, int]]) -> list[tuple[str, str]]:

@@ -17,10 +17,11 @@ from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.sorting.answers import Answering
 from itmd.store import digests
-from itmd.store.digests import Digest
+from itmd.store.digests import Digest, Reply
 
 log = logging.getLogger(__name__)
 
+FAST_CLOCK_SECONDS = 900  # a Date that lies further ahead is not believed
 COPY_SECONDS = 120  # by which the Date of a reply in Sent can differ from that of the one that arrives
 
 
@@ -32,8 +33,12 @@ class _Arrival:
     tick_off: Callable[[], None]
 
     @property
+    def dated(self) -> float:
+        return self.message.date or self.time
+
+    @property
     def written(self) -> float:
-        return self.time if self.message.date is None else min(self.message.date, self.time)
+        return self.dated if self.dated <= self.time + FAST_CLOCK_SECONDS else self.time
 
 
 def read_replies(account: Account) -> None:
@@ -60,27 +65,27 @@ def _arrivals(account: Account) -> Iterator[_Arrival]:
 
 
 def _count(account: Account, digest: Digest, arrival: _Arrival) -> None:
-    store = account.store
-    quotable = [text for letter in digests.letters_of(store, digest.token) for text in (letter.plain, letter.shown)]
-    reading = Reading(account, digest, own_words(text_of(arrival.raw), quotable))
-    written = max(arrival.written, digest.created)  # a phone's clock may be behind
+    store, message = account.store, arrival.message
+    letters = digests.letters_of(store, digest.token)
+    words = own_words(text_of(arrival.raw), [text for letter in letters for text in (letter.plain, letter.shown)])
+    is_to_note = any(letter.reply and letter.subject in message.subject for letter in letters)
+    reading = Reading(account, digest, words, takes_ok=not is_to_note)  # there, "ok" only means "I see"
     if not reading.wording:
         raise InputError("it holds no answer")
-    if not _is_second_copy(account, digest, reading.wording, written):
+    if not _is_second_copy(digests.replies_to(store, digest.token), reading.wording, arrival.dated):
         answering = Answering(account)
         reply = digests.add_reply(
-            store, digest.token, arrival.message.message_id, written, reading.wording, answering.run
+            store, digest.token, message.message_id, arrival.written, arrival.dated, reading.wording, answering.run
         )
-        digests.set_complaints(store, reply, reading.apply(answering, written))
+        digests.set_complaints(store, reply, reading.apply(answering, arrival.written))
         log.info("%s: read a reply to the digest", account.name)
 
 
-def _is_second_copy(account: Account, digest: Digest, wording: str, written: float) -> bool:
+def _is_second_copy(earlier: list[Reply], wording: str, dated: float) -> bool:
     """Not by Message-ID, which Microsoft rewrites on sending. The same words after other ones are a change of mind."""
-    earlier = digests.replies_to(account.store, digest.token)
     return any(
         reply.words == wording
-        and abs(reply.written - written) <= COPY_SECONDS
-        and not any(reply.written <= other.written < written and other.id > reply.id for other in earlier)
+        and abs(reply.dated - dated) <= COPY_SECONDS
+        and not any(reply.dated <= other.dated < dated and other.id > reply.id for other in earlier)
         for reply in earlier
     )

@@ -65,7 +65,6 @@ def send_what_is_due(account: Account) -> None:
             return
         with _attempt(account):
             settle(account)
-            send_notes(account, route)
             if _is_due(account):
                 contents = gather(account)
                 if contents.is_empty:
@@ -73,6 +72,7 @@ def send_what_is_due(account: Account) -> None:
                     store.set_fact(_OWED, None)
                 else:
                     _send(account, route, contents)
+            send_notes(account, route)
 
 
 def tell_of_failure(account: Account) -> None:
@@ -109,6 +109,7 @@ def _send(account: Account, route: Route, contents: Contents) -> None:
     mail = new_letter(account, route, token, wording.title, plain, is_reply=False)
     mail.add_alternative(wording.html(route.reply_to, token), subtype="html", cte="quoted-printable")
     deliver(account, route, mail, plain, record_of(account, contents, token))
+    account.store.set_fact(_OWED, None)
     log.info("%s: sent a digest with %s", account.name, counted(len(contents.questions), "question"))
     try:
         clear_older(account, token)

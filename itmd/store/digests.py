@@ -56,6 +56,7 @@ class Reply:
     token: str
     message_id: str
     written: float
+    dated: float
     words: str
     run: int
     complaints: list[str]
@@ -154,10 +155,10 @@ def remove_posted(store: Store, posting: int) -> None:
     store.execute("DELETE FROM posted_replies WHERE id = ?", [posting])
 
 
-def add_reply(store: Store, token: str, message_id: str, written: float, words: str, run: int) -> int:
+def add_reply(store: Store, token: str, message_id: str, written: float, dated: float, words: str, run: int) -> int:
     return store.insert(
-        "INSERT INTO replies (token, message_id, written, words, run) VALUES (?, ?, ?, ?, ?)",
-        [token, message_id, written, words, run],
+        "INSERT INTO replies (token, message_id, written, dated, words, run) VALUES (?, ?, ?, ?, ?, ?)",
+        [token, message_id, written, dated, words, run],
     )
 
 
@@ -167,7 +168,7 @@ def set_complaints(store: Store, reply: int, complaints: list[str]) -> None:
 
 def _replies(store: Store, where: str, *parameters: object) -> list[Reply]:
     rows = store.records(
-        f"SELECT id, token, message_id, written, words, run, complaints FROM replies WHERE {where} ORDER BY id",
+        f"SELECT id, token, message_id, written, dated, words, run, complaints FROM replies WHERE {where} ORDER BY id",
         parameters,
     )
     return [Reply(**row | {"complaints": json.loads(row["complaints"])}) for row in rows]
@@ -196,13 +197,17 @@ def last_answered(store: Store, message: int) -> float | None:
     return moment
 
 
+def reply_runs(store: Store, message: int) -> list[int]:
+    """The runs of the replies whose answers about a message stand, latest first."""
+    return store.column(
+        "SELECT run FROM answers JOIN replies USING (run) WHERE message = ? AND undone IS NULL ORDER BY answers.id DESC",
+        [message],
+    )
+
+
 def last_heard(store: Store) -> float:
     """When the user last replied, or answered in any other way."""
-    moment: float = store.value(
-        """SELECT max(coalesce((SELECT max(written) FROM replies), 0),
-                      coalesce((SELECT answered FROM answers ORDER BY id DESC LIMIT 1), 0))"""
-    )
-    return moment
+    return float(store.value("SELECT started FROM runs WHERE kind = 'answer' ORDER BY id DESC LIMIT 1") or 0)
 
 
 def placed_by_hand_since(store: Store, message: int, moment: float) -> bool:

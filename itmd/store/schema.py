@@ -57,6 +57,7 @@ CREATE INDEX headers_by_message_id ON headers (message_id);
 
 CREATE TABLE terms (message INTEGER PRIMARY KEY REFERENCES messages, packed BLOB NOT NULL);
 CREATE TABLE words (key INTEGER PRIMARY KEY, text TEXT NOT NULL);
+CREATE TABLE unsorted_words (key INTEGER NOT NULL, text TEXT NOT NULL); -- empty but during a sync
 CREATE TABLE correspondents (address TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- One row for each copy. Where `flags` and `reviewed` differ, something happened that has yet to be learned from.
@@ -182,7 +183,8 @@ CREATE TABLE replies (
     token TEXT NOT NULL REFERENCES digests ON DELETE CASCADE,
     message_id TEXT NOT NULL,
     written REAL NOT NULL,
-    words TEXT NOT NULL,               -- its answers, by which a second copy is known
+    dated REAL NOT NULL,               -- as it claims; with `words`, its answers, this gives a second copy away
+    words TEXT NOT NULL,
     run INTEGER NOT NULL REFERENCES runs,
     complaints TEXT NOT NULL DEFAULT '[]',
     closed INTEGER NOT NULL DEFAULT 0  -- it needs no note
