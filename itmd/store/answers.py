@@ -26,7 +26,11 @@ class StoredPin:
 
 
 def record_question(store: Store, message: int, purpose: int, guess: int | None, now: float) -> None:
-    store.execute("INSERT OR REPLACE INTO questions VALUES (?, ?, ?, ?, NULL)", [message, int(purpose), now, guess])
+    store.execute(
+        """INSERT INTO questions VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
+           SET purpose = excluded.purpose, asked = excluded.asked, guess = excluded.guess""",
+        [message, int(purpose), now, guess],
+    )
 
 
 def set_skipped(store: Store, message: int, when: float | None) -> None:
