@@ -127,7 +127,7 @@ class Digest(Section, frozen=True, kw_only=True):
 
 class Page(Section, frozen=True, kw_only=True):
     enabled: bool = True
-    port: Port = 8737
+    port: Port | None = None  # a free one at each start
 
 
 AccountSettings = MaildirAccount | ImapAccount
