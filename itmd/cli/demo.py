@@ -49,6 +49,10 @@ class _Terminal:
     def tell(self, line: str) -> None:
         say(line)
 
+    def quote(self, text: str) -> None:
+        for line in text.strip().splitlines():
+            say(f"  | {line}".rstrip())
+
     def itmd(self, *arguments: str | int) -> None:
         words = list(map(str, arguments))
         say(f"$ itmd {shlex.join(words)}", dim=True)

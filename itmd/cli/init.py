@@ -1,5 +1,8 @@
 from __future__ import annotations
 
+import shlex
+import shutil
+import textwrap
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -61,8 +64,6 @@ def _enrol(invocation: Invocation, wish: Wish) -> str:
     log_in(draft.config, draft.name)
     draft.save()
     say(f"{'Added the account to' if draft.earlier_text else 'Wrote'} {draft.path}")
-    if wish.own_address not in ("", *draft.config.me):
-        say(f"Add {wish.own_address} to `me` there, so that your replies to its digests count.")
     return draft.name
 
 
@@ -92,7 +93,7 @@ def _ask_for_mailbox() -> Wish:
 
 def _ask_for_the_rest(wish: Wish) -> Wish:
     if wish.maildir and not wish.address:
-        typed = click.prompt("Your own mail address, to answer digests from", default="", show_default=False)
+        typed = click.prompt("Your own address, for a daily digest (Enter for none)", default="", show_default=False)
         return replace(wish, address=typed.strip() or None)
     if not (wish.maildir or wish.host):
         wish = replace(wish, host=click.prompt("IMAP server", default=str(wish.table()["host"])).strip())
@@ -113,18 +114,32 @@ def _learn(invocation: Invocation, name: str, questions: int) -> None:
         say()
         say(f"The folders of {name}", bold=True)
         for meaning, names in overview.roles(account).items():
-            say(f"  {meaning}: {names}")
+            _say_wrapped(f"  {meaning}: {names}", indent="    ")
         say("The config can give a folder another role.", dim=True)
-        if questions:
+        if questions and overview.has_backlog(account):
             say()
             say("A few questions teach it most. An answer moves that one message.", bold=True)
             converse(account, questions)
         expectation, steps = overview.prospects(account)
     say()
-    say(expectation, bold=True)
-    say("Next:")
-    options = f" --account {name}" if len(invocation.config.accounts) > 1 else ""
-    steps = {f"{command}{options}": purpose for command, purpose in steps.items()}
+    _say_wrapped(expectation, bold=True)
+    _say_steps(invocation, name, steps)
+
+
+def _say_steps(invocation: Invocation, name: str, steps: dict[str, str]) -> None:
+    from itmd.config.loading import default_path
+
+    path = invocation.config_path
+    program = "itmd" if path == default_path() else f"itmd --config {shlex.quote(str(path))}"
+    which = f" --account {shlex.quote(name)}" if len(invocation.config.accounts) > 1 else ""
+    steps = {f"{command}{which}": purpose for command, purpose in steps.items()}
     steps |= {"run": "watch for new mail and file it", "service install": "keep that running in the background"}
+    say("Next:")
     for command, purpose in steps.items():
-        say(f"  itmd {command:<{max(map(len, steps))}}  {purpose}")
+        say(f"  {program} {command:<{max(map(len, steps))}}  {purpose}")
+
+
+def _say_wrapped(text: str, indent: str = "", bold: bool = False) -> None:
+    width = shutil.get_terminal_size().columns if is_interactive() else len(text)
+    for line in textwrap.wrap(text, width, subsequent_indent=indent, break_on_hyphens=False):
+        say(line, bold=bold)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import time
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid
 from pathlib import Path
 
 from itmd.config.loading import load_config
@@ -16,9 +18,13 @@ from itmd.store import messages
 
 DAY = 24 * 3600
 HISTORY_DAYS = 180
+OVERLOOKED_EVERY = 90  # nobody files every message
 _CONFIG = f"""# itmd's demo. The mail beside this file is invented.
 data_dir = "data"
 me = ["{ME}"]
+
+[digest]
+questions = 2
 
 [accounts.sample]
 kind = "maildir"
@@ -44,8 +50,8 @@ class Sandbox:
 
     def write_history(self) -> list[Letter]:
         history = self._sample.history(time.time() - HISTORY_DAYS * DAY, time.time() - DAY)
-        for letter in history:
-            self.put(letter.raw, letter.folder, letter.time, is_read=True)
+        for place, letter in enumerate(history, 1):
+            self._put(letter.raw, letter.folder if place % OVERLOOKED_EVERY else INBOX, letter.time, is_read=True)
         self._letters += history
         return history
 
@@ -53,31 +59,30 @@ class Sandbox:
         """One new message of each kind, over the last minutes."""
         letters = [self._sample.letter(kind, time.time() - 60 * (len(kinds) - i)) for i, kind in enumerate(kinds)]
         for letter in letters:
-            self.put(letter.raw, INBOX, letter.time)
+            self._put(letter.raw, INBOX, letter.time)
         self._letters += letters
         return letters
 
-    def put(self, raw: bytes, folder: str, when: float, is_read: bool = False) -> None:
+    def _put(self, raw: bytes, folder: str, when: float, is_read: bool = False) -> None:
         self._serial += 1
         name = f"{int(when)}.M{self._serial}.sample"
         path = self._folder(folder) / (f"cur/{name}:2,S" if is_read else f"new/{name}")
         path.write_bytes(raw)
         os.utime(path, (when, when))
 
-    def unread(self) -> list[bytes]:
-        """The inbox's unread mail."""
-        return [path.read_bytes() for path in sorted(self._folder(INBOX).glob("new/*"))]
-
     def drag(self, letter: Letter) -> None:
         """Read it, and move it to where it belongs."""
         path = next(path for path in self._root.rglob("*") if path.is_file() and path.read_bytes() == letter.raw)
         path.rename(self._folder(letter.folder) / "cur" / f"{path.name.partition(':')[0]}:2,S")
 
-    def id_of(self, letter: Letter) -> int:
-        with self.account() as account:
-            message = messages.id_of(account.store, identity_of(letter.raw))
-        assert message is not None
-        return message
+    def reply(self, subject: str, text: str) -> None:
+        mail = EmailMessage()
+        mail["From"] = mail["To"] = ME
+        mail["Subject"] = f"Re: {subject}"
+        mail["Date"] = formatdate()
+        mail["Message-ID"] = make_msgid(domain="sample.example.org")
+        mail.set_content(text)
+        self._put(bytes(mail), INBOX, time.time())
 
     def wanted_folders(self) -> dict[int | None, str]:
         """Where the sample's reader wants each message, by its id."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from string import ascii_lowercase
 from typing import Protocol
 
 from itmd.demo.sandbox import Sandbox
 from itmd.folders import INBOX
 from itmd.sorting import questions
-from itmd.store import journal
+from itmd.store import digests, journal
 from itmd.text import counted
 
 NEW_MAIL = ("flights", "python", "orders", "wohnung", "atlas", "friends", "hiring", "chorale", "climbing", "bills")
@@ -18,12 +19,14 @@ class Stage(Protocol):
 
     def tell(self, line: str) -> None: ...
 
+    def quote(self, text: str) -> None: ...
+
     def itmd(self, *arguments: str | int) -> None:
         """Show a command, and run it on the sandbox."""
 
 
 def tour(sandbox: Sandbox, stage: Stage) -> None:
-    for chapter in (_learn, _file, _explain, _correct, _ask, _undo):
+    for chapter in (_learn, _file, _explain, _correct, _ask, _digest, _undo):
         chapter(sandbox, stage)
 
 
@@ -54,18 +57,16 @@ def _explain(sandbox: Sandbox, stage: Stage) -> None:
 def _correct(sandbox: Sandbox, stage: Stage) -> None:
     stage.chapter("It learns from what you move")
     stage.tell("A school that has never written before sends two letters.")
-    first, second = sandbox.deliver("school", "school")
+    first, _ = sandbox.deliver("school", "school")
     stage.itmd("run", "--once", "--dry-run")
     sandbox.drag(first)
     stage.tell(f"In her mail client, Ada drags one to {first.folder}. That counts for the other at once.")
     stage.itmd("run", "--once", "--dry-run")
-    sandbox.drag(second)
+    stage.itmd("run", "--once")
 
 
 def _ask(sandbox: Sandbox, stage: Stage) -> None:
     stage.chapter("It asks about what would teach it most")
-    sandbox.deliver("climbing", "climbing", "climbing", "notices", "stays")
-    stage.itmd("run", "--once")
     stage.itmd("ask", "--count", 1)
     with sandbox.account() as account:
         asked = questions.ask(account, 1)
@@ -74,9 +75,33 @@ def _ask(sandbox: Sandbox, stage: Stage) -> None:
         stage.itmd("label", *([] if sandbox.has_folder(folder) else ["--create"]), question.message.id, folder)
 
 
+def _digest(sandbox: Sandbox, stage: Stage) -> None:
+    stage.chapter("It sends a digest, which you answer by mail")
+    stage.itmd("digest", "--send")
+    with sandbox.account() as account:
+        digest = digests.sent(account.store)[-1]
+        letter = digests.letters_of(account.store, digest.token)[0]
+    stage.quote(letter.plain)
+    wanted = sandbox.wanted_folders()
+    lines = [f"{n} {_choice(sandbox, asked, wanted[asked.message])}" for n, asked in enumerate(digest.asked, 1)]
+    if lines:
+        stage.tell("Ada replies:")
+        stage.quote("\n".join(lines))
+        sandbox.reply(letter.subject, "\n".join(lines))
+        stage.itmd("run", "--once")
+        stage.itmd("log", "--count", len(lines))
+
+
+def _choice(sandbox: Sandbox, asked: digests.Asked, folder: str) -> str:
+    letters = {option.name: letter for letter, option in zip(ascii_lowercase, asked.options, strict=False)}
+    if folder == INBOX:
+        return "keep"
+    return letters.get(folder) or (folder if sandbox.has_folder(folder) else f"new {folder}")
+
+
 def _undo(sandbox: Sandbox, stage: Stage) -> None:
     stage.chapter("Every move can be undone")
-    sandbox.deliver("orders", "python")
+    stage.tell(f"{counted(len(sandbox.deliver('orders', 'python')), 'more message')} arrive.")
     stage.itmd("run", "--once")
     stage.itmd("undo")
     stage.itmd("log", "--count", 4)

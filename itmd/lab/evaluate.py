@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Lessons, Mask, Outcomes, Predictions, Purpose
-from itmd.model.learner import Learner
+from itmd.model.confidence import Gate
+from itmd.model.data import STAYS, Basis, Ids, Lessons, Mask, Outcomes, Predictions, Purpose
 from itmd.model.replay import replay
 from itmd.sorting import learning
 from itmd.sorting.account import Account
@@ -48,13 +48,16 @@ class Evaluation:
 
 def evaluate(account: Account, tree: str) -> Evaluation | None:
     """None if there is too little history."""
-    model = learning.current_model(account, tree)
-    account.progress("Replaying your history", 0, 0)
-    outcomes, made = _outcomes(model.material.lessons, *replay(model.material, learning.settings_of(account.config)))
-    first = int(np.ceil(len(outcomes.message) * WARM_UP))
-    if first == len(outcomes.message):
+    material = learning.material_of(account, learning.scope_of(account, tree))
+    settings = learning.settings_of(account.config)
+    if len(np.unique(material.lessons.folder)) < 2:
         return None
-    is_filed = judge(model.learner, outcomes, made, first)
+    account.progress("Replaying your history", 0, 0)
+    outcomes, made = _outcomes(material.lessons, *replay(material, settings))
+    first = int(np.ceil(len(outcomes) * WARM_UP))
+    if first == len(outcomes):
+        return None
+    is_filed = judge(outcomes, made, first, settings.precision_target)
     truth, is_right = outcomes.truth[first:], (outcomes.guess == outcomes.truth)[first:]
     every = folders.every(account.store)
     is_filed &= np.isin(outcomes.guess[first:], [folder.id for folder in every.values() if account.fills(folder)])
@@ -70,13 +73,10 @@ def evaluate(account: Account, tree: str) -> Evaluation | None:
     return Evaluation(score(None, truth != STAYS), by_folder, score(inbox, truth == STAYS))
 
 
-def judge(learner: Learner, outcomes: Outcomes, made: Predictions, first: int) -> Mask:
+def judge(outcomes: Outcomes, made: Predictions, first: int, target: float) -> Mask:
     """Which predictions, from the `first` on, a gate would have let through that knew only the outcomes before."""
-    verdicts = []
-    for block in filter(len, np.array_split(np.arange(first, len(outcomes.message)), GATES)):
-        earlier = Outcomes(**{name: column[: block[0]] for name, column in vars(outcomes).items()})
-        verdicts.append(learner.gate(earlier, backlog=False).sure(_rows(made, block)))
-    return np.concatenate(verdicts)
+    blocks = filter(len, np.array_split(np.arange(first, len(outcomes)), GATES))
+    return np.concatenate([Gate.measure(outcomes.take(slice(b[0])), target).sure(made.take(b)) for b in blocks])
 
 
 def _outcomes(lessons: Lessons, ids: Ids, made: Predictions) -> tuple[Outcomes, Predictions]:
@@ -85,16 +85,12 @@ def _outcomes(lessons: Lessons, ids: Ids, made: Predictions) -> tuple[Outcomes, 
     for message, folder, basis in np.column_stack([lessons.message, lessons.folder, lessons.basis]).tolist():
         labels[message][folder] = basis
     rows = []
-    for message, place in dict(zip(ids.tolist(), range(len(ids)), strict=True)).items():
+    for place, message in enumerate(ids.tolist()):
         guess, known = int(made.folders[place, 0]), labels[message]
         truth = guess if guess in known else max(known)
-        if guess != NO_FOLDER and known[truth] not in (Basis.DELIVERED, Basis.ANSWERED):
+        if known[truth] not in (Basis.DELIVERED, Basis.ANSWERED):
             rows.append((place, message, guess, truth, known[truth]))
     places, messages, guesses, truths, bases = np.array(rows, np.int64).reshape(-1, 5).T
     unasked = np.full(len(rows), Purpose.NONE, np.int64)
     outcomes = Outcomes(messages, guesses, made.evidence[places], truths, bases, unasked, np.zeros(len(rows), bool))
-    return outcomes, _rows(made, places)
-
-
-def _rows(made: Predictions, places: Ids) -> Predictions:
-    return Predictions(**{name: column[places] for name, column in vars(made).items()})
+    return outcomes, made.take(places)

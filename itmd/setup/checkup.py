@@ -11,8 +11,10 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from itmd.config.schema import Config
+from itmd.config.schema import Config, Smtp
+from itmd.connectors import smtp
 from itmd.connectors.opening import open_feed
+from itmd.digest.addresses import route_of
 from itmd.failures import describe
 from itmd.setup import probe, service, stored
 from itmd.setup.findings import Finding, Verdict
@@ -32,6 +34,8 @@ def check_up(config: Config, config_path: Path, accounts: Sequence[str]) -> Iter
         checks.append((name, partial(check_mailbox, config, name)))
         checks.append((f"{name} store", partial(_check_store, config.account_dir(name) / stored.STORE)))
         checks += [(feed, partial(_check_feed, config, feed)) for feed in config.feeds_of(name)]
+    if config.digest.smtp:
+        checks.append(("digest.smtp", partial(_check_smtp, config.digest.smtp)))
     checks.append(("permissions", partial(_check_permissions, config, config_path)))
     checks.append(("service", partial(_check_service, config_path)))
     for subject, check in checks:
@@ -43,8 +47,14 @@ def check_up(config: Config, config_path: Path, accounts: Sequence[str]) -> Iter
 
 def _check_config(config: Config, path: Path) -> Iterator[tuple[Verdict, str]]:
     yield Verdict.OK, f"{path} is valid."
-    if not config.me:
-        yield Verdict.NOTE, '`me` is empty, so no reply to a digest can count. Add me = ["your address"].'
+    for name in config.accounts:
+        if route_of(config, name) is None:
+            yield Verdict.NOTE, f'{name} gets no digest, for want of your address. Add it: me = ["ada@example.org"]'
+
+
+def _check_smtp(server: Smtp) -> Iterator[tuple[Verdict, str]]:
+    smtp.check(server)
+    yield Verdict.OK, f"{server.host} is ready to take digests."
 
 
 def _check_feed(config: Config, name: str) -> Iterator[tuple[Verdict, str]]:

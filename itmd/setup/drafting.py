@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,8 +14,8 @@ Table = Mapping[str, str | int | Path]
 _FIRST_CONFIG = """\
 # itmd's settings. `itmd doctor` checks them, and docs/config.md explains every key.
 
-# Your own addresses. Only they can answer a digest.
-me = []
+# Your own addresses, each in quotes. Digests go to the first, and only these can answer them.
+me = [{me}]
 
 # What itmd has learned, and its journal. Your mail stays where it is.
 data_dir = {data_dir}
@@ -40,12 +39,11 @@ _EXAMPLES = """
 # sender = "boss@example.org"
 # folder = "INBOX"
 """
-_ME = re.compile(r"""^([ \t]*me[ \t]*=[ \t]*\[(?:\s*(?:"[^"\n]*"|'[^'\n]*')\s*,?)*?),?(\s*\])""", re.MULTILINE)
 
 
-def first_config(data_dir: Path) -> str:
+def first_config(data_dir: Path, address: str) -> str:
     """It names its data_dir, since cron and systemd don't see the XDG variables of a shell."""
-    return _FIRST_CONFIG.format(data_dir=_value(data_dir))
+    return _FIRST_CONFIG.format(data_dir=_value(data_dir), me=address and _value(address))
 
 
 def with_account(text: str, name: str, table: Table, is_first: bool) -> str:
@@ -53,18 +51,6 @@ def with_account(text: str, name: str, table: Table, is_first: bool) -> str:
     lines = "".join(f"{setting} = {_value(value)}\n" for setting, value in table.items())
     added = f"\n[accounts.{key}]\n{lines}{_EXAMPLES.format(key=key) if is_first else ''}"
     return text.removesuffix("\n") + "\n" + (added.replace("\n", "\r\n") if "\r\n" in text else added)
-
-
-def with_own_address(text: str, address: str) -> str:
-    """Unchanged if `me` is written in a way that can't safely be added to, such as with comments inside."""
-    before = tomllib.loads(text)
-    if "me" not in before:
-        return f"me = [{_value(address)}]\n{text}"
-    edited = _ME.sub(lambda me: f"{me[1].rstrip()}{', ' if before['me'] else ''}{_value(address)}{me[2]}", text, 1)
-    try:
-        return edited if tomllib.loads(edited) == before | {"me": [*before["me"], address]} else text
-    except tomllib.TOMLDecodeError:
-        return text
 
 
 def _value(value: str | int | Path) -> str:

@@ -93,7 +93,7 @@ class Draft:
 def draft_account(path: Path, wish: Wish, name: str | None = None) -> Draft:
     """A mailbox that the config has already is not added again: two accounts would fight over it."""
     earlier, table = _text_at(path), wish.table()
-    text = earlier or drafting.first_config(Config().data_dir)
+    text = earlier or drafting.first_config(Config().data_dir, wish.own_address)
     base = parse_config(text, path)
     place = str(table["path"]) if wish.maildir else f"{table['user']}@{table['host']}"
     for known, settings in base.accounts.items():
@@ -104,8 +104,6 @@ def draft_account(path: Path, wish: Wish, name: str | None = None) -> Draft:
     name = name or _free_name(base, wish, place)
     if not (wish.maildir or wish.has_secret or "oauth" in table):
         table["password_file"] = password_path(base, name)
-    if wish.own_address and wish.own_address not in base.me:
-        text = drafting.with_own_address(text, wish.own_address)
     text = drafting.with_account(text, name, table, is_first=not base.accounts)
     return Draft(path, name, parse_config(text, path), text, earlier)
 

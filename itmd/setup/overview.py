@@ -36,6 +36,10 @@ def roles(account: Account) -> dict[str, str]:
     return listed
 
 
+def has_backlog(account: Account) -> bool:
+    return any(tree.in_inbox for tree in status_of(account).trees)
+
+
 def prospects(account: Account) -> tuple[str, dict[str, str]]:
     """What to expect, and the commands to go on with, each with its purpose."""
     own = status_of(account).trees[0]

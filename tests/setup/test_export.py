@@ -1,0 +1,46 @@
+import csv
+import json
+
+import pytest
+
+from itmd.setup.exporting import as_text
+
+
+def test_labels_moves_and_pins_come_out_the_same_in_both_forms(world):
+    world.deliver("Travel", "Travel", "S", Subject='Zürich, "again"')
+    raw = world.deliver("Chess", Subject="=HYPERLINK(1)", From="ben@example.org")
+    world.run()
+    world.itmd("label", "--create", "--cover", "sender", world.id_of(raw), "Chess")
+    world.itmd("export", out := world.home / "out")
+
+    def both(name):
+        with (out / f"itmd-home-{name}.csv").open(encoding="utf-8-sig", newline="") as sheet:
+            cells = list(csv.DictReader(sheet))
+        rows = [json.loads(line) for line in (out / f"itmd-home-{name}.jsonl").read_text().splitlines()]
+        assert [list(row) for row in rows] == [list(row) for row in cells]
+        return rows, cells
+
+    labels, cells = both("labels")
+    assert [(row["folder"], row["basis"]) for row in labels] == [("Travel", "found"), ("Chess", "answered")]
+    assert labels[1]["subject"] == "=HYPERLINK(1)" and labels[0]["date"] == "2023-11-14T22:14:20Z"
+    assert [row["subject"] for row in cells] == ['Zürich, "again"', "'=HYPERLINK(1)"]
+    (move,), _ = both("moves")
+    assert (move["id"], move["source"], move["folder"], move["state"]) == (world.id_of(raw), "INBOX", "Chess", "done")
+    assert both("pins")[0] == [{"sender": "ben@example.org", "list": None, "folder": "Chess"}]
+    assert {path.stat().st_mode & 0o077 for path in [out, *out.iterdir()]} == {0}
+
+
+@pytest.mark.parametrize(
+    ("cell", "safe"),
+    [
+        ("+1", "'+1"),
+        ("@SUM(A1)", "'@SUM(A1)"),
+        ("\t\r-2+3", "'  -2+3"),
+        ("a;=1;b", "a;'=1;b"),
+        ("a\n=1", "a =1"),
+        ("＝1", "'＝1"),
+        ("ada@example.org - hi", "ada@example.org - hi"),
+    ],
+)
+def test_no_cell_is_a_formula(cell, safe):
+    assert as_text(cell) == safe

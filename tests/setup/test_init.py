@@ -1,0 +1,168 @@
+import random
+import tomllib
+
+import pytest
+
+from itmd.config.loading import default_path, load_config
+from itmd.connectors import oauth
+from itmd.errors import ConfigError
+from itmd.setup import drafting
+from itmd.setup.enrolment import Wish, draft_account
+from tests.support.dovecot import PASSWORD
+from tests.support.mail_clients import MaildirUser, letter
+from tests.support.servers import reserved_port
+
+
+def contents(directory):
+    return {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def imap(shared_dovecot):
+    """The options that name an account with one message."""
+    server = shared_dovecot("full")
+    account = server.new_account()
+    with server.client(account) as client:
+        client.append("INBOX", letter("one"))
+    return ["--host", account.host, "--port", account.port, "--ca-file", account.ca_file, "--user", account.user]
+
+
+def test_a_filer_is_told_what_to_expect_and_nothing_moves(world, command):
+    world.with_history().deliver("Travel")
+    world.deliver("Family", "Trash")
+    before = contents(world.root)
+    said = command("init", "--maildir", world.root, "--address", "Ada <Ada@example.org>")
+    assert "Travel (80)" in said and "Trash: Trash (1)" in said and "itmd expects to file" in said
+    assert contents(world.root) == before
+    assert load_config(default_path()).me == ("ada@example.org",)
+    assert default_path().stat().st_mode & 0o077 == 0
+    assert "last synced" in command("status")
+
+
+def test_a_piler_is_told_to_answer_and_sort(world, command):
+    for _ in range(60):
+        world.deliver("Chess")
+    said = command("init", "--maildir", world.root)
+    assert "no folders to learn from yet" in said and "itmd ask" in said and "itmd sort" in said
+
+
+def test_off_a_terminal_it_takes_the_only_maildir_and_guesses_no_further(home, command):
+    assert "Found no Maildir" in command("init", status=1)
+    for name in ("private", "work"):
+        (home / "Mail" / name / "INBOX/cur").mkdir(parents=True)
+    assert "several Maildirs" in command("init", status=1)
+    assert not default_path().exists()
+    (home / "Mail/work").rename(home / "elsewhere")
+    command("init")
+    assert load_config(default_path()).accounts["home"].path == home / "Mail/private"
+
+
+def test_on_a_terminal_it_asks_and_moves_only_what_was_answered(world, terminal, command):
+    mail = [world.deliver(topic) for topic in ("Chess", "Family") * 5]
+    command("init", input=f"{world.root}\nada@example.org\nnew Keep safe\nquit\n")
+    assert sorted(map(world.where, mail)) == ["INBOX"] * 9 + ["Keep safe"]
+
+
+def test_a_config_is_kept_and_a_mailbox_is_never_added_twice(world, tmp_path):
+    (tmp_path / "link").symlink_to(world.root)
+    before = world.config_path.read_bytes()
+    assert "The folders of home" in world.itmd("init").output
+    assert "already" in world.itmd("init", "--maildir", tmp_path / "link").output
+    other = MaildirUser(tmp_path / "other").root
+    assert "another account called home" in world.itmd("init", "--maildir", other, "--account", "home", status=1).output
+    assert world.config_path.read_bytes() == before
+
+
+def test_an_account_is_added_through_a_link_and_the_rest_stays(world, tmp_path):
+    world.configure(top="# my own note")
+    real = world.config_path.rename(tmp_path / "dotfile")
+    world.config_path.symlink_to(real)
+    world.itmd("init", "--maildir", MaildirUser(tmp_path / "Work").root, "--address", "ada@work.example")
+    config = load_config(world.config_path)
+    assert list(config.accounts) == ["home", "work"] and config.accounts["work"].address == "ada@work.example"
+    assert world.config_path.is_symlink() and "# my own note" in real.read_text()
+
+
+def test_a_config_that_changed_meanwhile_is_left_alone(world, tmp_path):
+    draft = draft_account(world.config_path, Wish(maildir=tmp_path / "other"))
+    world.configure(top="# edited")
+    with pytest.raises(ConfigError, match="changed meanwhile"):
+        draft.save()
+    assert "# edited" in world.config_path.read_text()
+
+
+def test_a_second_config_does_not_take_over_the_store_of_another_mailbox(tmp_path, command):
+    for name, mailbox in [("a", "one"), ("b", "two"), ("c", "one")]:
+        command("--config", tmp_path / name, "init", "--maildir", MaildirUser(tmp_path / mailbox).root)
+    assert [list(load_config(tmp_path / name).accounts) for name in "abc"] == [["home"], ["home-2"], ["home"]]
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--maildir", "/nowhere"], "/nowhere"),
+        (["--maildir", ".", "--host", "127.0.0.1"], "A Maildir has no host"),
+        (["--address", "ada"], "not one mail address"),
+        (["--host", "127.0.0.1"], "needs --address"),
+        (["--host", "127.0.0.1", "--user", "ada"], "only be typed on a terminal"),
+    ],
+)
+def test_wrong_options_write_nothing(home, command, options, said):
+    assert said in command("init", *options, status=1)
+    assert not contents(home)
+
+
+def test_a_failed_connection_writes_nothing(home, command, imap):
+    assert "refused the login" in command("init", *imap, "--password-command", "echo wrong", status=1)
+    with reserved_port() as port:
+        said = command("init", *imap, "--port", port, "--password-command", "echo any", status=1)
+    assert "refused the connection" in said and not contents(home)
+
+
+def test_a_typed_password_is_tried_and_kept_for_the_owner_alone(home, terminal, command, imap):
+    said = command("init", *imap, "--questions", 0, input=f"wrong\n{PASSWORD}\n")
+    assert "refused the login" in said and "INBOX (1)" in said and PASSWORD not in said
+    saved = load_config(default_path()).accounts["home"].password_file
+    assert [path for path, raw in contents(home).items() if PASSWORD.encode() in raw] == [saved]
+    assert saved.stat().st_mode & 0o077 == 0
+
+    command("login", input="wrong\n" * 3, status=1)
+    assert saved.read_text() == f"{PASSWORD}\n"
+    command("purge", "--yes")
+    assert not saved.exists()
+    assert "INBOX (1)" in command("init", "--questions", 0, input=f"{PASSWORD}\n")
+
+
+def test_login_goes_through_microsoft_and_then_tries_the_account(world, monkeypatch):
+    assert "nothing to log in to" in world.itmd("login", status=1).output
+    work = '[accounts.work]\nkind = "imap"\nhost = "127.0.0.1"\nuser = "ada"\noauth = "microsoft"\nclient_id = "app"'
+    world.configure(account=work)
+    steps = []
+    monkeypatch.setattr(oauth, "login", lambda settings, directory, show: steps.append(directory))
+    monkeypatch.setattr("itmd.setup.credentials.try_connection", lambda config, name: steps.append(name))
+    world.itmd("login")
+    assert steps == [world.home / "data/accounts/work", "work"]
+
+
+def test_an_address_is_enough_for_a_known_provider_and_yields_to_what_is_said():
+    assert Wish(address="ada@gmail.com").table()["host"] == "imap.gmail.com"
+    assert Wish(address="ada@outlook.com").table()["oauth"] == "microsoft"
+    assert "oauth" not in Wish(address="ada@outlook.com", token_command="token").table()
+    assert Wish(address="ada@pm.me", host="127.0.0.1").table()["port"] == 1143
+    assert "security" not in Wish(address="ada@pm.me", host="bridge.example").table()
+
+
+def test_any_text_stays_one_value_in_the_config():
+    dice = random.Random(0)
+    for _ in range(200):
+        name, value = ("".join(dice.choices("a\"'\\\n\r\t\x7f\x00[]#=.é😀 ", k=8)) for _ in range(2))
+        text = drafting.with_account("", name, {"password_command": value}, is_first=True)
+        assert tomllib.loads(text) == {"accounts": {name: {"password_command": value}}}
+
+
+def test_the_examples_in_a_new_config_are_valid(tmp_path):
+    lines = draft_account(tmp_path / "config.toml", Wish(maildir=tmp_path)).text.splitlines()
+    text = "\n".join(line.removeprefix("# ") if " = " in line or "# [" in line else line for line in lines)
+    (tmp_path / "config.toml").write_text(text)
+    config = load_config(tmp_path / "config.toml")
+    assert config.after_moves_command and config.accounts["home"].rules and config.accounts["home"].folders
