@@ -250,7 +250,8 @@ def _read_start(file: Path) -> tuple[bytes, float] | None:
     """A message's first bytes and its time of arrival, or None if it can't be read."""
     try:
         with file.open("rb") as opened:
-            return opened.read(FETCH_LIMIT), os.fstat(opened.fileno()).st_mtime
+            status = os.fstat(opened.fileno())
+            return opened.read(min(status.st_size, FETCH_LIMIT)), status.st_mtime
     except FileNotFoundError:
         raise
     except OSError:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 
 from itmd.config.schema import Config
+from itmd.errors import LoginError
 from itmd.failures import describe
 from itmd.sorting.account import Account
 
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 GATHER_SECONDS = 0.15  # a delivery or a client's move is several events
 FIRST_RETRY_SECONDS = 2
 LAST_RETRY_SECONDS = 600
+LOGIN_RETRY_SECONDS = 300  # providers lock an account after many wrong passwords
 LONGEST_SLEEP_SECONDS = 1800  # the schedule follows the wall clock, and stalls if that is set back
 
 
@@ -51,7 +53,7 @@ class Worker(threading.Thread):
                     self._account.close()
                     self._woken.wait(retry)
                     retry = min(2 * retry, LAST_RETRY_SECONDS)
-                    self._stopping.wait(FIRST_RETRY_SECONDS)
+                    self._stopping.wait(LOGIN_RETRY_SECONDS if isinstance(error, LoginError) else FIRST_RETRY_SECONDS)
                 else:
                     if complaint:
                         log.info("%s: working again", self.name)

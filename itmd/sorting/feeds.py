@@ -2,45 +2,67 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from contextlib import closing
 
 from itmd.connectors.base import Batch, Flag
 from itmd.connectors.opening import open_feed
+from itmd.errors import RefusedError
 from itmd.message.identity import identity_of
 from itmd.sorting.account import Account
 from itmd.sorting.health import watched
 from itmd.sorting.passes import caught_up
 from itmd.store import folders, sources
 
+log = logging.getLogger(__name__)
+
+MAX_REFUSALS = 20  # in a row, as from a full mailbox
+
 
 def pull_feed(account: Account, name: str) -> int:
     """Return how many items were delivered. The lock is held only to deliver, so a slow feed holds nobody up."""
     store, settings, delivered = account.store, account.config.feeds[name], 0
+    refused: dict[str, RefusedError] = {}
     with watched(account, name), closing(open_feed(name, settings)) as feed:
         if sources.has_open_deliveries(store, name):
             with caught_up(account):
                 sources.settle_deliveries(store, name, account.now())
         for batch in feed.pull(store.fact(f"cursor:{name}"), lambda key: sources.is_delivered(store, name, key)):
             with account.lock():
-                delivered += _deliver(account, name, batch)
+                delivered += _deliver(account, name, batch, refused)
             account.progress(f"Pulling {name}", delivered, 0)
         if settings.expire_days:
             _expire(account, name, account.now() - settings.expire_days * 24 * 3600)
+        if refused:
+            raise refused.popitem()[1]
     return delivered
 
 
-def _deliver(account: Account, name: str, batch: Batch) -> int:
+def _deliver(account: Account, name: str, batch: Batch, refused: dict[str, RefusedError]) -> int:
+    """A refused item is passed over once a later one is taken. Until then the fault may be the mailbox's."""
     store, root, delivered = account.store, account.config.feeds[name].root, 0
     if batch.items:
         account.mailbox.create(root)
     for item in batch.items:
-        if not sources.is_delivered(store, name, item.key):
-            sources.begin_delivery(store, name, item.key, identity_of(item.raw))
+        if sources.is_delivered(store, name, item.key):
+            continue
+        sources.begin_delivery(store, name, item.key, identity_of(item.raw))
+        try:
             account.mailbox.append(root, item.raw)
-            sources.end_delivery(store, name, item.key, account.now())
-            delivered += 1
-    store.set_fact(f"cursor:{name}", batch.cursor)
+        except RefusedError as error:
+            refused[item.key] = error
+            if len(refused) >= MAX_REFUSALS:
+                raise
+            continue
+        sources.end_delivery(store, name, item.key, account.now())
+        delivered += 1
+        while refused:
+            key, why = refused.popitem()
+            log.warning("%s: passed over %s: %s", name, key, why)
+            sources.end_delivery(store, name, key, account.now())
+    if not refused:
+        store.set_fact(f"cursor:{name}", batch.cursor)
     return delivered
 
 

@@ -5,8 +5,11 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
 
 from itmd.connectors.base import Fetched
 from itmd.errors import RefusedError, UnreadableMessageError
@@ -29,9 +32,11 @@ log = logging.getLogger(__name__)
 CHUNK_MESSAGES = 300
 CHUNK_BYTES = 4 * 1024 * 1024
 FETCH_TOGETHER = 2000
+KEEP_TOGETHER = 2000
 SNIPPET_LENGTH = 240
 HEADER_LENGTH = 300
 PARENTS_KEPT = 5
+_NEVER_SHOWN = ("thread:", "people:")  # terms that would mean nothing to a reader
 
 
 @dataclass
@@ -44,20 +49,42 @@ class _Copy:
 
 @dataclass
 class _ParsedChunk:
-    copies: list[_Copy] = field(default_factory=list)
-    words: dict[int, str] = field(default_factory=dict)
+    copies: list[_Copy]
+    words: list[str]
+    keys: NDArray[np.uint32]  # of the words, in rising order
+
+
+class _Vocabulary:
+    """The keys that this sync has met, so that each word goes to the store once."""
+
+    def __init__(self) -> None:
+        self._keys = np.zeros(1, np.uint32)
+
+    def news_in(self, chunk: _ParsedChunk) -> list[tuple[int, str]]:
+        places = np.searchsorted(self._keys, chunk.keys, side="right")
+        new = np.flatnonzero(self._keys[places - 1] != chunk.keys)
+        self._keys = np.insert(self._keys, places[new], chunk.keys[new])
+        return [(key, chunk.words[row]) for key, row in zip(chunk.keys[new].tolist(), new.tolist(), strict=True)]
 
 
 def fetch_unknown(account: Account) -> None:
     """Newest first and committed in chunks, so that an interrupted first sync resumes where it stopped."""
-    wanted = locations.unfetched(account.store)
-    if not wanted:
-        return
-    every, done = folders.every(account.store), 0
-    for chunk in in_parallel(_parse_chunk, _chunks(account, wanted, every)):
-        _keep(account, chunk, every)
-        done += len(chunk.copies)
-        account.progress("Reading mail", done, len(wanted))
+    if wanted := locations.unfetched(account.store):
+        every, vocabulary, done = folders.every(account.store), _Vocabulary(), 0
+        copies: list[_Copy] = []
+        words: list[tuple[int, str]] = []
+        try:
+            for chunk in in_parallel(_parse_chunk, _chunks(account, wanted, every)):
+                copies += chunk.copies
+                words += vocabulary.news_in(chunk)
+                done += len(chunk.copies)
+                account.progress("Reading mail", done, len(wanted))
+                if len(copies) >= KEEP_TOGETHER:
+                    full, copies, words = (copies, words), [], []
+                    _keep(account, *full, every)
+        finally:
+            _keep(account, copies, words, every)
+    messages.sort_words(account.store)
 
 
 def _chunks(
@@ -88,7 +115,7 @@ def _fetch(account: Account, folder: str, keys: Sequence[str]) -> Iterator[Fetch
 
 
 def _parse_chunk(chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
-    result, terms = _ParsedChunk(), set[str]()
+    copies, terms = [], set[str]()
     for folder, fetched in chunk:
         try:
             message = parse(fetched.raw)
@@ -96,16 +123,17 @@ def _parse_chunk(chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
             parsed = Parsed(
                 identity_of(fetched.raw), Kind.UNREADABLE, fetched.arrival, Headers(snippet=str(error)), b""
             )
-            result.copies.append(_Copy(folder, fetched.key, parsed, ()))
+            copies.append(_Copy(folder, fetched.key, parsed, ()))
             continue
         counts = count_terms(message)
         terms.update(chain(*counts.values()))
         # Sync tools reset file times, so the Date is believed unless it lies ahead.
         time = fetched.arrival if message.date is None else min(message.date, fetched.arrival)
         parsed = Parsed(message.identity, _kind_of(message), time, _headers_of(message), pack(counts))
-        result.copies.append(_Copy(folder, fetched.key, parsed, message.recipients))
-    result.words = {key_of(term): term for term in terms if not term.startswith(("thread:", "people:"))}
-    return result
+        copies.append(_Copy(folder, fetched.key, parsed, message.recipients))
+    words = [term for term in terms if not term.startswith(_NEVER_SHOWN)]
+    keys, rows = np.unique(np.fromiter(map(key_of, words), np.uint32, len(words)), return_index=True)
+    return _ParsedChunk(copies, [words[row] for row in rows.tolist()], keys)
 
 
 def _kind_of(message: Message) -> Kind:
@@ -129,14 +157,16 @@ def _headers_of(message: Message) -> Headers:
     )
 
 
-def _keep(account: Account, chunk: _ParsedChunk, every: Mapping[int, Folder]) -> None:
+def _keep(
+    account: Account, copies: Sequence[_Copy], words: Sequence[tuple[int, str]], every: Mapping[int, Folder]
+) -> None:
     store, now = account.store, account.now()
-    identified, written_to, is_any_new = [], set[str](), False
+    identified, written_to = [], set[str]()
     with store.write():
-        for copy in chunk.copies:
+        for copy in copies:
             message = messages.id_of(store, copy.parsed.identity)
             if message is None:
-                message, is_any_new = messages.add(store, copy.parsed, now), True
+                message = messages.add(store, copy.parsed, now)
                 if copy.parsed.kind is Kind.UNREADABLE:
                     where, why = every[copy.folder].name, copy.parsed.headers.snippet
                     log.warning("%s: message %d (%s) stays in %s: %s", account.name, message, copy.key, where, why)
@@ -145,5 +175,4 @@ def _keep(account: Account, chunk: _ParsedChunk, every: Mapping[int, Folder]) ->
                 written_to.update(copy.recipients)
         locations.identify(store, identified)
         messages.add_correspondents(store, written_to.difference(account.config.me))
-        if is_any_new:
-            messages.add_words(store, chunk.words)
+        messages.add_words(store, words)

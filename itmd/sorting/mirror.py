@@ -67,7 +67,7 @@ def _roles_and_trees(
 
 
 def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Folder]) -> dict[str, Changes]:
-    changes = {}
+    changes, refused = {}, []
     for done, name in enumerate(names):
         account.progress("Listing folders", done, len(names))
         try:
@@ -76,10 +76,21 @@ def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Fol
             if name == INBOX:
                 raise
             log.warning("%s: %s", account.name, error)
+            refused.append(name)
             continue
         if change is not None:
             changes[name] = change
+    if refused != (account.store.fact("unlisted folders") or []):
+        account.store.set_fact("unlisted folders", refused)
     return changes
+
+
+def dark_folders(account: Account) -> set[int]:
+    """Those that may hold a message which the last mirror has not seen."""
+    present, refused = folders.present(account.store), account.store.fact("unlisted folders") or []
+    return {present[name].id for name in refused if name in present} | {
+        folder for folder, _ in locations.unfetched(account.store)
+    }
 
 
 def _refuse_if_emptied(account: Account, kinds: Mapping[str, object], changes: Mapping[str, Changes]) -> None:

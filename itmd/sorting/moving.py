@@ -13,7 +13,7 @@ from itmd.connectors.base import Flag
 from itmd.errors import RefusedError
 from itmd.folders import Role
 from itmd.sorting.account import Account
-from itmd.sorting.mirror import mirror
+from itmd.sorting.mirror import dark_folders, mirror
 from itmd.sorting.undo import forget_answer
 from itmd.store import folders, journal, locations, states
 from itmd.store.folders import Folder
@@ -37,7 +37,7 @@ class Moved:
 
 def carry_out(account: Account) -> Moved:
     """Call it right after mirroring and settling."""
-    moved, tried = Moved(), set[int]()
+    moved, tried = Moved(), _unsafe_to_repeat(account)
     _create_wanted_folders(account, moved)
     while turn := _next_turn(account, tried):
         every, told_all = folders.every(account.store), True
@@ -61,6 +61,17 @@ def carry_out(account: Account) -> Moved:
             mirror(account)
         moved.done += settle(account)
     return moved
+
+
+def _unsafe_to_repeat(account: Account) -> set[int]:
+    """Interrupted moves that may have left a copy where it can't be seen just now. Another try would make a third."""
+    interrupted = _begun(account)
+    dark = dark_folders(account) if interrupted else set()
+    unsafe = [move for move in interrupted if move.target in dark]
+    for move in unsafe:
+        if account.now() - move.requested > RETRY_SECONDS:
+            journal.drop(account.store, move, "its target could not be read", account.now())
+    return {move.id for move in unsafe}
 
 
 def _next_turn(account: Account, tried: set[int]) -> list[Move]:

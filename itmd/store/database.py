@@ -35,6 +35,8 @@ class Store:
             self._migrate()
             self.execute("PRAGMA synchronous = FULL")  # a move is journalled before it starts, power cut or not
             self.execute("PRAGMA foreign_keys = ON")
+            self.execute("PRAGMA cache_size = -16000")  # KB; holds the index pages that a batch of new mail touches
+            self.execute(f"PRAGMA journal_size_limit = {16 * 1024 * 1024}")
         except BaseException:
             self.close()
             raise

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -96,8 +96,16 @@ def packed_terms(store: Store, messages: Sequence[int]) -> list[bytes]:
     return [found.get(message, b"") for message in messages]
 
 
-def add_words(store: Store, words: Mapping[int, str]) -> None:
-    store.execute_many("INSERT OR IGNORE INTO words VALUES (?, ?)", sorted(words.items()))
+def add_words(store: Store, words: Iterable[tuple[int, str]]) -> None:
+    """They count after `sort_words`. Put in place at once, their random keys would rewrite most pages each time."""
+    store.execute_many("INSERT INTO unsorted_words VALUES (?, ?)", words)
+
+
+def sort_words(store: Store) -> None:
+    if store.value("SELECT 1 FROM unsorted_words LIMIT 1"):
+        with store.write():
+            store.execute("INSERT OR IGNORE INTO words SELECT key, text FROM unsorted_words ORDER BY key")
+            store.execute("DELETE FROM unsorted_words")
 
 
 def words(store: Store, keys: Iterable[int]) -> dict[int, str]:
