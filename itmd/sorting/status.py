@@ -72,9 +72,11 @@ def status_of(account: Account) -> Status:
     store = account.store
     topics = [folder for folder in folders.present(store).values() if folder.is_topic]
     labels = states.label_counts(store)
+    watched = [sources.health(store, name) for name in (account.name, *account.config.feeds_of(account.name))]
+    sending = sources.health(store, sources.DIGEST)
     return Status(
         account=account.name,
-        sources=[sources.health(store, name) for name in (account.name, *account.config.feeds_of(account.name))],
+        sources=[*watched, sending] if sending.failing_since else watched,
         trees=[
             TreeStatus(
                 inbox=inbox,

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from itmd.store.database import Store
 
+DIGEST = "[digest]"  # under which the health of sending is kept; no account or feed can have this name
+
 
 @dataclass(frozen=True, slots=True)
 class Health:

@@ -1,0 +1,64 @@
+"""Imports run one way, and the quick commands stay light."""
+
+import ast
+import graphlib
+import subprocess
+import sys
+from pathlib import Path
+
+import itmd
+
+ROOT = Path(itmd.__file__).parent
+LAYERS = [
+    {"errors", "failures", "folders", "locks", "terms", "text", "config"},
+    {"message", "model"},
+    {"connectors"},
+    {"store"},
+    {"sorting"},
+    {"digest", "lab"},
+    {"setup", "web"},
+    {"daemon"},
+    {"demo"},
+    {"cli", "__main__", "__init__"},
+]
+MODULES = {".".join(("itmd", *path.relative_to(ROOT).with_suffix("").parts)): path for path in ROOT.rglob("*.py")}
+
+
+def imports_of(module):
+    for node in ast.walk(ast.parse(MODULES[module].read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                yield f"{node.module}.{alias.name}" if f"{node.module}.{alias.name}" in MODULES else node.module
+
+
+def layer_of(module):
+    return next(number for number, layer in enumerate(LAYERS) if module.split(".")[1] in layer)
+
+
+OWN_IMPORTS = {module: {name for name in imports_of(module) if name.startswith("itmd.")} for module in MODULES}
+
+
+def test_no_module_imports_from_a_higher_layer():
+    assert [(user, used) for user in MODULES for used in OWN_IMPORTS[user] if layer_of(used) > layer_of(user)] == []
+
+
+def test_there_is_no_cycle():
+    assert set(graphlib.TopologicalSorter(OWN_IMPORTS).static_order()) >= MODULES.keys()
+
+
+def test_the_model_knows_no_mailbox_database_or_clock():
+    used = {name for module in MODULES if module.startswith("itmd.model.") for name in imports_of(module)}
+    assert {name for name in used if name.startswith("itmd.") and not name.startswith("itmd.model")} == {"itmd.terms"}
+    assert not used & {"time", "datetime", "sqlite3", "os", "pathlib"}
+
+
+def test_quick_commands_import_nothing_heavy(world):
+    for argument, heavy in [
+        ("--help", {"numpy", "sqlite_utils"}),
+        ("status", {"scipy", "flask", "imapclient", "rich"}),
+    ]:
+        command = [sys.executable, "-X", "importtime", "-m", "itmd", "--config", world.config_path, argument]
+        lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+        assert not {line.rpartition("|")[2].strip() for line in lines} & heavy
