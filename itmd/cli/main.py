@@ -23,6 +23,7 @@ COMMANDS = {
     "ask": "ask:ask",
     "label": "label:label",
     "digest": "digest:digest",
+    "page": "page:page",
     "sort": "sort:sort",
     "log": "history:log",
     "explain": "history:explain",

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import logging
-import multiprocessing
-import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -19,6 +17,8 @@ from itmd.config.schedule import parse_schedule, zone_of
 from itmd.config.schema import Config
 from itmd.connectors.opening import open_mailbox
 from itmd.daemon import jobs, systemd
+from itmd.daemon.page import page_beside
+from itmd.daemon.stopping import stop_on_signals, stop_workers
 from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker
 from itmd.digest.listening import listen_for_replies
@@ -30,15 +30,11 @@ from itmd.sorting.passes import Report
 log = logging.getLogger(__name__)
 
 POLL_MINUTES = 5  # the safety net under the watchers; it also finds delayed filing and digests that are due
-STOP_SECONDS = 10
 LOCK_PATIENCE_SECONDS = 1  # `itmd status` takes the lock for an instant
 
 
 def run_daemon(config: Config, accounts: Sequence[str], dry_run: bool, show: Callable[[Account, Report], None]) -> None:
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-            signal.signal(number, lambda *_: stop.set())
+    stop = stop_on_signals()
     make_private(config, accounts[0])
     with ExitStack() as stack:
         stack.enter_context(locked(config.daemon_lock, partial(_refuse_second_daemon, config, time.monotonic())))
@@ -49,7 +45,7 @@ def run_daemon(config: Config, accounts: Sequence[str], dry_run: bool, show: Cal
             for feed in config.feeds_of(name)
         }
         workers = [*sorters.values(), *pullers.values()]
-        stack.callback(_stop_workers, workers, stop)
+        stack.callback(stop_workers, workers, stop)
         for worker in workers:
             worker.start()
         for name, sorter in sorters.items():
@@ -58,6 +54,7 @@ def run_daemon(config: Config, accounts: Sequence[str], dry_run: bool, show: Cal
         if not dry_run:
             _listen(stack, config, sorters)
         stack.callback(_schedule(config, sorters, pullers).shutdown, wait=False)
+        stack.enter_context(page_beside(config, sorters, dry_run))
         log.info("Watching %s", ", ".join([*sorters, *pullers]))
         _wait_for(stop, workers)
     log.info("Stopped")
@@ -112,15 +109,3 @@ def _wait_for(stop: threading.Event, workers: Sequence[Worker]) -> None:
         if all(worker.is_alive() for worker in workers):
             systemd.notify("WATCHDOG=1")
     systemd.notify("STOPPING=1")
-
-
-def _stop_workers(workers: Sequence[Worker], stop: threading.Event) -> None:
-    """One that hangs on a server is left behind, which the journal makes safe."""
-    stop.set()
-    deadline = time.monotonic() + STOP_SECONDS
-    for worker in workers:
-        worker.wake()
-    for worker in workers:
-        worker.join(max(0, deadline - time.monotonic()))
-    for child in multiprocessing.active_children():
-        child.kill()

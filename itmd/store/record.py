@@ -1,0 +1,43 @@
+"""itmd's track record: what became of its own moves, and of its guesses when it asked."""
+
+from __future__ import annotations
+
+from itmd.store.database import Store
+
+# The user has put it somewhere else, or back. Undoing a whole run teaches nothing, and counts as nothing here.
+_CORRECTED = """EXISTS (SELECT 1 FROM labels WHERE labels.message = moves.message AND ended IS NULL)
+    AND NOT EXISTS (SELECT 1 FROM labels WHERE labels.message = moves.message AND ended IS NULL AND +folder = target)"""
+_STANDING = f"state = 'done' AND runs.undone IS NULL AND (moves.undone IS NULL OR {_CORRECTED})"
+
+
+def filed_by_folder(store: Store) -> dict[int, tuple[int, int]]:
+    """How many messages itmd has put in each folder on its own, and how many of them the user corrected."""
+    rows = store.rows(
+        f"""SELECT target, count(*), sum({_CORRECTED}) FROM moves CROSS JOIN runs ON runs.id = run
+            WHERE kind IN ('run', 'sort') AND {_STANDING} GROUP BY target"""
+    )
+    return {folder: (filed, corrected) for folder, filed, corrected in rows}
+
+
+def arrivals(store: Store, tree: str) -> list[tuple[float, bool, bool]]:
+    """The time of each message that came as new mail, whether itmd filed it, and whether the user corrected that."""
+    return store.rows(
+        f"""WITH filed AS MATERIALIZED (
+                SELECT message, max({_CORRECTED}) AS corrected FROM moves CROSS JOIN runs ON runs.id = run
+                WHERE kind = 'run' AND {_STANDING} GROUP BY message)
+            SELECT time, corrected IS NOT NULL, coalesce(corrected, 0)
+            FROM predictions CROSS JOIN messages ON messages.id = message LEFT JOIN filed USING (message)
+            WHERE origin = 'arrival' AND predictions.tree = ? ORDER BY time""",
+        [tree],
+    )
+
+
+def guesses_when_asked(store: Store, tree: str) -> list[bool]:
+    """For each question that was answered with a topic, in order: whether itmd's first suggestion was that."""
+    return store.column(
+        """SELECT guess IS folder FROM answers CROSS JOIN questions USING (message)
+           CROSS JOIN folders ON folders.id = folder
+           WHERE answers.id IN (SELECT min(id) FROM answers WHERE undone IS NULL GROUP BY message)
+           AND tree = ? AND role = 'topic' AND purpose ORDER BY answers.id""",
+        [tree],
+    )

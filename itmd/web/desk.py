@@ -1,0 +1,156 @@
+"""What the page keeps between requests, and one request's view of it."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+from itmd.config.schema import Config, MaildirAccount
+from itmd.errors import InputError
+from itmd.sorting import backlog, questions, reading
+from itmd.sorting.account import Account
+from itmd.sorting.backlog import Preview
+from itmd.sorting.forecast import Forecast, forecast
+from itmd.sorting.interview import Interview
+from itmd.sorting.questions import Question
+from itmd.sorting.reading import Text
+from itmd.store import activity, folders, journal
+from itmd.store.folders import OWN_TREE, Folder
+from itmd.web.ahead import Lane, Result
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 0.1  # after that a view comes without its slow parts, and the script fetches them
+LONG_PATIENCE_SECONDS = 10
+QUESTIONS_AHEAD = 4
+HOUR = 3600
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    can_undo: bool = False
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A preview, and the name under which exactly its moves can be asked for."""
+
+    name: str
+    preview: Preview
+
+
+class Desk:
+    """A *place* is an account's own tree or a feed's, known by the account's or the feed's name."""
+
+    def __init__(self, config: Config, wakers: Mapping[str, Callable[[], None]], read_only: bool = False) -> None:
+        self.config = config
+        self.wakers = wakers  # of each account's worker
+        self.read_only = read_only
+        self.places = {
+            place: (name, tree)
+            for name in wakers
+            for place, tree in {name: OWN_TREE, **{feed: feed for feed in config.feeds_of(name)}}.items()
+        }
+        self.interviews: dict[str, Interview] = defaultdict(Interview)
+        self.offers: dict[str, Offer] = {}
+        self.notice: Notice | None = None
+        # Neither a big preview nor a mail server that hangs may hold up the next question.
+        self.quick, self.heavy, self.network = Lane(kept=24), Lane(kept=1), Lane(kept=4)
+
+    def close(self) -> None:
+        for lane in (self.quick, self.heavy, self.network):
+            lane.close()
+
+
+class Visit:
+    """One request to one place."""
+
+    def __init__(self, desk: Desk, place: str, is_patient: bool = False) -> None:
+        self.desk, self.place = desk, place
+        name, self.tree = desk.places[place]
+        self.account = Account(desk.config, name)
+        self.interview = desk.interviews[place]
+        self._deadline = time.monotonic() + (LONG_PATIENCE_SECONDS if is_patient else PATIENCE_SECONDS)
+
+    @cached_property
+    def inbox(self) -> Folder | None:
+        """None until the mailbox has been read, or the feed has delivered."""
+        return folders.inboxes(self.account.store).get(self.tree)
+
+    def done(self, notice: str, can_undo: bool = False) -> None:
+        self.desk.notice = Notice(notice, can_undo)
+        self.desk.wakers[self.account.name]()
+
+    def learned(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
+        """`work(account, *arguments)`, as of the latest lesson."""
+        return self._get(self.desk.quick, self._lessons, work, arguments)
+
+    def placed(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
+        """The same, for work that also depends on where the mail is."""
+        return self._get(self.desk.quick, (self._lessons, self._places), work, arguments)
+
+    def question(self) -> Result[Question]:
+        """The best as of the last answer if that is known in time, else the best that was chosen before it."""
+        if shown := self.interview.showing(self.account):
+            return Result(shown, True)
+        best = self.learned(questions.ask, QUESTIONS_AHEAD, self.tree)
+        question = self.interview.advance(self.account, best.value or [], best.is_current)
+        return Result(question, bool(question) or best.is_current)
+
+    def forecast(self) -> Result[Forecast]:
+        return self.placed(forecast, self.tree)
+
+    def excerpt(self, question: Question) -> str:
+        """A server is not worth a login for each question."""
+        is_local = isinstance(self.account.settings, MaildirAccount)
+        return reading.text_of(self.account, question.message.id).body if is_local else question.message.snippet
+
+    def text(self, message: int) -> Result[Text]:
+        text = self._get(self.desk.network, None, reading.text_of, (message,))
+        if text.value and not text.value.source:  # the mailbox may be back next time
+            self.desk.network.forget((self.place, reading.text_of, (message,)))
+        return text
+
+    def offer(self) -> Offer | None:
+        preview = self._get(self.desk.heavy, (self._lessons, self._places), backlog.preview, (self.tree,))
+        if not (preview.value and preview.is_current):
+            return None
+        offer = self.desk.offers.get(self.place)
+        if offer is None or offer.preview is not preview.value:
+            offer = self.desk.offers[self.place] = Offer(secrets.token_hex(8), preview.value)
+        return offer
+
+    def sort(self, name: str, into: Collection[int]) -> int:
+        """Request those of the offered moves that go into these folders, and say how many."""
+        offer = self.desk.offers.get(self.place)
+        if offer is None or offer.name != name:
+            raise InputError("That preview is out of date, so nothing was moved. Reload to see the new one.")
+        moves = [move for move in offer.preview.moves if move.target and move.target.id in into]
+        run = backlog.request_sort(self.account, replace(offer.preview, moves=moves))
+        if run is None:
+            raise InputError("That leaves nothing to move. Tick at least one folder.")
+        del self.desk.offers[self.place]
+        return len(journal.of_run(self.account.store, run))
+
+    @cached_property
+    def _lessons(self) -> Hashable:
+        return activity.lessons_version(self.account.store), self.account.now() // HOUR
+
+    @cached_property
+    def _places(self) -> Hashable:
+        return activity.places_version(self.account.store)
+
+    def _get(self, lane: Lane, version: Hashable, work: Callable[..., T], arguments: tuple[Hashable, ...]) -> Result[T]:
+        config, name = self.desk.config, self.account.name
+
+        def run() -> T:
+            with Account(config, name) as account:
+                return work(account, *arguments)
+
+        return lane.get((self.place, work, arguments), version, run, self._deadline - time.monotonic())

@@ -1,0 +1,97 @@
+"""Serves the page on loopback, with waitress in a thread of its own."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from typing import Any
+from wsgiref.types import WSGIApplication
+
+from waitress import create_server, wasyncore
+
+from itmd.config.schema import Config
+from itmd.errors import ConfigError, ItmdError
+from itmd.locks import locked
+from itmd.web.address import Address, directory_of, lock_of, published
+from itmd.web.app import MAX_REQUEST_BYTES, create_app
+from itmd.web.desk import Desk
+from itmd.web.guard import guarded
+
+HOST = "127.0.0.1"
+THREADS = 6  # as many as a browser opens connections
+IDLE_SECONDS = 60
+LOCK_PATIENCE_SECONDS = 0.5  # `itmd page` takes the lock for an instant
+
+
+@contextmanager
+def serving(config: Config, wakers: Mapping[str, Callable[[], None]], read_only: bool = False) -> Iterator[Address]:
+    """The page for those accounts. Each start has a new secret, so an old address is worth nothing to anyone."""
+    secret = secrets.token_urlsafe(24)
+    directory_of(config).mkdir(0o700, exist_ok=True)
+    with ExitStack() as stack:
+        stack.enter_context(locked(lock_of(config), partial(_refuse_second_page, time.monotonic())))
+        listener = stack.enter_context(_listen(config.page.port))
+        desk = stack.enter_context(closing(Desk(config, wakers, read_only)))
+        stack.enter_context(_hidden_from_log(secret))
+        stack.enter_context(_running(guarded(create_app(desk), secret), listener))
+        yield stack.enter_context(published(config, f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"))
+
+
+def _refuse_second_page(since: float) -> None:
+    if time.monotonic() - since > LOCK_PATIENCE_SECONDS:
+        raise ItmdError("Another itmd is serving the page already. `itmd page` opens it.")
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port or 0))
+    except OSError as error:
+        why = (error.strerror or "").partition(" (")[0]
+        raise ConfigError(
+            f"The page can't have port {port}: {why}. Change port under [page] in the config, or leave it out."
+        ) from None
+
+
+@contextmanager
+def _hidden_from_log(secret: str) -> Iterator[None]:
+    def hide(record: logging.LogRecord) -> bool:
+        record.msg, record.args = record.getMessage().replace(secret, "…"), ()
+        return True
+
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request has to wait
+    logging.getLogger("waitress").addFilter(hide)
+    try:
+        yield
+    finally:
+        logging.getLogger("waitress").removeFilter(hide)
+
+
+@contextmanager
+def _running(app: WSGIApplication, listener: socket.socket) -> Iterator[None]:
+    channels: dict[int, Any] = {}
+    server = create_server(
+        app,
+        map=channels,
+        sockets=[listener],
+        threads=THREADS,
+        ident=None,
+        max_request_header_size=MAX_REQUEST_BYTES,
+        max_request_body_size=MAX_REQUEST_BYTES,
+        asyncore_loop_timeout=IDLE_SECONDS,
+        asyncore_use_poll=True,
+        log_socket_errors=False,
+    )
+    thread = threading.Thread(target=server.run, name="page", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.task_dispatcher.shutdown(timeout=1)
+        server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
+        thread.join(1)

@@ -1,0 +1,95 @@
+"""Values as the templates show them."""
+
+from __future__ import annotations
+
+import re
+import time
+from datetime import date, datetime
+
+from markupsafe import Markup, escape
+
+from itmd.sorting.answers import Answered, Cover
+from itmd.sorting.undo import Undone
+from itmd.text import counted, local_time, percent, printable, shorten
+
+_PREFIXES = {
+    "from": "from",
+    "domain": "from",
+    "to": "to",
+    "people": "among",
+    "subject": "subject",
+    "list": "list",
+    "group": "group",
+    "thread": "thread",
+}
+
+
+def harmless(value: object) -> object:
+    """Applied to all output before it is escaped: no text can reverse or hide what follows it."""
+    return printable(value) if type(value) is str else value
+
+
+def lines(text: str) -> Markup:
+    """Text that keeps its line breaks and tabs."""
+    return escape("".join(part if part in "\n\t" else printable(part) for part in re.split(r"([\n\t])", text)))
+
+
+def sentence(text: str) -> Markup:
+    """One of itmd's own, in which commands stand between backticks."""
+    parts = printable(text).split("`")
+    return Markup().join(Markup("<code>{}</code>").format(p) if i % 2 else p for i, p in enumerate(parts))
+
+
+def term(spelling: str) -> Markup:
+    prefix, _, value = spelling.partition(":")
+    if value and prefix in _PREFIXES:
+        return Markup("<small>{}</small> <bdi>{}</bdi>").format(_PREFIXES[prefix], shorten(printable(value), 36))
+    return Markup("<bdi>{}</bdi>").format(printable(spelling))
+
+
+def when(seconds: float) -> str:
+    age, moment = time.time() - seconds, datetime.fromtimestamp(seconds)
+    if 0 <= age < 60:
+        return "just now"
+    if 0 <= age < 3600:
+        return f"{age // 60:.0f} min ago"
+    if moment.date() == date.today():
+        return f"{moment:%H:%M}"
+    return f"{moment.day} {moment:%b}" + (f" {moment.year}" if moment.year != date.today().year else "")
+
+
+def measured(share: float) -> str:
+    """Rounded down, so that 100% means every one."""
+    return f"{int(share * 100 + 1e-9)}%"
+
+
+def quoted(subject: str) -> str:
+    return f"“{shorten(subject or '(no subject)', 48)}”"
+
+
+def answered_notice(answered: Answered, cover: Cover | None) -> str:
+    notice = f"{quoted(answered.message.subject)} {'goes to' if answered.folder.is_topic else 'stays in'}"
+    notice += f" {answered.folder.name}"
+    if cover:
+        others = f"{answered.covered:,} more and " if answered.covered else ""
+        notice += f", with {others}all future mail from this {cover}"
+    return f"{notice}."
+
+
+def undone_notice(undone: Undone) -> str:
+    left = f" {undone.left_alone:,} that you have dealt with since stay as they are." if undone.left_alone else ""
+    return f"Taking back {counted(undone.taken_back, 'move')}.{left}"
+
+
+FILTERS = {
+    "counted": counted,
+    "percent": percent,
+    "measured": measured,
+    "number": "{:,}".format,
+    "when": when,
+    "exactly": local_time,
+    "lines": lines,
+    "sentence": sentence,
+    "term": term,
+    "quoted": quoted,
+}
