@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import csv
 import re
 import sys
 from typing import TYPE_CHECKING
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from itmd.sorting.answers import Cover
 
 MAX_INPUT_BYTES = 10 * 1024 * 1024
-_LINE = re.compile(r"(\d{1,18})\s+(\S.*)")
 
 
 @click.command()
@@ -41,15 +41,19 @@ def label(invocation: Invocation, message: str, folder: str | None, create: bool
     if (message == "-") != (folder is None):
         raise click.UsageError("Give an ID and a FOLDER, or - alone.")
     lines = _read_lines() if folder is None else {"": f"{message}\t{folder}"}
+    if not lines:
+        say("No answers were given.")
+        return
     learned = 0
     with invocation.account() as account:
         with caught_up(account) as report, account.store.write():
             answering = Answering(account)
             for where, line in lines.items():
                 try:
-                    if not (match := _LINE.fullmatch(line)):
+                    number, name = _cells(line) if folder is None else (message.strip(), folder)
+                    if not (re.fullmatch(r"\d{1,18}", number) and name.strip()):
                         raise InputError(f"Expected a message's id, a tab and a folder, not {line[:60]!r}.")
-                    learned += 1 + answering.answer(int(match[1]), match[2], create, cover).covered
+                    learned += 1 + answering.answer(int(number), name.strip(), create, cover).covered
                 except InputError as error:
                     can_create = isinstance(error, UnknownFolderError) and not create
                     warn(f"{where}{error}{' Add --create to make a new folder.' * can_create}")
@@ -60,6 +64,16 @@ def label(invocation: Invocation, message: str, folder: str | None, create: bool
         say_moved(account, report)
     if not all(lines.values()):
         raise click.exceptions.Exit(1)
+
+
+def _cells(line: str) -> tuple[str, str]:
+    """As a spreadsheet saves them, or typed with a space between. Empty unless there are exactly two."""
+    try:
+        (row,) = csv.reader([line if "\t" in line else "\t".join(line.split(maxsplit=1))], "excel-tab")
+        number, name = filter(None, map(str.strip, row))
+    except (csv.Error, ValueError):
+        return "", ""
+    return number, name
 
 
 def _read_lines() -> dict[str, str]:
