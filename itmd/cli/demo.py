@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from itmd.cli.output import say
+from itmd.cli.output import confirm, is_interactive, say
 
 
 @click.command()
@@ -30,9 +30,22 @@ def demo(ctx: click.Context, keep: Path | None) -> None:
         say("The mail in this demo is invented. The commands are real, and none touches your own mail or config.")
         tour(sandbox, _Terminal(ctx.find_root().command, sandbox.config_path))
         say()
+        if is_interactive() and confirm("Open itmd's page on this mailbox?"):
+            _serve_page(sandbox.config_path)
+            say()
         if keep:
             say(f"Go on with: itmd --config {shlex.quote(str(sandbox.config_path))} COMMAND")
         say("To start on your own mail: itmd init", bold=True)
+
+
+def _serve_page(config_path: Path) -> None:
+    from itmd.cli.page import show_address
+    from itmd.config.loading import load_config
+    from itmd.daemon.page import serve_page
+
+    config = load_config(config_path)
+    say("It is served until you press Ctrl-C.", dim=True)
+    serve_page(config, list(config.accounts), show_address)
 
 
 class _Terminal:

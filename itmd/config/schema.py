@@ -76,6 +76,11 @@ class MaildirAccount(Section, frozen=True, kw_only=True, tag_field="kind", tag="
     folders: dict[str, FolderSettings] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
 
+    @property
+    def place(self) -> str:
+        """What tells this mailbox from any other."""
+        return str(self.path)
+
 
 class ImapAccount(Server, frozen=True, kw_only=True, tag_field="kind", tag="imap"):
     token_command: Text | None = None
@@ -86,6 +91,10 @@ class ImapAccount(Server, frozen=True, kw_only=True, tag_field="kind", tag="imap
     address: Text | None = None
     folders: dict[str, FolderSettings] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
+
+    @property
+    def place(self) -> str:
+        return f"{self.user}@{self.host}"
 
 
 class NntpFeed(Server, frozen=True, kw_only=True, tag_field="kind", tag="nntp"):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from itmd.config.loading import bare_address, parse_config
 from itmd.config.reading import read_text
-from itmd.config.schema import AccountSettings, Config, MaildirAccount
+from itmd.config.schema import Config
 from itmd.connectors import providers
 from itmd.errors import ConfigError, InputError
 from itmd.setup import drafting
@@ -97,7 +97,7 @@ def draft_account(path: Path, wish: Wish, name: str | None = None) -> Draft:
     base = parse_config(text, path)
     place = str(table["path"]) if wish.maildir else f"{table['user']}@{table['host']}"
     for known, settings in base.accounts.items():
-        if _is_same(_place_of(settings), place):
+        if _is_same(settings.place, place):
             return Draft(path, known, base, text, earlier)
     if name in base.accounts:
         raise InputError(f"{path} has another account called {name}. Give this one a new name with --account.")
@@ -114,10 +114,6 @@ def _absolute(path: Path) -> Path:
 
 def _text_at(path: Path) -> str | None:
     return read_text(path) if path.exists() else None
-
-
-def _place_of(settings: AccountSettings) -> str:
-    return str(settings.path) if isinstance(settings, MaildirAccount) else f"{settings.user}@{settings.host}"
 
 
 def _is_same(place: str, other: str) -> bool:

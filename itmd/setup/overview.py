@@ -43,19 +43,18 @@ def has_backlog(account: Account) -> bool:
 def prospects(account: Account) -> tuple[str, dict[str, str]]:
     """What to expect, and the commands to go on with, each with its purpose."""
     own = status_of(account).trees[0]
-    is_ready = bool(own.topics and own.outlook and not own.outlook.paused and own.outlook.share)
+    is_piler = own.labels < A_PILE <= own.in_inbox
+    is_ready = bool(own.outlook and not own.outlook.paused and own.outlook.share)
     steps = {}
-    if own.in_inbox and not is_ready:
-        purpose = (
-            "give it more to judge by" if own.labels >= A_PILE else "name folders as you go; a pile takes about 100"
-        )
-        steps["ask --count 30"] = purpose
+    if own.in_inbox and (is_piler or not is_ready):
+        steps["ask --count 30"] = "answer questions, naming folders as you go"
     if own.in_inbox >= A_PILE:
         steps["sort"] = "preview how it would sort what is in the inbox now"
-    if is_ready:
+    if is_ready and not is_piler:
         steps["evaluate"] = "see how it would have done, folder by folder"
+    if is_piler:
+        pile = counted(own.in_inbox, "message")
+        return f"The inbox holds {pile}, and little is filed yet. About a hundred answers teach it to sort them.", steps
     if own.topics and own.outlook:
         return str(own.outlook), steps
-    if own.in_inbox:
-        return f"The inbox holds {counted(own.in_inbox, 'message')} and there are no folders to learn from yet.", steps
-    return "There is no mail to learn from yet. itmd learns as you file it.", steps
+    return "There is no filed mail to learn from yet. itmd learns as you file or answer.", steps

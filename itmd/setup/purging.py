@@ -27,12 +27,14 @@ class Purge:
 def plan_purge(config: Config, account: str | None = None) -> Purge:
     if is_locked(config.daemon_lock):
         _refuse("is running. Stop it first, with `itmd service remove` or Ctrl-C")
+    if is_locked(config.data_dir / "page/lock"):
+        _refuse("is serving its page. Stop that first, with Ctrl-C")
     accounts = [path for path in stored.account_dirs(config) if account in (None, path.name)]
     files = [path for directory in accounts for path in stored.files_of(directory)]
     directories = accounts
     if account is None:
         files += stored.common_files(config)
-        directories = [*accounts, config.data_dir / "accounts", config.data_dir]
+        directories = [*accounts, config.data_dir / "accounts", config.data_dir / "page", config.data_dir]
     return Purge(files, directories, [path for path in files if path.name == "lock" or path.suffix == ".lock"])
 
 

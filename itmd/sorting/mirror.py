@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Mapping
 
-from itmd.config.schema import MaildirAccount
 from itmd.connectors.base import Changes
 from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import INBOX, Role, role_of
@@ -42,8 +41,7 @@ def mirror(account: Account) -> None:
 
 def _notice_another_mailbox(account: Account) -> None:
     """If the config now points elsewhere, what is there is backlog, not a flood of new mail."""
-    settings = account.settings
-    place = str(settings.path) if isinstance(settings, MaildirAccount) else f"{settings.user}@{settings.host}"
+    place = account.settings.place
     if account.store.fact("mailbox") != place:
         with account.store.write():
             folders.forget_cursors(account.store)

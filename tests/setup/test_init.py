@@ -43,7 +43,7 @@ def test_a_piler_is_told_to_answer_and_sort(world, command):
     for _ in range(60):
         world.deliver("Chess")
     said = command("init", "--maildir", world.root)
-    assert "no folders to learn from yet" in said and "itmd ask" in said and "itmd sort" in said
+    assert "The inbox holds 60 messages" in said and "itmd ask" in said and "itmd sort" in said
 
 
 def test_off_a_terminal_it_takes_the_only_maildir_and_guesses_no_further(home, command):

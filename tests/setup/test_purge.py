@@ -7,7 +7,7 @@ from itmd.locks import locked
 from itmd.setup import service
 from itmd.store import backup
 from tests.support.mail_clients import MaildirUser
-from tests.support.servers import reserved_port, wait_until
+from tests.support.servers import wait_until
 
 
 def everything(directory):
@@ -20,19 +20,17 @@ def test_all_that_a_killed_daemon_left_goes_and_nothing_else(world, data_dir):
     for other in ("accounts/home/notes.txt", "accounts/bank/lock", "accounts/bank/store.sqlite", "model-a.npz"):
         (world.home / other).parent.mkdir(parents=True, exist_ok=True)
         (world.home / other).write_text("mine")
-    with reserved_port() as port:
-        world.configure(top=f"[page]\nport = {port}")
-        world.config_path.write_text(world.config_path.read_text().replace('"data"', f'"{data_dir}"'))
-        before, account = everything(world.home), world.home / data_dir / "accounts/home"
-        world.run()
-        backup.restore(account / "store.sqlite", 0)
-        (account / "store.backup").unlink()
-        with subprocess.Popen([sys.executable, "-m", "itmd", "--config", world.config_path, "run"]) as daemon:
-            try:
-                wait_until((account / "store.backup").exists, "a pass")
-                assert "itmd is running" in world.itmd("purge", "--yes", status=1).output
-            finally:
-                daemon.kill()
+    world.config_path.write_text(world.config_path.read_text().replace('"data"', f'"{data_dir}"'))
+    before, account = everything(world.home), world.home / data_dir / "accounts/home"
+    world.run()
+    backup.restore(account / "store.sqlite", 0)
+    (account / "store.backup").unlink()
+    with subprocess.Popen([sys.executable, "-m", "itmd", "--config", world.config_path, "run"]) as daemon:
+        try:
+            wait_until((account / "store.backup").exists, "a pass")
+            assert "itmd is running" in world.itmd("purge", "--yes", status=1).output
+        finally:
+            daemon.kill()
     world.itmd("purge", "--yes")
     assert everything(world.home) == before
     assert "stored nothing" in world.itmd("purge").output
