@@ -12,7 +12,7 @@ from itmd.model import clues
 from itmd.model.booster import Booster
 from itmd.model.clues import Clue, Neighbours, Readings
 from itmd.model.data import NO_FOLDER, STAYS, Floats, Ids, Predictions, Singles
-from itmd.model.features import BLOCK_BITS, Vectors, distinct
+from itmd.model.features import BLOCK_BITS, Block, Vectors, block_of, distinct
 from itmd.model.naive_bayes import NaiveBayes, Tally
 from itmd.model.selection import posteriors
 from itmd.model.similarity import Index, nearest
@@ -119,7 +119,17 @@ class Classifier:
     def _read(self, vectors: Vectors, ids: Ids | None) -> Readings:
         ridge, firm = self._compare(self._firm, vectors, ids, self.coefficients)
         _, left = self._compare(self._left, vectors, ids, None)
-        return Readings(self.folders, ridge, self.bayes.scores(vectors), firm, left)
+        same_list, same_thread = self._sharing(vectors, Block.LIST), self._sharing(vectors, Block.THREAD)
+        return Readings(self.folders, ridge, self.bayes.scores(vectors), same_list, same_thread, firm, left)
+
+    def _sharing(self, vectors: Vectors, block: Block) -> Singles:
+        """Messages by folders: how often a firm lesson there has one of the message's features of this block."""
+        features, firm = vectors.features[block_of(vectors.features) == block], self.window.firm
+        tally = Tally.of(
+            Vectors(features, self.window.vectors.over(features)[firm].sign()), self.window.lessons.folder[firm]
+        )
+        counts = tally.spread(self.folders) @ tally.sums.matrix
+        return np.asarray((vectors.over(features).sign() @ counts.T).toarray())
 
     def _compare(
         self, lessons: tuple[Ids, Index], vectors: Vectors, ids: Ids | None, coefficients: Singles | None

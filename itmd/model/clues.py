@@ -27,9 +27,11 @@ class Clue(IntEnum):
     NEIGHBOURS_SAME = 8  # their share among the nearest firm lessons
     NEIGHBOURS_STAYS = 9  # their share among the nearest lessons of any kind
     SUPPORT = 10  # how many lessons of the guessed folder are near, and how near
-    FOLDER_SIZE = 11  # as a logarithm
-    POOL_TRUST = 12
-    LEFT = 13  # 1 if the user has read this very message and left it in the inbox
+    LIST = 11  # from -1 to 1, how far the lessons from the same list or newsgroup agree with the guess
+    THREAD = 12  # the same for those of its thread
+    FOLDER_SIZE = 13  # as a logarithm
+    POOL_TRUST = 14
+    LEFT = 15  # 1 if the user has read this very message and left it in the inbox
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Readings:
     folders: Ids
     ridge: Singles
     bayes: Singles
+    same_list: Singles  # how many lessons of the folder share one with the message
+    same_thread: Singles
     firm: Neighbours
     left: Neighbours
 
@@ -74,6 +78,9 @@ def gather(readings: Readings, beliefs: Floats, best: Ids) -> Singles:
     evidence[:, Clue.NEIGHBOURS_SAME] = same.mean(axis=1)
     evidence[:, Clue.NEIGHBOURS_STAYS] = np.take_along_axis(stays, nearest, axis=1).mean(axis=1)
     evidence[:, Clue.SUPPORT] = np.log1p(firm.cosine.sum(axis=1, where=same))
+    for clue, counts in ((Clue.LIST, readings.same_list), (Clue.THREAD, readings.same_thread)):
+        total = counts.sum(axis=1)
+        evidence[:, clue] = (2 * counts[rows, best] - total) / (total + 0.5)
     return evidence
 
 

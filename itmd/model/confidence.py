@@ -13,8 +13,7 @@ FLOOR = 0.9  # no message is filed with less confidence, whatever the average wo
 MIN_OUTCOMES = 20
 MIN_CONFIDENT = 5
 RECENT = 1000  # outcomes that set the threshold
-CALIBRATION_WORTH = 50  # what the calibration's own estimate counts for beside them, in outcomes
-CAUTION = 0.25  # standard errors by which the precision must pass the target
+CALIBRATION_WORTH = 100  # what the calibration's own estimate counts for beside them, in outcomes
 LATEST = 40  # sure guesses that are watched for a sudden drop
 DROP = 0.15  # how far their precision must lie under the target
 SETTLED_SHARE = 0.9  # once it files this much, more answers add little
@@ -43,8 +42,8 @@ class Gate:
         coming = confidence if sample is None else calibration.confidence(sample.evidence, sample.folders[:, 0])
 
         thresholds = np.concatenate([[FLOOR], np.sort(confidence[confidence > FLOOR])[: 1 - MIN_CONFIDENT]])
-        precision, error = _precision(thresholds, confidence, rightness, coming)
-        passing = np.flatnonzero(precision - CAUTION * error >= target)
+        precision = _precision(thresholds, confidence, rightness, coming)
+        passing = np.flatnonzero(precision >= target)
         if not len(passing):
             reason = f"Even its surest guesses were only {int(100 * precision.max())}% right, too few for {target:.0%}."
             return cls(calibration, 1, reason, checked)
@@ -68,13 +67,12 @@ class Gate:
         return (self.confidence(predictions) >= self.threshold) & (self.paused is None)
 
 
-def _precision(thresholds: Floats, confidence: Floats, rightness: Floats, coming: Floats) -> tuple[Floats, Floats]:
-    """At each threshold, the precision and its standard error: as measured, drawn towards what is claimed."""
+def _precision(thresholds: Floats, confidence: Floats, rightness: Floats, coming: Floats) -> Floats:
+    """At each threshold: as measured, but drawn towards the mean confidence, since a few outcomes are noisy."""
     measured, count = _sums_above(thresholds, confidence, rightness)
     claimed, claims = _sums_above(thresholds, coming, coming)
-    worth = count + CALIBRATION_WORTH
-    precision = (measured + CALIBRATION_WORTH * (claimed + thresholds) / (claims + 1)) / worth
-    return precision, np.sqrt(precision * np.abs(1 - precision) / worth)
+    mean_confidence = (claimed + thresholds) / (claims + 1)
+    return (measured + CALIBRATION_WORTH * mean_confidence) / (count + CALIBRATION_WORTH)
 
 
 def _sums_above(thresholds: Floats, confidence: Floats, values: Floats) -> tuple[Floats, Floats]:
