@@ -1,0 +1,151 @@
+"""Keeps the manual and the example config in step with the code."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+
+import click
+import pytest
+from msgspec import inspect
+
+from itmd import folders
+from itmd.cli import label
+from itmd.cli.main import COMMANDS, itmd
+from itmd.config import reading, schema
+from itmd.config.loading import parse_config
+from itmd.connectors import files, secrets, smtp_listener
+from itmd.connectors.nntp import feed, reader
+from itmd.digest import timing
+from itmd.message import limits
+from itmd.sorting import hooks
+from itmd.web import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+SERVER = "Keys of a server"
+
+
+def sections(page, level):
+    parts = re.split(rf"^{'#' * level} (.*)\n", (ROOT / "docs" / page).read_text(), flags=re.MULTILINE)
+    return {title.strip("`"): text for title, text in zip(parts[1::2], parts[2::2], strict=True)}
+
+
+def options_of(command):
+    return {name for option in command.params for name in option.opts if name.startswith("--")}
+
+
+def command_called(name):
+    return itmd.get_command(click.Context(itmd), name)
+
+
+def test_every_command_has_its_section_with_its_options():
+    documented = {title.split()[1]: text for title, text in sections("commands.md", 3).items()}
+    assert documented.keys() == COMMANDS.keys()
+    documented["simulate"] = (ROOT / "docs/lab.md").read_text()
+    for name, text in documented.items():
+        assert options_of(command_called(name)) - {"--account"} <= set(re.findall(r"--[a-z-]+", text)), name
+    assert options_of(itmd) <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/commands.md").read_text()))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_shows_only_commands_and_options_that_exist(page):
+    text = page.read_text()
+    spans = re.findall(r"`(itmd [^`]*)`", text)
+    lines = [line for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL) for line in block.splitlines()]
+    for name, rest in filter(None, (_call_in(code) for code in spans + lines)):
+        assert name in COMMANDS
+        assert set(re.findall(r"--[a-z-]+", rest)) <= options_of(command_called(name)) | {"--help"}, name
+
+
+def _call_in(code):
+    found = re.match(r"itmd ([a-z]+)([^#|&]*)", code)
+    return found and found.groups()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:|mailto:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_the_readme_lists_every_page():
+    assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= set(
+        re.findall(r"docs/[\w-]+\.md", (ROOT / "README.md").read_text())
+    )
+
+
+def settings(shape, table=""):
+    """Each key with the heading that it belongs under, and its field if it has one."""
+    if isinstance(shape, inspect.UnionType):
+        for option in shape.types:
+            yield from settings(option, table)
+    elif isinstance(shape, inspect.DictType):
+        yield from settings(shape.value_type, table if table.endswith("folders") else f"{table}.NAME")
+    elif isinstance(shape, inspect.VarTupleType):
+        yield from settings(shape.item_type, f"[{table}]")
+    elif isinstance(shape, inspect.StructType):
+        heading = f"[{table}]" if table else "Top level"
+        if shape.tag_field:
+            yield heading, shape.tag_field, None
+        for field in shape.fields:
+            is_shared = issubclass(shape.cls, schema.Server) and field.name in schema.Server.__struct_fields__
+            below = list(settings(field.type, f"{table}.{field.name}".lstrip(".")))
+            yield from below or [(SERVER if is_shared else heading, field.name, field)]
+
+
+SETTINGS = list(settings(inspect.type_info(schema.Config)))
+
+
+def test_every_key_is_in_its_table_with_its_default_and_choices():
+    rows = {
+        (heading, key): (default, meaning)
+        for heading, text in sections("config.md", 2).items()
+        for key, default, meaning in re.findall(r"^\| `(\w+)` \|(.*?)\|(.*)\|$", text, re.MULTILINE)
+    }
+    assert rows.keys() == {(heading, key) for heading, key, _ in SETTINGS}
+    for heading, key, field in SETTINGS:
+        default, meaning = rows[heading, key]
+        assert (default.strip() == "required") == (field is None or field.required), key
+        if field and isinstance(field.default, str | int | float):
+            assert f"`{json.dumps(field.default)}`" in default, key
+        if field and isinstance(field.type, inspect.LiteralType):
+            assert all(f'`"{choice}"`' in meaning for choice in field.type.values), key
+
+
+def test_the_example_has_every_key_and_is_valid_with_or_without_its_comments():
+    path = ROOT / "etc/config.toml"
+    text = path.read_text()
+    assert {key for _, key, _ in SETTINGS} == set(re.findall(r"(\w+) = (?!\{)", text))
+    plain, full = (parse_config(t, path) for t in (text, re.sub(r"(?m)^# (?=\[|\S+( \w+\")? = )", "", text)))
+    assert (list(plain.accounts), list(full.accounts), len(full.feeds)) == (["home"], ["home", "work"], 2)
+    assert (full.filing, full.model) == (plain.filing, plain.model)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_are_toml(page):
+    for block in re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL):
+        assert tomllib.loads(block)
+
+
+def test_the_stated_limits_are_those_of_the_code():
+    units = {"": 1, "KB": 1024, "MB": 1024**2}
+    rows = re.findall(r"^\| .*? \| ([\d,]+) ?(\w*) \|", sections("privacy-and-limits.md", 2)["Limits"], re.MULTILINE)
+    assert [int(number.replace(",", "")) * units[unit] for number, unit in rows] == [
+        *(value for name, value in vars(limits).items() if name.startswith("MAX_")),
+        reading.MAX_BYTES,
+        folders.MAX_NAME_BYTES,
+        label.MAX_INPUT_BYTES,
+        feed.MAX_GROUPS,
+        reader.MAX_ARTICLE_BYTES,
+        files.MAX_FILE_BYTES,
+        timing.VALID_DAYS,
+        smtp_listener.MAX_BYTES,
+        app.MAX_REQUEST_BYTES,
+        secrets.COMMAND_SECONDS,
+        hooks.TIMEOUT_SECONDS,
+    ]
