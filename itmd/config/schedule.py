@@ -50,7 +50,7 @@ def parse_schedule(typed: str) -> Schedule | None:
         except ValueError:
             raise ConfigError(f"digest.schedule: {part[0].strip()!r} is no day or time of day. {_EXAMPLES}") from None
     is_weekly = "weekly" in text
-    if not (days or times or is_weekly) or re.search(r"(every|each)\s+\d", text):
+    if not (days or times or is_weekly) or re.search(r"(every|each)\s+\d|\bat$", text):
         raise ConfigError(f"digest.schedule: {typed!r} does not say on which days and when. {_EXAMPLES}")
     return Schedule(tuple(sorted(days or ([0] if is_weekly else range(7)))), tuple(sorted(times or [_USUAL_TIME])))
 

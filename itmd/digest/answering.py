@@ -38,7 +38,7 @@ class Reading:
             if not found and self._is_meant_as_answer(line):
                 self.unclear.append(f"{_cited(line)} does not begin with a question's number, so it was left out.")
         del self.statements[MAX_STATEMENTS:]
-        if not self.statements and any(map(self._is_plain_answer, words.doubtful)):
+        if not self.statements and any(map(self._is_an_answer_line, words.doubtful)):
             self.unclear.append("Your answers could not be told from the quoted mail. Write them above it.")
 
     @property
@@ -111,7 +111,7 @@ class Reading:
         if name := next(filter(self._is_folder, (choice, word)), None):
             return name, False
         if new := _NEW.fullmatch(word):
-            return self._new_name(question, word, bare(new[1])), True
+            return self._new_name(question, word, new[1]), True
         if both := _LETTER_AND_NAME.fullmatch(word):  # copied from the digest: "a) Travel"
             with suppress(InputError):
                 name, is_new = self._suggestion(question, both[1].lower())
@@ -129,8 +129,15 @@ class Reading:
         return (option.name, True) if option.folder is None else (self._name_of(option.folder), False)
 
     def _new_name(self, question: Asked, typed: str, name: str) -> str:
+        is_quoted, name = name != bare(name), bare(name)
         if name in ("", "NAME"):
             raise InputError('Write the name of the new folder after "new".')
+        ends = (name[space.end() :] for space in re.finditer(r"\s(?=\d)", name))
+        if not is_quoted and any(map(self._is_an_answer_line, ends)):
+            raise InputError(
+                f"{_cited(name)} could be one name, or end in another answer. "
+                "Put the name in quotes, or each answer on a line of its own."
+            )
         try:
             find_folder(self._account, typed, question.tree)
         except UnknownFolderError as error:
@@ -158,8 +165,11 @@ class Reading:
     def _is_answer(self, choice: str) -> bool:
         return is_plain_choice(choice, self._is_folder) or bool(_NEW.match(choice))
 
-    def _is_plain_answer(self, line: str) -> bool:
-        return any(is_plain_choice(statement.choice, self._is_folder) for statement in self._statements_in(line))
+    def _is_an_answer_line(self, line: str) -> bool:
+        return any(
+            max(statement.numbers, default=0) <= len(self._digest.asked) and self._is_answer(statement.choice)
+            for statement in statements_in(line, self._is_folder)
+        )
 
     def _is_meant_as_answer(self, line: str) -> bool:
         """Unlike a greeting, a name or "Sent from my phone"."""

@@ -15,9 +15,9 @@ _NUMBER = r"#?(\d\d?)(?!\d)"
 _FIRST = re.compile(rf"(?:[-*•]\s+|[(\"“„']|q(?:uestion)?\s*)?{_NUMBER}", re.IGNORECASE)
 _NEXT = re.compile(rf"\s*(?:(-|–|—|\.\.|~|to\b)|[,、&+]|and\b)\s*{_NUMBER}", re.IGNORECASE)
 _GAP = re.compile(r"(?:[\s.:)=、。,–—→-]|(?<=[-=])>)*")
-_BREAK = re.compile(
-    r"(?:\s*([,;、])\s*|\s+|(?<=[a-zA-Z]))(?=#?\d\d?(?!\d))|\s*([,;、])\s*(?=ok(?:ay)?\W*$)", re.IGNORECASE
-)
+_NUMBER_AHEAD = r"(?=#?\d\d?(?!\d))"
+_COMMA = re.compile(rf"\s*[,;、]\s*(?:{_NUMBER_AHEAD}|(?=ok(?:ay)?\W*$))", re.IGNORECASE)
+_SPACE = re.compile(rf"(?:\s+(?:and|/|&)\s+|\s+|(?<=[a-z])){_NUMBER_AHEAD}", re.IGNORECASE)
 _OK = re.compile(r"[\"“„']?ok(?:ay)?\b[\s.,;!。\"”“']*(?:(?:thanks|thank you|thx)[\s.,!]*)?", re.IGNORECASE)
 _DECORATION = " \t.,;!。、\"“”„'‘’`*"
 
@@ -79,20 +79,12 @@ def _after_gap(text: str) -> str:
 
 
 def _take_choice(text: str, is_folder: Callable[[str], bool]) -> tuple[str, str]:
-    if is_plain_choice(text, is_folder):
-        return text, ""
-    cuts = [(text[: cut.start()], text[cut.end() :], bool(cut[1] or cut[2])) for cut in _BREAK.finditer(text)]
-    cuts = [cut for cut in cuts if cut[0] and (_take_numbers(cut[1], is_folder)[1] or _OK.fullmatch(cut[1]))]
-    for choice, rest, _ in reversed(cuts):
-        if is_plain_choice(choice, is_folder):
-            return choice, rest
-    for choice, rest, at_comma in cuts:
-        if at_comma or (text[len(choice)].isspace() and _begins_with_answer(rest, is_folder)):
-            return choice, rest
-    return text, ""
+    """The longest choice that is complete, else what stands before the next comma and answer."""
 
+    def cuts_at(pattern: re.Pattern[str]) -> list[tuple[str, str]]:
+        cuts = ((text[: cut.start()], text[cut.end() :]) for cut in pattern.finditer(text, 1))
+        return [(choice, rest) for choice, rest in cuts if _take_numbers(rest, is_folder)[1]]
 
-def _begins_with_answer(text: str, is_folder: Callable[[str], bool]) -> bool:
-    rest = _take_numbers(text, is_folder)[1]
-    ends = [len(rest), *(cut.start() for cut in _BREAK.finditer(rest))]
-    return rest.lower().startswith("new ") or any(is_plain_choice(rest[:end], is_folder) for end in ends[:4])
+    at_commas = cuts_at(_COMMA)
+    complete = [cut for cut in [(text, ""), *at_commas, *cuts_at(_SPACE)] if is_plain_choice(cut[0], is_folder)]
+    return max(complete, key=lambda cut: len(cut[0]), default=None) or next(iter(at_commas), (text, ""))

@@ -49,11 +49,14 @@ def own_words(reply: str, written: Sequence[str]) -> Words:
     """`written` holds each text that the reply may quote."""
     lines = _tidy(reply[:MAX_CHARACTERS]).split("\n")[:MAX_LINES]
     echoes = _find_echoes(lines, [_tidy(text) for text in written])
+    lacks_marks = any(
+        echo and _WORD.search(line) and not _MARK.match(line) for line, echo in zip(lines, echoes, strict=True)
+    )
     words, last = Words(), None
     is_introduced = is_unmarked = in_signature = False
     for index, (line, echo) in enumerate(zip(lines, echoes, strict=True)):
         if _MARK.match(line) or echo:
-            is_unmarked |= not _MARK.match(line) and bool(_WORD.search(line))
+            is_unmarked = lacks_marks
             last, is_introduced, in_signature = echo or last, False, False
         elif _SIGNATURE.fullmatch(line) or in_signature:
             in_signature = True

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from functools import cache
 from string import ascii_lowercase
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from itmd.digest.contents import Contents
@@ -15,6 +17,9 @@ from itmd.message.marks import subject_tag
 from itmd.sorting.questions import Question
 from itmd.store.sources import Health
 from itmd.text import counted, printable, shorten
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 MAX_FOLDERS = 12
 MAX_UNREAD = 8
@@ -116,17 +121,12 @@ class Wording:
         return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs if any(lines)) + "\n"
 
     def html(self, reply_to: str, token: str) -> str:
-        from jinja2 import Environment, PackageLoader, StrictUndefined
-
         def link(answer: str) -> str:
             """RFC 6068. It holds numbers and letters, and never a folder's name, so it stays short."""
             subject = quote(f"Answer {subject_tag(token)}", safe="")
             return f"mailto:{quote(reply_to, safe='@')}?subject={subject}&body={quote(answer, safe='')}"
 
-        environment = Environment(
-            loader=PackageLoader("itmd.digest"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-        )
-        return environment.get_template("digest.html").render(digest=self, link=link)
+        return _template().render(digest=self, link=link)
 
     def _card(self, number: int, question: Question) -> _Card:
         message = question.message
@@ -160,6 +160,16 @@ class Wording:
         if days <= 1:
             return "yesterday" if days == 1 else f"{then:%H:%M}"
         return f"{then:%A}" if days < 7 else self._day(moment)
+
+
+@cache
+def _template() -> Template:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    pages = Environment(
+        loader=PackageLoader("itmd.digest"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    return pages.get_template("digest.html")
 
 
 def _plain_card(card: _Card) -> list[str]:

@@ -200,7 +200,7 @@ def last_answered(store: Store, message: int) -> float | None:
 def reply_runs(store: Store, message: int) -> list[int]:
     """The runs of the replies whose answers about a message stand, latest first."""
     return store.column(
-        "SELECT run FROM answers JOIN replies USING (run) WHERE message = ? AND undone IS NULL ORDER BY answers.id DESC",
+        "SELECT run FROM answers JOIN replies USING (run) WHERE message = ? AND undone IS NULL ORDER BY run DESC",
         [message],
     )
 
