@@ -4,7 +4,9 @@ import getpass
 import grp
 import os
 import shutil
+import socket
 import subprocess
+import warnings
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from email.utils import formatdate
@@ -82,16 +84,22 @@ class NewsServer:
     def skip_numbers(self, group, count):
         self._highest[group] += count
 
-    def post(self, *articles):
-        """Each is (groups, message_id, rest), where `rest` is the other headers and the body."""
-        for group in {group for groups, _, _ in articles for group in groups.split(",")} - self._groups():
+    def post(self, *articles, carried=None):
+        """Each is (groups, message_id, the other headers and the body). Unless told, every group is carried."""
+        carried = carried or {group for groups, _, _ in articles for group in groups.split(",")}
+        for group in carried - self._groups():
             self._control("newgroup", group)
         with nntplib.NNTP("127.0.0.1", self.feed_port, timeout=60) as peer:
+            peer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             for groups, message_id, rest in articles:
-                self._highest.update(groups.split(","))
-                places = " ".join(f"{group}:{self._highest[group]}" for group in groups.split(","))
+                homes = sorted(carried.intersection(groups.split(",")))
+                self._highest.update(homes)
+                places = " ".join(f"{group}:{self._highest[group]}" for group in homes)
                 head = f"Path: not-for-mail\nNewsgroups: {groups}\nMessage-ID: {message_id}\nXref: {HOST} {places}\n"
-                peer.ihave(message_id, head.encode() + rest)
+                try:
+                    peer.ihave(message_id, head.encode() + rest)
+                except nntplib.NNTPTemporaryError as error:
+                    warnings.warn(f"INN refused {message_id}: {error}", stacklevel=2)
 
     def cancel(self, message_id):
         self._control("cancel", message_id)
