@@ -29,6 +29,7 @@ def purge(invocation: Invocation, yes: bool) -> None:
             raise InputError("Nothing was removed. `itmd purge --yes` removes them, and `itmd export` saves a copy.")
         if not confirm("Remove them?"):
             return
+        plan = purging.plan_purge(invocation.config, only)  # the question may have stood for long
     size = plan.size
     purging.purge(plan)
     if has_service:

@@ -27,7 +27,7 @@ class Purge:
 def plan_purge(config: Config, account: str | None = None) -> Purge:
     if is_locked(config.daemon_lock):
         _refuse("is running. Stop it first, with `itmd service remove` or Ctrl-C")
-    if is_locked(config.data_dir / "page/lock"):
+    if is_locked(config.data_dir / stored.PAGE_LOCK):
         _refuse("is serving its page. Stop that first, with Ctrl-C")
     accounts = [path for path in stored.account_dirs(config) if account in (None, path.name)]
     files = [path for directory in accounts for path in stored.files_of(directory)]

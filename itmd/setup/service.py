@@ -39,7 +39,7 @@ def unit_path() -> Path:
 def unit_for(config_path: Path) -> str:
     """The unit that runs this very installation on that config."""
     places = [f"Environment={_quoted(f'{name}={os.environ[name]}')}\n" for name in _PLACES if os.environ.get(name)]
-    lines = "".join([*places, f"ExecStart={_command('itmd', *_config_option(config_path), 'run')}\n"])
+    lines = "".join([*places, f"ExecStart={_command(*_config_option(config_path), 'run')}\n"])
     return re.sub(r"^Environment=.*\nExecStart=.*\n", lambda _: lines, _TEMPLATE, flags=re.MULTILINE)
 
 
@@ -90,8 +90,9 @@ def run_as_service(module: str, *arguments: str) -> subprocess.CompletedProcess[
     """Run a module of itmd with the installed unit's environment and sandbox."""
     shown = _run("systemctl", "--user", "cat", NAME).stdout  # with the user's drop-ins
     shared = r"Environment|UMask|NoNewPrivileges|Lock|Memory|Private|Protect|Restrict|SystemCall|Read|Inaccessible"
-    # Properties on a command line have no specifiers, so a percent sign stands for itself.
-    properties = [line.replace("%%", "%") for line in re.findall(rf"^(?:{shared})\w*=.*", shown, re.MULTILINE)]
+    specifiers = {"%%": "%", "%h": str(Path.home())}  # systemd-run expands none
+    shown = re.sub("%[%h]", lambda found: specifiers[found[0]], shown)
+    properties = re.findall(rf"^(?:{shared})\w*=.*", shown, re.MULTILINE)
     command = [sys.executable, "-P", "-m", module, *arguments]
     return _run(
         *("systemd-run", "--user", "--wait", "--pipe", "--quiet", "--collect"),
@@ -110,9 +111,9 @@ def _config_option(config_path: Path) -> tuple[str, str]:
     return "--config", str(config_path.absolute())
 
 
-def _command(module: str, *arguments: str) -> str:
+def _command(*arguments: str) -> str:
     # Through env, since systemd refuses a program whose own path holds a quote.
-    return f"/usr/bin/env {_words(sys.executable, '-P', '-m', module, *arguments)}"
+    return f"/usr/bin/env {_words(sys.executable, '-P', '-m', 'itmd', *arguments)}"
 
 
 def _words(*words: str) -> str:

@@ -10,8 +10,9 @@ from itmd.config.schema import Config
 
 STORE = "store.sqlite"
 PASSWORD_FILE = "saved-password"
+PAGE_LOCK = "page/lock"
 
-_IN_DATA_DIR = ("daemon.lock", "page/lock", "page/address", "page/address.draft", "page/open.html", "page/open.draft")
+_IN_DATA_DIR = ("daemon.lock", PAGE_LOCK, "page/address", "page/address.draft", "page/open.html", "page/open.draft")
 _IN_ACCOUNT_DIR = (
     *(f"{STORE}{suffix}" for suffix in ("", "-wal", "-shm", "-journal")),
     *(f"damaged-[0-9]*-[0-9]*.sqlite{suffix}" for suffix in ("", "-wal", "-shm")),

@@ -3,9 +3,11 @@ import sys
 
 import pytest
 
+from itmd.config.loading import load_config
 from itmd.locks import locked
 from itmd.setup import service
 from itmd.store import backup
+from itmd.web.address import lock_of
 from tests.support.mail_clients import MaildirUser
 from tests.support.servers import wait_until
 
@@ -47,8 +49,12 @@ def test_it_needs_a_yes(world, request):
     assert not (world.home / "data").exists()
 
 
-def test_it_waits_for_no_pass(world):
+def test_it_is_refused_beside_a_pass_or_the_page(world):
     world.run()
+    lock = lock_of(load_config(world.config_path))
+    lock.parent.mkdir()
+    with locked(lock):
+        assert "serving its page" in world.itmd("purge", "--yes", status=1).output
     with locked(world.home / "data/accounts/home/lock"):
         assert "at work just now" in world.itmd("purge", "--yes", status=1).output
     assert (world.home / "data/accounts/home/store.sqlite").exists()
