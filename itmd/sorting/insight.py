@@ -75,11 +75,11 @@ def rounds(account: Account, tree: str, skip: int, count: int) -> list[Round]:
 
 
 def vocabulary(account: Account, tree: str, query: str, skip: int, count: int) -> Vocabulary:
-    """The most frequent terms first, or those that the query names."""
+    """The most frequent words first, or those that the query names."""
     keys, frequencies, is_used = current_model(account, tree).learner.vocabulary()
     rows = np.argsort(-frequencies, kind="stable")
     if query:
-        rows = rows[np.isin(keys[rows], [key_of(term) for term in (fold(query), *words(query))])]
+        rows = rows[np.isin(keys[rows], [key_of(word) for word in words(query)])]
     rows = rows[skip : skip + count]
     spelled = messages.words(account.store, keys[rows].tolist())
     terms = [(spelled.get(int(keys[row]), "(unknown)"), int(frequencies[row]), bool(is_used[row])) for row in rows]

@@ -9,6 +9,7 @@ from itertools import groupby
 
 import numpy as np
 
+from itmd.config.schema import MaildirAccount
 from itmd.connectors.opening import open_mailbox
 from itmd.errors import ItmdError
 from itmd.message.counting import word_spans, words
@@ -19,10 +20,13 @@ from itmd.sorting.explain import DECIDING_TERMS, Explanation, explain
 from itmd.sorting.learning import current_model, keywords_of
 from itmd.store import folders, locations, messages, states
 from itmd.store.folders import Folder
+from itmd.store.messages import Summary
 from itmd.terms import WORD_FIELDS, Field
 
 SHOWN_CHARACTERS = 20_000
 MARKED_FOLDERS = 3
+RIVAL_SHARE = 0.02  # of the belief; what speaks for a folder with less is noise
+EXCERPT_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,14 @@ def text_of(account: Account, message: int) -> Text:
     return Text(summary.snippet, caveat=f"Only its start can be shown. {why}")
 
 
+def excerpt_of(account: Account, message: Summary) -> str:
+    """Enough to answer a question by. A server is not worth a login for each one."""
+    if not isinstance(account.settings, MaildirAccount):
+        return message.snippet
+    lines = text_of(account, message.id).body[:EXCERPT_CHARACTERS].splitlines()
+    return "\n".join(line for line in lines if line.strip())
+
+
 def _read(raw: bytes) -> Text:
     parsed = parse(raw)
     body = "\n".join(parsed.text.strip().splitlines())
@@ -102,7 +114,8 @@ def examine(account: Account, message: int) -> tuple[Explanation, Lens]:
     terms = document.terms[np.isin(document.terms["field"], WORD_FIELDS)]
     spelled = messages.words(store, document.terms["key"].tolist())
 
-    candidates = dict.fromkeys([explanation.favoured, *(folder for folder, _ in explanation.ranking)])
+    rivals = [folder for folder, share in explanation.ranking if share >= RIVAL_SHARE]
+    candidates = dict.fromkeys([explanation.favoured, *rivals])
     significant = []
     for folder in list(candidates)[:MARKED_FOLDERS]:
         pulls = model.learner.explain(document, folder.id)

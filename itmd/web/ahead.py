@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+
+SLOW_SECONDS = 1  # whoever offers to wait longer than this is let wait
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Result(Generic[T]):
 class _Work:
     version: Hashable
     future: Future[Any]
-    earlier: Any
+    earlier: Any = None
+    took: float = 0
 
 
 class Lane:
@@ -43,20 +47,23 @@ class Lane:
                 if known:
                     known.future.cancel()
                 future = self._thread.submit(self._run, key, work)
-                known = self._works[key] = _Work(version, future, known and known.earlier)
+                known = replace(known, version=version, future=future) if known else _Work(version, future)
+                self._works[key] = known
             self._works.move_to_end(key)
             while len(self._works) > self._kept:
                 self._works.popitem(last=False)[1].future.cancel()
-        if not wait([known.future], max(patience, 0)).done or known.future.cancelled():
+        is_hopeless = known.earlier is not None and known.took >= patience
+        if not wait([known.future], 0 if is_hopeless else max(patience, 0)).done or known.future.cancelled():
             return Result(known.earlier, False)
         if known.future.exception():
             self.forget(key)
         return Result(known.future.result(), True)
 
     def _run(self, key: Hashable, work: Callable[[], T]) -> T:
+        start = time.monotonic()
         value = work()
         with self._lock, suppress(KeyError):
-            self._works[key].earlier = value
+            self._works[key].earlier, self._works[key].took = value, min(time.monotonic() - start, SLOW_SECONDS)
         return value
 
     def forget(self, key: Hashable) -> None:

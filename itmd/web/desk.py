@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-from itmd.config.schema import Config, MaildirAccount
+from itmd.config.schema import Config
 from itmd.errors import InputError
 from itmd.sorting import backlog, questions, reading
 from itmd.sorting.account import Account
@@ -105,11 +105,6 @@ class Visit:
 
     def forecast(self) -> Result[Forecast]:
         return self.placed(forecast, self.tree)
-
-    def excerpt(self, question: Question) -> str:
-        """A server is not worth a login for each question."""
-        is_local = isinstance(self.account.settings, MaildirAccount)
-        return reading.text_of(self.account, question.message.id).body if is_local else question.message.snippet
 
     def text(self, message: int) -> Result[Text]:
         text = self._get(self.desk.network, None, reading.text_of, (message,))

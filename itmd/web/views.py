@@ -86,7 +86,7 @@ def ask() -> str:
     return _show(
         "ask.html",
         question=question,
-        excerpt=question.value and here.excerpt(question.value),
+        excerpt=question.value and reading.excerpt_of(here.account, question.value.message),
         topics=overview.topic_names(here.account, here.tree),
         answered=answers.count(here.account.store),
         forecast=here.forecast(),

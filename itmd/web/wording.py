@@ -12,16 +12,7 @@ from itmd.sorting.answers import Answered, Cover
 from itmd.sorting.undo import Undone
 from itmd.text import counted, local_time, percent, printable, shorten
 
-_PREFIXES = {
-    "from": "from",
-    "domain": "from",
-    "to": "to",
-    "people": "among",
-    "subject": "subject",
-    "list": "list",
-    "group": "group",
-    "thread": "thread",
-}
+_PREFIX_WORDS = {"domain": "from", "people": "among"}
 
 
 def harmless(value: object) -> object:
@@ -42,9 +33,16 @@ def sentence(text: str) -> Markup:
 
 def term(spelling: str) -> Markup:
     prefix, _, value = spelling.partition(":")
-    if value and prefix in _PREFIXES:
-        return Markup("<small>{}</small> <bdi>{}</bdi>").format(_PREFIXES[prefix], shorten(printable(value), 36))
+    if value:
+        return Markup("<small>{}</small> <bdi>{}</bdi>").format(
+            _PREFIX_WORDS.get(prefix, prefix), shorten(printable(value), 36)
+        )
     return Markup("<bdi>{}</bdi>").format(printable(spelling))
+
+
+def path(folder: str) -> Markup:
+    """A folder's name, which breaks between its levels if it has to."""
+    return Markup("<bdi>{}</bdi>").format(Markup("/<wbr>").join(printable(folder).split("/")))
 
 
 def when(seconds: float) -> str:
@@ -91,5 +89,6 @@ FILTERS = {
     "lines": lines,
     "sentence": sentence,
     "term": term,
+    "path": path,
     "quoted": quoted,
 }

@@ -1,0 +1,132 @@
+"""How long each view of the page takes on a big mailbox. Needs Linux and an otherwise idle machine.
+
+python benchmarks/page.py PATH/TO/20news
+"""
+
+import re
+import sqlite3
+import statistics
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlencode, urljoin
+from urllib.request import ProxyHandler, Request, build_opener
+
+import click
+from speed import MB, Mailbox, Stream, cpu_seconds, daemon, memory, wait_until_idle
+
+VIEWS = "ask sort activity activity?q=nosuchword folders folders/1 messages/77 model model/rules model/vocabulary"
+VIEWS += " progress sources"
+IDLE_SECONDS = 10
+LIMIT_MS = 200
+
+
+class Browser:
+    def __init__(self, mailbox: Mailbox) -> None:
+        self.root = (mailbox.home / "data/page/address").read_text() + "in/home/"
+        self.opener = build_opener(ProxyHandler({}))
+
+    def load(self, path: str, form: list[tuple[str, str]] | None = None, **headers: str) -> tuple[str, float]:
+        """The page, after any redirect, and the milliseconds that it took."""
+        start = time.perf_counter()
+        body = None if form is None else urlencode(form).encode()
+        with self.opener.open(Request(urljoin(self.root, path), body, headers)) as response:
+            return response.read().decode(), 1000 * (time.perf_counter() - start)
+
+    def complete(self, path: str, page: str) -> tuple[str, float]:
+        """Fetch the slow parts, as the script does."""
+        start = time.perf_counter()
+        while "data-pending" in page:
+            time.sleep(0.06)
+            page, _ = self.load(path, **{"X-Refresh": "yes"})
+        return page, 1000 * (time.perf_counter() - start)
+
+
+def time_views(browser: Browser) -> float:
+    click.echo(f"{'milliseconds':24}{'first':>8}{'all parts':>12}{'again':>8}")
+    slowest = 0.0
+    for view in VIEWS.split():
+        page, first = browser.load(view)
+        rest = browser.complete(view, page)[1]
+        again = statistics.median(browser.load(view)[1] for _ in range(5))
+        click.echo(f"{view:24}{first:8.0f}{first + rest:12.0f}{again:8.0f}")
+        slowest = max(slowest, first, again)
+    return slowest
+
+
+def time_answers(browser: Browser, truth: dict[str, str], count: int, pause: float) -> float:
+    """From sending an answer to having the next question."""
+    page, waits = browser.complete("ask", browser.load("ask")[0])[0], []
+    for _ in range(count):
+        time.sleep(pause)
+        action = re.search(r'action="([^"]*/messages/(\d+)/answer)"', page)
+        assert action
+        page, wait = browser.load(action[1], [("new", truth[action[2]])])
+        while 'id="answer"' not in page:
+            page, more = browser.load("ask", **{"X-Refresh": "yes"})
+            wait += more
+        waits.append(wait)
+    click.echo(
+        f"{count} answers, {pause:g} s apart: median {statistics.median(waits):.0f} ms, slowest {max(waits):.0f} ms"
+    )
+    return max(waits)
+
+
+def sort(browser: Browser) -> None:
+    page = browser.complete("sort", browser.load("sort")[0])[0]
+    if form := re.findall(r'name="(offer|into)" value="([^"]+)"', page):
+        page, _ = browser.load("sort", form)
+        click.echo(re.findall(r"Sorting [\d,]+ messages?", page)[0])
+
+
+def report_rest(pid: int) -> None:
+    wait_until_idle(pid)
+    before = cpu_seconds(pid)
+    time.sleep(IDLE_SECONDS)
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024
+    click.echo(
+        f"daemon: {memory(pid) / MB:.0f} MB at rest, {peak / MB:.0f} MB at most, "
+        f"{cpu_seconds(pid) - before:.2f} s of CPU in {IDLE_SECONDS} idle seconds\n"
+    )
+
+
+@click.command(help=__doc__)
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--messages", default=20_000)
+@click.option("--answers", default=100)
+@click.option("--pause", default=2.0, help="Seconds between answers.")
+@click.option("--only", type=click.Choice(["pile", "filer"]))
+def main(corpus: Path, messages: int, answers: int, pause: float, only: str | None) -> None:
+    slowest = 0.0
+    for user, folders, left in (("pile", 20, 1.0), ("filer", 100, 0.1)):
+        if only not in (None, user):
+            continue
+        click.echo(f"{user}: {messages:,} messages on {folders} topics, {left:.0%} of them in the inbox")
+        with tempfile.TemporaryDirectory() as home:
+            mailbox, stream, topics = Mailbox(Path(home)), Stream(corpus, folders), {}
+            for serial in range(1, messages + 1):
+                raw, topics[serial] = stream.take()
+                mailbox.deliver(raw, "INBOX" if serial > messages * (1 - left) else topics[serial])
+            with daemon(mailbox) as pid:
+                report_rest(pid)
+                browser = Browser(mailbox)
+                slowest = max(slowest, time_answers(browser, truth_of(mailbox, topics), answers, pause))
+                wait_until_idle(pid)
+                sort(browser)
+                wait_until_idle(pid)
+                slowest = max(slowest, time_views(browser))
+                report_rest(pid)
+    if slowest > LIMIT_MS:
+        raise click.ClickException(f"the slowest took {slowest:.0f} ms, over the limit of {LIMIT_MS}")
+
+
+def truth_of(mailbox: Mailbox, topics: dict[int, str]) -> dict[str, str]:
+    """By itmd's id. The stream's Message-IDs are its serial numbers."""
+    with closing(sqlite3.connect(mailbox.home / "data/accounts/home/store.sqlite")) as store:
+        rows = store.execute("SELECT message, message_id FROM headers WHERE message_id LIKE '%@bench.example>'")
+        return {str(message): topics[int(header[1:].partition("@")[0])] for message, header in rows}
+
+
+if __name__ == "__main__":
+    main()

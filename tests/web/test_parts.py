@@ -1,0 +1,88 @@
+"""The pieces behind the views."""
+
+import random
+import threading
+from dataclasses import replace
+
+import pytest
+
+from itmd.model.data import Purpose
+from itmd.sorting.interview import Interview
+from itmd.sorting.questions import Suggestion, ask
+from itmd.sorting.reading import Lens, Marks
+from itmd.sorting.trends import MOST_POINTS, over_answers, over_time
+from itmd.web.ahead import Lane, Result
+from itmd.web.charts import chart
+
+
+def test_marked_pieces_add_up_to_the_text():
+    dice = random.Random(1)
+    lens = Lens(
+        marks={"ab": Marks(True), "東京": Marks(speaks_for=0), "京都": Marks(is_keyword=True), "é1": Marks(True)}
+    )
+    for _ in range(300):
+        text = "".join(
+            dice.choices(["ab", "AB", " ", "\n", "東", "京", "都", "e\u0301", "1", "<"], k=dice.randrange(12))
+        )
+        assert "".join(piece for piece, _ in lens.mark(text)) == text
+    assert lens.mark("x AB 東京都") == [
+        ("x ", Marks()),
+        ("AB", Marks(True)),
+        (" ", Marks()),
+        ("東京", Marks(speaks_for=0)),
+        ("都", Marks(is_keyword=True)),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_series_count_every_event_once_and_fit_their_chart(seed):
+    dice = random.Random(seed)
+    span = dice.choice([1, 1e5, 1e7, 5e8])
+    hits = [dice.random() < 0.9 for _ in range(dice.choice([1, 9, 25, 1000]))]
+    events = sorted((1e9 + dice.random() * span, hit) for hit in hits)
+    for points in (over_time(events), over_answers(hits)):
+        drawn = chart(points, dice.choice([None, 0.9, 0.95]))
+        assert (drawn.overall.hits, drawn.overall.total) == (sum(hits), len(hits))
+        assert len(points) <= MOST_POINTS
+        assert all(0 <= dot.x <= 100 and 0 <= dot.y <= 100 for dot in drawn.dots)
+
+
+def test_a_lane_gives_the_earlier_result_until_the_new_one_is_there():
+    lane, gate = Lane(kept=2), threading.Event()
+    assert lane.get("key", 1, lambda: "old", 60) == Result("old", True)
+    assert lane.get("key", 1, lambda: "not run", 60) == Result("old", True)
+    assert lane.get("key", 2, lambda: gate.wait() and "new", 0) == Result("old", False)
+    gate.set()
+    assert lane.get("key", 2, lambda: "not run", 60) == Result("new", True)
+    with pytest.raises(ZeroDivisionError):
+        lane.get("key", 3, lambda: 1 / 0, 60)
+    assert lane.get("key", 3, lambda: "tried again", 60) == Result("tried again", True)
+    lane.close()
+
+
+def test_a_question_chosen_earlier_is_still_open_and_offers_the_new_folder(world):
+    for _ in range(4):
+        world.deliver("Chess")
+    world.run()
+    interview = Interview()
+    with world.account() as account:
+        batch = ask(account, 2)
+        first = interview.advance(account, batch, True)
+        interview.answer(account, first.message.id, "Games", True, None)
+        second = interview.advance(account, batch, False)
+        assert second.message != first.message
+        assert second.suggestions[0] == Suggestion("Games")
+        interview.skip(account, second.message.id)
+        assert interview.advance(account, batch, False) is None
+
+
+def test_checks_that_lead_each_batch_get_only_their_share(world):
+    for _ in range(4):
+        world.deliver("Chess")
+    world.run()
+    interview = Interview()
+    with world.account() as account:
+        check, *others = ask(account, 4)
+        batch = [replace(check, purpose=Purpose.SPOT_CHECK), *others]
+        shown = [interview.advance(account, batch, True).purpose for _ in range(400)]
+    assert 70 < shown.count(Purpose.SPOT_CHECK) < 130

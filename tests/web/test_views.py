@@ -1,0 +1,259 @@
+import shutil
+
+import pytest
+
+from itmd.web import desk
+
+VIEWS = ["ask", "sort", "activity", "folders", "model", "model/rules", "model/vocabulary", "progress", "sources"]
+
+
+def texts(page, selector):
+    return [" ".join(node.text().split()) for node in page.css(selector)]
+
+
+def action(page, selector):
+    return page.css_first(selector).attributes["action"]
+
+
+def folder_path(page, name):
+    return page.get("folders").css_first(f'a[aria-label="{name}"]').attributes["href"]
+
+
+def row(page, name):
+    return next(texts(line, "td") for line in page.get("folders").css("tbody tr") if texts(line, "th a") == [name])
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+def test_every_empty_view_offers_a_next_step(world, site, is_read):
+    if is_read:
+        world.run()
+    page = site(world)
+    for view in VIEWS:
+        assert page.get(view).css(".empty a, .empty code, .note code"), view
+
+
+def test_every_view_has_a_heading_labels_and_nothing_inline(filer, site):
+    raw = filer.deliver("Travel")
+    filer.deliver("Chess")
+    filer.run()
+    page = site(filer)
+    for view in [*VIEWS, f"messages/{filer.id_of(raw)}", folder_path(page, "Travel"), folder_path(page, "INBOX")]:
+        shown = page.get(view)
+        assert len(shown.css("h1")) == 1, view
+        assert not shown.css("style, [style], script:not([src]), svg.chart:not([aria-label])"), view
+        for field in shown.css("input:not([type=hidden]):not([aria-label])"):
+            assert field.parent.tag == "label" or shown.css(f"label[for={field.id}]"), view
+        ids = [node.id for node in shown.css("[id]")]
+        assert len(ids) == len(set(ids)), view
+
+
+def test_a_view_does_not_wait_for_slow_parts(filer, site, monkeypatch):
+    filer.deliver("Chess")
+    filer.run()
+    page = site(filer)
+    monkeypatch.setattr(desk, "PATIENCE_SECONDS", 0)
+    for view in [*VIEWS, "messages/1"]:
+        page.get(view)
+        assert not page.request(view, headers={"X-Refresh": "yes"}).css("[data-pending]"), view
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        ("messages/999", 400),
+        (f"messages/{10**30}", 404),
+        ("folders/999", 400),
+        ("/secret/in/nobody/ask", 404),
+        (f"activity?page={10**30}&q=%00%25'", 200),
+        ("model/vocabulary?page=-1&q=%ff", 200),
+        ("folders/1?page=x", 200),
+    ],
+)
+def test_odd_addresses_get_a_plain_answer(world, site, path, status):
+    world.run()
+    assert "fault in itmd" not in site(world).get(path, status).text()
+
+
+def test_the_next_question_knows_the_last_answer(world, site):
+    for _ in range(6):
+        world.deliver("Chess")
+    world.run()
+    page = site(world)
+    first = action(page.get("ask"), "#answer")
+    assert action(page.get("ask"), "#answer") == first
+    second = page.post(first, typed="Games", create="yes")
+    assert action(second, "#answer") != first
+    assert texts(second, ".suggestions [name=folder] bdi") == ["Games"]
+    assert page.woken == ["home"]
+
+
+def test_a_skip_is_undone(world, site):
+    world.deliver("Chess", Subject="only one")
+    world.run()
+    page = site(world)
+    page.get("ask")
+    assert texts(page.post("messages/1/skip"), "h1") == ["No questions right now"]
+    assert texts(page.post("answers/undo"), "h1") == ["only one"]
+    assert "no answer left" in page.post("answers/undo", 400).text()
+
+
+def test_a_mistyped_folder_is_not_created(filer, site):
+    raw = filer.deliver("Chess")
+    filer.run()
+    assert "Did you mean Travel?" in site(filer).post(f"messages/{filer.id_of(raw)}/answer", 400, typed="Travl").text()
+    assert not filer.run().moved
+
+
+def test_a_refused_move_is_shown_until_dismissed(world, site):
+    raw = world.deliver("Chess", Subject="a game")
+    world.run()
+    page = site(world)
+    page.post("messages/1/answer", new="Games")
+    world.directory("Games").write_text("a file is in the way")
+    assert world.run().refusals
+    assert "“a game” was not moved to Games:" in page.text("ask", "#alerts")
+    assert (world.where(raw), page.text("ask", "h1")) == ("INBOX", "a game")
+    page.post("refusals/dismiss")
+    world.run()
+    assert page.text("ask", "#alerts") == ""
+
+
+def test_sort_moves_just_what_was_previewed_and_ticked(world, site):
+    world.with_history()
+    trips, bills = ([world.deliver(topic) for _ in range(5)] for topic in ("Travel", "Receipts"))
+    world.run()
+    page = site(world)
+    assert "of 10 ready to sort" in page.text("ask", "#forecast")
+    preview = page.get("sort")
+    offer = preview.css_first("[name=offer]").attributes["value"]
+    travel = next(batch for batch in preview.css(".batch") if texts(batch, "b") == ["Travel"])
+    into, count = travel.css_first("input").attributes["value"], int(texts(travel, "label .soft")[0])
+    page.post("sort", 400, offer="another", into=into)
+    page.post("sort", 400, offer=offer)
+    page.post("sort", offer=offer, into=into)
+    page.post("sort", 400, offer=offer, into=into)
+    world.run()
+    assert [world.where(raw) for raw in trips].count("Travel") == count > 0
+    assert {world.where(raw) for raw in bills} == {"INBOX"}
+
+    undo = action(page.get("activity"), "form.alert")
+    page.post(undo)
+    page.post(undo, 400)
+    world.run()
+    assert {world.where(raw) for raw in trips} == {"INBOX"}
+    assert row(page, "Travel")[2] == ""
+
+
+def test_a_second_click_does_not_undo_the_move_before(filer, site):
+    raw = filer.deliver("Travel")
+    filer.run()
+    page = site(filer)
+    page.post(f"messages/{filer.id_of(raw)}/answer", folder="Receipts")
+    filer.run()
+    (undo,) = page.get("activity").css(".tools > form")
+    page.post(undo.attributes["action"])
+    page.post(undo.attributes["action"], 400)
+    filer.run()
+    assert filer.where(raw) == "Travel"
+
+
+def test_activity_is_searched_in_any_case_and_paged(world, site):
+    world.configure(account='rules = [{sender = "chess.example", folder = "Games"}]')
+    world.create("Games")
+    world.run()
+    for number in range(52):
+        world.deliver("Chess", Subject="ÜBUNG 100%" if number == 7 else f"game {number}")
+    world.run()
+    page = site(world)
+    assert texts(page.get("activity?q=übung games"), ".entry a") == ["ÜBUNG 100%"]
+    assert texts(page.get("activity?q=%25"), ".entry a") == ["ÜBUNG 100%"]
+    first = page.get("activity")
+    second = page.get(first.css_first("[rel=next]").attributes["href"])
+    assert len(set(texts(first, ".entry a") + texts(second, ".entry a"))) == 52
+    assert not second.css("[rel=next]")
+
+
+def test_precision_and_share_follow_corrections(filer, site):
+    filer.configure(account='rules = [{sender = "chess.example", folder = "INBOX"}]')
+    trips = [filer.deliver("Travel") for _ in range(4)]
+    filer.deliver("Chess")
+    filer.run()
+    page = site(filer)
+    assert row(page, "Travel")[1:3] == ["84", "100% of 4"]
+    filer.move(trips[0], "Receipts")
+    filer.run()
+    assert row(page, "Travel")[1:3] == ["83", "75% of 4"]
+    precision, share = texts(page.get("progress"), ".figure")[:2]
+    assert precision.startswith("75% of 4 ")
+    assert share.startswith("80% of 5 ")
+
+
+def test_filing_is_switched_off_for_a_folder(filer, site):
+    page = site(filer)
+    page.post(folder_path(page, "Travel"), keywords="Visa; visa，border  control,")
+    raw = filer.deliver("Travel")
+    filer.run()
+    assert filer.where(raw) == "INBOX"
+    assert "filing off" in page.text("folders")
+    assert row(page, "Travel")[0] == "visa, border control"
+
+
+@pytest.mark.parametrize("keywords", ["fine, ?!", "x" * 500, ",".join(f"word{n}" for n in range(51))])
+def test_keywords_that_can_never_match_are_refused(world, site, keywords):
+    world.create("Travel")
+    world.run()
+    page = site(world)
+    assert "keyword" in page.post(folder_path(page, "Travel"), 400, keywords=keywords, fill="on").text()
+    assert row(page, "Travel")[0] == ""
+
+
+def test_a_message_has_its_words_marked_and_stays_unread(filer, site):
+    filer.configure(account='[accounts.home.folders.Travel]\nkeywords = ["Passport"]')
+    raw = filer.put(b"Subject: Flight\nFrom: a@example.org\n\nYour luggage & passport, xyzzy.\n\xe2\x80\xaeBye")
+    filer.run()
+    before, shown = filer.paths(raw), site(filer).get(f"messages/{filer.id_of(raw)}")
+    assert shown.css_first(".letter .text").text() == "Your luggage & passport, xyzzy.\n Bye"
+    assert texts(shown, ".letter .weighted") == ["Flight"]
+    assert texts(shown, ".letter .keyword") == ["passport"]
+    assert "luggage" in texts(shown, '.letter mark[title="Speaks for Travel"]')
+    assert texts(shown, "#why .tally dt")[0] == "Travel"
+    assert filer.paths(raw) == before
+
+
+def test_a_message_falls_back_to_its_start_while_the_mailbox_is_away(world, site):
+    world.put(b"Subject: long\n\nthe start " + b"and on " * 200 + b"the end")
+    world.run()
+    page = site(world)
+    shutil.move(world.root, world.home / "away")
+    shown = page.text("messages/1", ".letter")
+    assert "the start" in shown
+    assert "Only its start can be shown" in shown
+    shutil.move(world.home / "away", world.root)
+    assert "the end" in page.text("messages/1", ".letter")
+
+
+def test_the_model_shows_words_rules_and_limits(world, site):
+    world.configure('model = "boostexter"\n[learning]\nboosting_rounds = 5\nmin_frequency = 2')
+    world.with_history(10).put(b"Subject: a\n\nrarity", "Travel")
+    world.run()
+    page = site(world)
+    assert texts(page.get("model?q=trav"), "article h2") == ["Travel"]
+    assert texts(page.get("model/rules"), "tbody td:first-child") == ["1", "2", "3", "4", "5"]
+    assert texts(page.get("model/vocabulary?q=Rarity+flight"), "tbody th") == ["flight", "rarity outside the limits"]
+
+
+def test_accounts_and_feeds_are_places_of_their_own(world, site):
+    (world.home / "inflow").mkdir()
+    (world.home / "inflow/note.txt").write_text("An article\n\non rockets")
+    world.deliver("Chess", Subject="a letter")
+    world.configure(
+        account='[accounts.work]\nkind = "maildir"\npath = "gone"\n'
+        '[feeds.clips]\nkind = "files"\npath = "inflow"\ndeliver_to = "home"'
+    )
+    world.itmd("run", "--once", status=1)
+    page = site(world)
+    assert page.text("/secret/", "h1") == "a letter"
+    assert texts(page.get("ask"), ".places a") == ["home", "clips feed in home", "work"]
+    assert page.text("/secret/in/clips/ask", "h1") == "An article"
+    assert texts(page.get("sources"), ".state") == ["Healthy", "Healthy", "Failing"]
+    assert "gone" in page.text("/secret/in/work/ask")
