@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 from itmd.config.schema import Config
 from itmd.daemon.stopping import stop_on_signals, stop_workers
+from itmd.daemon.threads import prepare_for_threads
 from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker
 from itmd.errors import ItmdError
@@ -38,6 +39,7 @@ def page_beside(config: Config, sorters: Mapping[str, Worker], dry_run: bool) ->
 
 def serve_page(config: Config, accounts: Sequence[str], announce: Callable[[Address], None]) -> None:
     """Until a signal. It makes the moves that are asked for, but files no new mail."""
+    prepare_for_threads()
     stop = stop_on_signals()
     workers = {name: _helper(config, name, stop) for name in accounts}
     with ExitStack() as stack:
@@ -55,7 +57,9 @@ def _helper(config: Config, name: str, stop: threading.Event) -> Worker:
 
 
 def _catch_up(account: Account, trainer: Trainer) -> None:
-    with watched(account, account.name), caught_up(account):
-        pass
+    with watched(account, account.name) as problems:
+        with caught_up(account) as report:
+            pass
+        problems += report.refusals
     for tree in folders.inboxes(account.store):
         note_outlook(fresh_model(account, tree, trainer))

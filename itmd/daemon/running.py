@@ -19,6 +19,7 @@ from itmd.connectors.opening import open_mailbox
 from itmd.daemon import jobs, systemd
 from itmd.daemon.page import page_beside
 from itmd.daemon.stopping import stop_on_signals, stop_workers
+from itmd.daemon.threads import prepare_for_threads
 from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker
 from itmd.digest.listening import listen_for_replies
@@ -34,6 +35,7 @@ LOCK_PATIENCE_SECONDS = 1  # `itmd status` takes the lock for an instant
 
 
 def run_daemon(config: Config, accounts: Sequence[str], dry_run: bool, show: Callable[[Account, Report], None]) -> None:
+    prepare_for_threads()
     stop = stop_on_signals()
     make_private(config, accounts[0])
     with ExitStack() as stack:

@@ -12,12 +12,22 @@ from itmd.folders import fold
 from itmd.sorting import answers
 from itmd.sorting.account import Account
 from itmd.sorting.answers import Answered, Answering, Cover
-from itmd.sorting.questions import Question, Suggestion
+from itmd.sorting.questions import Question, Suggestion, ask
+from itmd.sorting.reading import excerpt_of
 from itmd.sorting.undo import undo_run
 from itmd.store import activity, messages
 from itmd.store.messages import Summary
 
 REMEMBERED = 200
+QUESTIONS_AHEAD = 4
+
+
+def best_questions(account: Account, tree: str) -> list[Question]:
+    """With more of each message's text than the store keeps."""
+    return [
+        replace(question, message=replace(question.message, snippet=excerpt_of(account, question.message)))
+        for question in ask(account, QUESTIONS_AHEAD, tree)
+    ]
 
 
 class Interview:

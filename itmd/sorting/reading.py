@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
 
 import numpy as np
 
 from itmd.config.schema import MaildirAccount
-from itmd.connectors.opening import open_mailbox
 from itmd.errors import ItmdError
 from itmd.message.counting import word_spans, words
 from itmd.message.identity import identity_of
@@ -73,16 +71,15 @@ class Lens:
 
 
 def text_of(account: Account, message: int) -> Text:
-    """From the mailbox, through a connection of its own. Failing that, the start that the store has kept."""
+    """From the mailbox. Failing that, the start that the store has kept."""
     store = account.store
     summary, every = messages.summary(store, message), folders.every(store)
     why = "It has just been moved, or is no longer in the mailbox."
     try:
-        with closing(open_mailbox(account.name, account.settings, account.directory)) as mailbox:
-            for copy in locations.copies_of(store, message):
-                for fetched in mailbox.fetch(every[copy.folder].name, [copy.key]):
-                    if messages.id_of(store, identity_of(fetched.raw)) == message:  # a server may have renumbered
-                        return _read(fetched.raw)
+        for copy in locations.copies_of(store, message):
+            for fetched in account.mailbox.fetch(every[copy.folder].name, [copy.key]):
+                if messages.id_of(store, identity_of(fetched.raw)) == message:  # a server may have renumbered
+                    return _read(fetched.raw)
     except ItmdError as error:
         why = str(error)
     return Text(summary.snippet, caveat=f"Only its start can be shown. {why}")

@@ -12,11 +12,11 @@ from typing import TypeVar
 
 from itmd.config.schema import Config
 from itmd.errors import InputError
-from itmd.sorting import backlog, questions, reading
+from itmd.sorting import backlog, reading
 from itmd.sorting.account import Account
 from itmd.sorting.backlog import Preview
 from itmd.sorting.forecast import Forecast, forecast
-from itmd.sorting.interview import Interview
+from itmd.sorting.interview import Interview, best_questions
 from itmd.sorting.questions import Question
 from itmd.sorting.reading import Text
 from itmd.store import activity, folders, journal
@@ -25,9 +25,8 @@ from itmd.web.ahead import Lane, Result
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 0.1  # after that a view comes without its slow parts, and the script fetches them
+PATIENCE_SECONDS = 0.08  # after that a view comes without its slow parts, and the script fetches them
 LONG_PATIENCE_SECONDS = 10
-QUESTIONS_AHEAD = 4
 HOUR = 3600
 
 
@@ -99,7 +98,7 @@ class Visit:
         """The best as of the last answer if that is known in time, else the best that was chosen before it."""
         if shown := self.interview.showing(self.account):
             return Result(shown, True)
-        best = self.learned(questions.ask, QUESTIONS_AHEAD, self.tree)
+        best = self.learned(best_questions, self.tree)
         question = self.interview.advance(self.account, best.value or [], best.is_current)
         return Result(question, bool(question) or best.is_current)
 

@@ -82,11 +82,9 @@ def wait_for_the_first_sync() -> ResponseReturnValue | None:
 @blueprint.get("/ask")
 def ask() -> str:
     here = visit()
-    question = here.question()
     return _show(
         "ask.html",
-        question=question,
-        excerpt=question.value and reading.excerpt_of(here.account, question.value.message),
+        question=here.question(),
         topics=overview.topic_names(here.account, here.tree),
         answered=answers.count(here.account.store),
         forecast=here.forecast(),
