@@ -31,8 +31,7 @@ class Mailbox:
         self.directory("INBOX")
         self.config = home / "config.toml"
         self.config.write_text(
-            'data_dir = "data"\nme = ["me@example.org"]\n[page]\nport = 18737\n'
-            '[accounts.home]\nkind = "maildir"\npath = "mail"\n'
+            'data_dir = "data"\nme = ["me@example.org"]\n[accounts.home]\nkind = "maildir"\npath = "mail"\n'
         )
 
     def directory(self, folder: str) -> Path:

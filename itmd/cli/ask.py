@@ -1,6 +1,8 @@
 from __future__ import annotations
 
+import shutil
 import string
+import textwrap
 from typing import TYPE_CHECKING
 
 import click
@@ -57,14 +59,14 @@ def converse(account: Account, count: int, tree: str | None = None) -> None:
         if number == 0:
             say(_HELP, dim=True)
         _say_question(asked[0])
-        if not _take_answer(account, asked[0], answered):
+        if not _take_answer(account, asked[0], f"Folder ({number + 1} of {count})", answered):
             break
     if answered:
         prepare(account)
         say(f"Learned from {counted(len(answered), 'answer')}. `itmd sort` shows what it could sort now.")
 
 
-def _take_answer(account: Account, question: Question, answered: list[int]) -> bool:
+def _take_answer(account: Account, question: Question, prompt: str, answered: list[int]) -> bool:
     """Prompt until the question is dealt with. False if the user has had enough."""
     from itmd.sorting.answers import skip
     from itmd.sorting.passes import caught_up
@@ -72,7 +74,7 @@ def _take_answer(account: Account, question: Question, answered: list[int]) -> b
 
     while True:
         ProgressLine.clear()
-        typed = click.prompt("Folder", default="skip").strip()
+        typed = click.prompt(prompt, default="skip").strip()
         if typed.lower() in ("q", "quit"):
             return False
         if typed.lower() == "skip":
@@ -119,7 +121,8 @@ def _answer(account: Account, question: Question, typed: str) -> str:
 def _say_question(question: Question) -> None:
     say()
     say(f"{question.message.id:>6}  {headline(question.message)}", bold=True)
-    say(f"        {question.message.snippet}")
+    for line in textwrap.wrap(question.message.snippet, min(shutil.get_terminal_size().columns, 110) - 9):
+        say(f"        {line}")
     say(f"        {question.why}", dim=True)
     choices = zip(string.ascii_lowercase, question.suggestions, strict=False)
     say("        " + "   ".join(f"{letter}) {'new ' * s.is_new}{s.folder}" for letter, s in choices))

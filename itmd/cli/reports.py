@@ -27,11 +27,13 @@ def message_fields(message: Summary) -> dict[str, object]:
 def say_moved(account: Account, report: Report) -> None:
     """Sum up the moves, and fail if the mailbox refused any."""
     from itmd.store import folders
+    from itmd.store.journal import RunKind
 
     if report.moved:
         every = folders.every(account.store)
         tally = Counter(every[move.target].name for move in report.moved).most_common()
-        say(f"Moved {counted(len(report.moved), 'message')}: {', '.join(f'{name} {n}' for name, n in tally)}.")
+        back = " back" * all(move.kind == RunKind.UNDO for move in report.moved)
+        say(f"Moved {counted(len(report.moved), 'message')}{back}: {', '.join(f'{name} {n}' for name, n in tally)}.")
     for refusal in dict.fromkeys(report.refusals):
         warn(refusal)
     if report.refusals:

@@ -38,6 +38,8 @@ def sort(invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: i
             say_preview(shown)
         total = sum(len(shown.moves) for shown in previews)
         if not total:
+            if any(shown.backlog for shown in previews):
+                say("`itmd ask --count 20` asks the questions that help most.")
             return
         if not (yes or (is_interactive() and confirm(f"Move {counted(total, 'message')}?"))):
             say("Nothing was moved. `itmd sort --yes` makes the moves.")

@@ -67,7 +67,7 @@ def decide(
             yield Decision(message, inbox, None, f"filing was paused. {gate.paused}", confidence)
         elif not is_sure:
             reason = f"{percent(confidence)} sure of {every[guess].name} is not sure enough"
-            yield Decision(message, inbox, None, reason, confidence)
+            yield Decision(message, inbox, None, reason if confidence >= 0.5 else "no folder fits well", confidence)
         elif not account.fills(every[guess]):
             yield Decision(message, inbox, None, f"filing into {every[guess].name} is switched off", confidence)
         else:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from typing import TypeVar
 
 from itmd.folders import Role, fold, role_of
 from itmd.model import data
+from itmd.model.clues import Clue
 from itmd.model.data import NO_FOLDER, Purpose
 from itmd.model.questions import choose_questions
 from itmd.sorting.account import Account
@@ -18,8 +21,11 @@ from itmd.store.evidence import Origin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Summary
 
+T = TypeVar("T")
+
 SUGGESTIONS = 3
 PROPOSALS = 2
+FAMILIAR = 0.1  # a message less like the best folder's mail than this (a cosine) is offered a new folder first
 
 _WHY = {
     Purpose.TYPICAL: "It is typical of mail that has no folder yet.",
@@ -56,17 +62,17 @@ def ask(account: Account, count: int, tree: str | None = None) -> list[Question]
     trees = [name for name in folders.inboxes(account.store) if tree in (None, name)]
     models = [current_model(account, name) for name in trees] if count else []
     seed = answers.count(account.store)  # the same questions until one is answered
-    sizes = [int(model.material.pool.askable.sum()) for model in models]
-    turns = [
-        turn
-        for turn in chain(*zip_longest(*([i] * min(size, count) for i, size in enumerate(sizes))))
-        if turn is not None
-    ]
-    asked = [
-        iter(_put(model, choose_questions(model.learner, model.outcomes, share, seed)) if share else [])
-        for model, share in zip(models, map(turns[:count].count, range(len(models))), strict=True)
-    ]
-    return list(filter(None, (next(asked[turn], None) for turn in turns[:count])))
+    # Trees take turns, for as long as each has mail to ask about.
+    turns = _interleaved([index] * min(count, int(m.material.pool.askable.sum())) for index, m in enumerate(models))
+    shares = Counter(turns[:count])
+    return _interleaved(
+        _put(models[index], choose_questions(models[index].learner, models[index].outcomes, share, seed))
+        for index, share in shares.items()
+    )
+
+
+def _interleaved(lists: Iterable[Sequence[T]]) -> list[T]:
+    return [item for item in chain(*zip_longest(*lists)) if item is not None]
 
 
 def _put(model: Model, chosen: Sequence[data.Question]) -> list[Question]:
@@ -79,14 +85,16 @@ def _put(model: Model, chosen: Sequence[data.Question]) -> list[Question]:
     filed_in = dict(zip(model.material.pool.message.tolist(), model.material.pool.filed_in.tolist(), strict=True))
     with store.write():
         model.remember(Origin.QUESTION, ids, made)
-        for message, question, ranked in zip(ids, chosen, made.folders.tolist(), strict=True):
+        likenesses = made.evidence[:, Clue.NEAREST_SAME]
+        for message, question, ranked, likeness in zip(ids, chosen, made.folders.tolist(), likenesses, strict=True):
             guess = None if ranked[0] == NO_FOLDER else ranked[0]
             answers.record_question(store, message, question.purpose, guess, account.now())
             place = every[filed_in[message]] if expected_places(account, message)[filed_in[message]] else inbox
             known = [folder for folder in dict.fromkeys([filed_in[message], *ranked]) if folder != NO_FOLDER]
             suggestions = [Suggestion(every[folder].name) for folder in known[:SUGGESTIONS]]
             if question.cluster_terms or not known:
-                suggestions += _proposals(account, summaries[message], question.cluster_terms, inbox, every)
+                proposals = _proposals(account, summaries[message], question.cluster_terms, inbox, every)
+                suggestions = suggestions + proposals if likeness >= FAMILIAR else proposals + suggestions
             questions.append(Question(summaries[message], place, question.purpose, suggestions, question.stands_for))
     return questions
 
