@@ -31,7 +31,7 @@ _TABLE = {
     Clue.THREAD:           (0,       0.3,      1,            1,                  0.5),
     Clue.FOLDER_SIZE:      (4.5,     1.5,      0,            0,                  -0.05),
 }
-_CONSTANTS =                                  (1.4,          1.9,                3.5)
+_CONSTANTS =                                  (1.4,          2.4,                3.5)
 # fmt: on
 _TYPICAL, _SPREAD = np.array(list(_TABLE.values()), np.float64)[:, :2].T
 _WHICH, _WHICH_WITH_POOL, _ANY = np.array([*(row[2:] for row in _TABLE.values()), _CONSTANTS]).T
@@ -53,4 +53,4 @@ def which_folder(evidence: Singles) -> Floats:
 
 def any_folder(evidence: Singles) -> Floats:
     """The log-odds that the message belongs in a folder."""
-    return columns(evidence) @ _ANY
+    return np.asarray(columns(evidence) @ _ANY)

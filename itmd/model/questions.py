@@ -22,7 +22,7 @@ MAX_CANDIDATES_READ = 1000  # where no landscape has their vectors ready
 
 # Shares of all questions
 AUDIT_SHARE = 1 / 8
-SPOT_CHECK_SHARE = 1 / 5
+SPOT_CHECK_SHARE = 1 / 4
 CONFLICT_SHARE = 1  # at first
 SETTLED_CONFLICT_SHARE = 2 / 3  # once it is known that the user leaves mail that has a folder
 TIDY_CONFLICT_SHARE = 1 / 8  # once it is known that they don't
@@ -33,7 +33,7 @@ CONFLICT_CONFIDENCE = 0.7
 CONFLICT_SHORTLIST = 0.2  # the surest share of the recent mail that was left
 RECENT_OUTCOMES = 600
 ANSWERS_BEFORE_SPOT_CHECKS = 40
-SPOT_CHECK_CONFIDENCE = 0.85
+SPOT_CHECK_CONFIDENCE = 0.8
 
 
 def choose_questions(learner: Learner, outcomes: Outcomes, count: int, seed: int) -> list[Question]:
