@@ -206,7 +206,8 @@ def test_accounts_that_are_down_or_silent_hold_up_no_other(new_filer):
             try:
                 for topic in ("Travel", "Receipts"):
                     raw = world.deliver(topic)
-                    wait_until(lambda raw=raw, topic=topic: world.where(raw) == topic, "the daemon to file")
+                    wait_until(lambda raw=raw, topic=topic: daemon.poll() or world.user.copies(topic, raw), "filing")
+                    assert daemon.poll() is None, daemon.stderr.read()
             finally:
                 daemon.terminate()
             log = daemon.communicate(timeout=60)[1]
