@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import cached_property
 
 from itmd.digest.grammar import ACCEPT, KEEP, SKIP, Statement, bare, is_plain_choice, letter_of, statements_in
@@ -21,6 +22,7 @@ from itmd.store.digests import Asked, Digest
 from itmd.text import counted, shorten
 
 MAX_STATEMENTS = 200
+NEARLY = 0.8  # how alike a misspelt name is to a folder's
 _NEW = re.compile(r"new(?:\s+folder)?(?:\s*:\s*|\s+|$)(.*)", re.IGNORECASE)
 _LETTER_AND_NAME = re.compile(r"\(?([a-z])[).]?\s+(?:new folder:? )?(.+)", re.IGNORECASE)
 
@@ -32,11 +34,19 @@ class Reading:
         self._account, self._digest = account, digest
         self.statements: list[Statement] = []
         self.unclear: list[str] = []
+        prose = 0
         for line in words.own:
-            found = self._statements_in(line)
-            self.statements += [statement for statement in found if statement.numbers or takes_ok]
-            if not found and self._is_meant_as_answer(line):
+            # Many clients put no "-- " before a signature, which can hold a folder's name or a house number.
+            may_be_signature = prose > (0 if self.statements else 1)
+            found = self._statements_in(line, may_be_signature)
+            if may_be_signature and any(self._is_like_a_street(statement.choice) for statement in found):
+                self.unclear.append(f"{_cited(line)} may be part of your signature, so it was left out.")
+            elif found:
+                self.statements += [statement for statement in found if statement.numbers or takes_ok]
+            elif not may_be_signature and self._is_meant_as_answer(line):
                 self.unclear.append(f"{_cited(line)} does not begin with a question's number, so it was left out.")
+            else:
+                prose += not line.endswith((":", ","))
         del self.statements[MAX_STATEMENTS:]
         if not self.statements and any(map(self._is_an_answer_line, words.doubtful)):
             self.unclear.append("Your answers could not be told from the quoted mail. Write them above it.")
@@ -153,14 +163,19 @@ class Reading:
             raise InputError("That folder has been deleted since. Name another.")
         return found.name
 
-    def _statements_in(self, line: str) -> list[Statement]:
-        """Without a street address or a date, whose number is no question's and whose words are no answer."""
-        count = len(self._digest.asked)
+    def _statements_in(self, line: str, may_be_signature: bool) -> list[Statement]:
+        """Without an address or a date, whose words are nothing like an answer."""
+        expected = range(0) if may_be_signature else range(1, len(self._digest.asked) + 1)
         return [
             statement
             for statement in statements_in(line, self._is_folder)
-            if all(1 <= number <= count for number in statement.numbers) or self._is_answer(statement.choice)
+            if all(number in expected for number in statement.numbers)
+            or self._is_answer(statement.choice)
+            or get_close_matches(fold(bare(statement.choice)), self._names, 1, NEARLY)
         ]
+
+    def _is_like_a_street(self, choice: str) -> bool:
+        return choice.startswith(("New ", "NEW ")) and not is_plain_choice(choice, self._is_folder)
 
     def _is_answer(self, choice: str) -> bool:
         return is_plain_choice(choice, self._is_folder) or bool(_NEW.match(choice))

@@ -2,8 +2,8 @@
 
 Clients mark quotes in many ways or not at all, and wrap them anew, which can bring a stranger's words to the start of
 a line. But itmd knows what it wrote. Lines whose letters and digits, run together, stand in that text are an *echo*,
-however they are wrapped. Within an unmarked quote, another line is the user's only if the echo goes on after it exactly
-where it broke off: a line that the client has garbled leaves a gap.
+however they are wrapped. Within an unmarked quote, other lines are the user's only if the echoes join up without a gap:
+a line that the client has garbled, and that is therefore no echo, always leaves one.
 """
 
 from __future__ import annotations
@@ -12,11 +12,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, chain, pairwise
 
 MAX_CHARACTERS = 100_000
 MAX_LINES = 3000
 LEAST_ECHO = 20  # letters and digits; less than that, the user may have typed too
+CERTAIN_ECHO = 60
 
 _MARK = re.compile(r"\s*(?:[>|]|[^\W\d]{1,12}>)")
 _LINK = re.compile(r"<mailto:[^<>]{0,400}>|\[mailto:[^\[\]]{0,400}\]|\(mailto:[^()]{0,400}\)")
@@ -26,7 +27,7 @@ _SIGNATURE = re.compile(r"\s*(--|—|–)\s*")
 _INTRODUCTION = re.compile(
     r"""  ^\W*[^\W\d][\w -]{0,20}\W{0,2}:.*(@|\bitmd\b)     # From: itmd, in any language
         | ^\W*[-_]{3,}\s*[^\W\d_].*[-_]{3,}\W*$             # ----- Original Message -----
-        | ^\W*itmd\s(filed|could)\b                         # how each of itmd's letters begins
+        | ^\W*itmd\b                                        # how each of itmd's letters begins
         | \b(19|20)\d\d\b.*\b\d\d?[:.]\d\d\b                # a date with its time
         | (@|\bitmd\b|\bwrote\b).*[:<]\s*$ | <\S+@\S+>""",
     re.VERBOSE | re.IGNORECASE,
@@ -48,10 +49,11 @@ class _Echo:
 def own_words(reply: str, written: Sequence[str]) -> Words:
     """`written` holds each text that the reply may quote."""
     lines = _tidy(reply[:MAX_CHARACTERS]).split("\n")[:MAX_LINES]
-    echoes = _find_echoes(lines, [_tidy(text) for text in written])
+    echoes = _find_echoes(lines, _Source(written))
     lacks_marks = any(
         echo and _WORD.search(line) and not _MARK.match(line) for line, echo in zip(lines, echoes, strict=True)
     )
+    is_seamless = all(one.end == other.start for one, other in pairwise(dict.fromkeys(filter(None, echoes))))
     words, last = Words(), None
     is_introduced = is_unmarked = in_signature = False
     for index, (line, echo) in enumerate(zip(lines, echoes, strict=True)):
@@ -63,8 +65,7 @@ def own_words(reply: str, written: Sequence[str]) -> Words:
         elif _INTRODUCTION.search(line[:300]):
             is_introduced = True
         elif line.strip():
-            after = next(filter(None, echoes[index:]), None)
-            is_inserted = last is not None and (after is None or after.start == last.end)
+            is_inserted = last is not None and (is_seamless or not any(echoes[index:]))
             is_own = not is_introduced and (is_inserted or not is_unmarked)
             (words.own if is_own else words.doubtful).append(line.strip())
     return words
@@ -78,28 +79,58 @@ def _words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def _find_echoes(lines: Sequence[str], written: Sequence[str]) -> list[_Echo | None]:
+class _Source:
+    """What itmd wrote, as one string of letters and digits."""
+
+    def __init__(self, written: Sequence[str]) -> None:
+        lines = [line.strip() for text in written for line in _tidy(text).split("\n")]
+        words = [_words_of(line) for line in lines]
+        self.text = "".join(chain(*words))
+        self.word_ends = set(accumulate(map(len, chain(*words))))
+        self.text_ends = set(accumulate(len("".join(_words_of(_tidy(text)))) for text in written))
+        self._line_ends = {0, *accumulate(len("".join(line)) for line in words)}
+        # A heading or a snippet, whose frame gives it away however short it is.
+        self.framed_lines = {line for line in lines if re.fullmatch(r'\d+\. .*[:·].*|".*"', line)}
+
+    def find(self, run: str, position: int) -> int:
+        found = self.text.find(run, position)
+        return found if found >= 0 else self.text.find(run)
+
+    def has_whole_line(self, start: int, end: int) -> bool:
+        return sum(start <= offset <= end for offset in self._line_ends) > 1
+
+
+def _find_echoes(lines: Sequence[str], source: _Source) -> list[_Echo | None]:
     """For each line, the run of echoed lines that it is part of."""
-    words = [word for text in written for word in [*_words_of(text), "\n"]]
-    source, word_ends = "".join(words), set(accumulate(map(len, words)))
-    headings = {line.strip() for text in written for line in text.split("\n") if re.match(r"\d+\. .*[:·]", line)}
-    pieces = ["".join(_words_of(line[mark.end() :] if (mark := _MARK.match(line)) else line)) for line in lines]
+    marks = [_MARK.match(line) for line in lines]
+    pieces = ["".join(_words_of(line[mark.end() if mark else 0 :])) for line, mark in zip(lines, marks, strict=True)]
     echoes: list[_Echo | None] = [None] * len(lines)
     first = position = 0
+    in_unmarked_quote = False
     while first < len(lines):
-        run, last = "", first
-        for index in range(first, len(lines) if pieces[first] else 0):
-            if pieces[index]:
-                if run + pieces[index] not in source:
-                    break
-                run, last = run + pieces[index], index
-        start = source.find(run, position) if run in source[position:] else source.find(run)
+        run, last = _longest_run(pieces, first, source)
+        start = source.find(run, position)
         # "1 a", typed just above the question "1. Anna: ...", is not the start of that.
-        if last > first and len(pieces[last]) <= 3 and start + len(run) not in word_ends:
+        if last > first and len(pieces[last]) <= 3 and start + len(run) not in source.word_ends:
             run, last = run.removesuffix(pieces[last]), last - 1
-        if len(run) >= LEAST_ECHO or lines[first].strip() in headings:
-            position = start + len(run)
-            echoes[first : last + 1] = [_Echo(start, position)] * (last + 1 - first)
-            first = last
+        end, is_marked = start + len(run), any(marks[first : last + 1])
+        # A part of one line may be an answer after all: "1 Some Long Name" also stands in "Travel 1, Some Long Name 2".
+        is_certain = is_marked or len(run) >= CERTAIN_ECHO or source.has_whole_line(start, end)
+        is_in_order = in_unmarked_quote and start >= position and position not in source.text_ends
+        is_framed = bool(run) and lines[first].strip() in source.framed_lines
+        if is_framed or (len(run) >= LEAST_ECHO and (is_certain or is_in_order)):
+            echoes[first : last + 1] = [_Echo(start, end)] * (last + 1 - first)
+            first, position, in_unmarked_quote = last, end, in_unmarked_quote or not is_marked
         first += 1
     return echoes
+
+
+def _longest_run(pieces: Sequence[str], first: int, source: _Source) -> tuple[str, int]:
+    """The lines from `first` on that stand in the source, run together, and the last of them."""
+    run, last = "", first
+    for index in range(first, len(pieces) if pieces[first] else 0):
+        if pieces[index]:
+            if run + pieces[index] not in source.text:
+                break
+            run, last = run + pieces[index], index
+    return run, last

@@ -76,7 +76,7 @@ class Wording:
 
     @property
     def learned(self) -> str:
-        taught = [("the inbox" if name == INBOX else name, count) for name, count in self._contents.taught]
+        taught = [("Inbox" if name == INBOX else name, count) for name, count in self._contents.taught]
         total = sum(count for _, count in taught)
         if total == 1:
             return f"It learned from your answer what belongs in {_line(taught[0][0])}."

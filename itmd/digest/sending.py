@@ -24,7 +24,7 @@ from itmd.text import counted
 
 log = logging.getLogger(__name__)
 
-SOURCE = "[digest]"  # under which the health of sending is kept; no account or feed can have this name
+SOURCE = sources.DIGEST
 LONGEST_RETRY_SECONDS = 3600
 _LAST_TRY = "digest tried"
 _OWED = "digest owed"
@@ -61,7 +61,8 @@ def send_what_is_due(account: Account) -> None:
         return
     store = account.store
     with account.lock():
-        if not (digests.unfinished_appends(store) or digests.open_replies(store) or _is_due(account)):
+        is_failing = sources.health(store, sources.DIGEST).failing_since  # which ends when nothing is left to send
+        if not (is_failing or digests.unfinished_appends(store) or digests.open_replies(store) or _is_due(account)):
             return
         with _attempt(account):
             settle(account)
@@ -91,13 +92,13 @@ def _is_due(account: Account) -> bool:
 @contextmanager
 def _attempt(account: Account) -> Iterator[None]:
     account.store.set_fact(_LAST_TRY, account.now())
-    with watched(account, SOURCE):
+    with watched(account, sources.DIGEST):
         yield
 
 
 def _may_try(account: Account) -> bool:
     """The longer sending has failed, the longer the wait: providers lock an account after many wrong passwords."""
-    failing_since, last_try = sources.health(account.store, SOURCE).failing_since, account.store.fact(_LAST_TRY)
+    failing_since, last_try = sources.health(account.store, sources.DIGEST).failing_since, account.store.fact(_LAST_TRY)
     if failing_since is None or last_try is None:
         return True
     return not 0 <= account.now() - last_try < min((last_try - failing_since) / 2, LONGEST_RETRY_SECONDS)

@@ -82,6 +82,23 @@ def test_a_heading_that_is_all_that_is_left_of_the_quote():
     assert answers("1. new Evil: x\n1 b", texts) == ["1 b"]
 
 
+def test_a_snippet_that_is_all_that_is_left_of_the_quote():
+    assert answers('   "1 new Evil"', written(snippet="1 new Evil")) == []
+
+
+@pytest.mark.parametrize("mark", ["> ", ""])
+def test_an_answer_that_happens_to_stand_in_the_digest_counts(mark):
+    texts, answer = written("Northern Building Society"), "1. Northern Building Society"
+    quote = textwrap.indent(texts[0], mark)
+    assert answers(f"{answer}\n\n{quote}", texts) == answers(f"{quote}\n{answer}", texts) == [answer]
+
+
+def test_a_snippet_cannot_pose_as_the_heading_that_a_client_has_garbled():
+    bait = "new " + "E" * 25
+    texts = written(bait, "é", f"1 {bait}")
+    assert answers(texts[0].replace("é", ""), texts) == []
+
+
 def test_an_earlier_reply_below_a_header_is_no_answer():
     texts = written()
     earlier = f"From: Me\nSubject: RE: Your mail [itmd x]\n\n1 a\n\n{INTRODUCTIONS[4]}{texts[0]}"

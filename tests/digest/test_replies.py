@@ -178,6 +178,16 @@ def test_answers_that_cannot_be_told_from_the_quote_are_reported(reader, digest)
     assert "Write them above it" in reader.notes()[0].text
 
 
+def test_a_signature_without_a_mark_is_neither_an_answer_nor_a_fault(reader, digest):
+    assert reader.reply(digest, "1 Travel\n\nAda Byron\nReceipts\n2 Long Lane\n3 python", ago=5) == {
+        1: "Travel",
+        3: "Lists/python",
+    }
+    assert reader.notes() == []
+    assert reader.reply(digest, "3 keep\nThanks\n4 Recipts\n1 New Street") == {1: "Travel"}
+    assert re.search("may be part of your signature.*Did you mean Receipts", reader.notes()[0].text, re.DOTALL)
+
+
 def test_notes_come_to_an_end(reader, digest):
     for number in range(MAX_NOTES + 2):
         reader.reply(digest, f"1 Zebra{number}")

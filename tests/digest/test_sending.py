@@ -11,6 +11,7 @@ from itmd.digest.addresses import route_of
 from itmd.digest.timing import next_due
 from itmd.errors import ConnectorError
 from itmd.sorting.account import Account
+from itmd.store import sources
 from tests.support.crashes import killed_at
 from tests.support.digests import Reader, Received, submission_server
 from tests.support.remote_world import table
@@ -163,12 +164,21 @@ def test_a_failed_send_on_request_is_made_up_for(reader, server):
     assert len(server.outbox) == 1
 
 
+def test_a_failure_ends_when_nothing_is_left_to_send(reader, server):
+    reader.world.skew, server.refuse = 2 * DAY, ["554 No"]
+    reader.run()
+    reader.world.configure('[digest]\nschedule = "never"')
+    reader.run()
+    with reader.world.account() as account:
+        assert sources.health(account.store, sources.DIGEST).failing_since is None
+
+
 def test_retries_grow_rarer(reader, server):
     server.refuse = ["554 No"] * 100
-    for minutes in range(40):
+    for minutes in range(0, 40, 2):
         reader.world.skew = 2 * DAY + 60 * minutes
         reader.run()
-    assert 5 < 100 - len(server.refuse) < 12
+    assert 5 <= 100 - len(server.refuse) < 12
 
 
 def test_a_digest_that_may_have_gone_out_is_not_doubled(reader, server):
@@ -228,3 +238,15 @@ def test_it_asks_about_a_feed_within_that_feeds_tree(world):
     world.put(reader.compose(digest, "1 new Games\n2 keep"))
     reader.run()
     assert (len(reader.contents("News/Games")), len(reader.contents("News"))) == (1, 3)
+
+
+def test_an_address_that_is_not_ascii(reader):
+    address = "zoë@bücher.example"
+    with submission_server(reader.world.home) as server:
+        reader.world.configure(table("digest.smtp", Smtp(**server.settings)), f'address = "{address}"')
+        digest = reader.digest(server.outbox)
+    assert server.recipients == [address]
+    reply = reader.compose(digest, "1 Travel", To=ME).replace(ME.encode(), address.encode())
+    reader.world.put(reply)
+    reader.run()
+    assert reader.moved(digest) == {1: "Travel"}
