@@ -25,20 +25,14 @@ LASTING_WEIGHT = 0.1  # of a lesson in Naive Bayes. A new one weighs 1 more,
 HALF_LIFE = 300  # which halves with this many lessons after it
 ACTIVITY_HALF_LIFE = 100
 
-
-@dataclass(frozen=True)
-class Mix:
-    """What each score adds to a folder's log-odds. Fitted by conditional logit on the Enron mailboxes."""
-
-    ridge: float
-    bayes: float
-    bayes_with_pool: float  # more, when Naive Bayes has learned from the pool
-    size: float  # per logarithm of the folder's lessons. The models favour big folders, and this takes that back
-    activity: float  # the same, of its recent lessons
-
-
-BLEND = Mix(ridge=7, bayes=1.15, bayes_with_pool=1.0, size=-0.24, activity=0.16)
-BAYES_ALONE = Mix(ridge=0, bayes=2.2, bayes_with_pool=0, size=-0.24, activity=0.16)
+# What each score adds to a folder's log-odds. Fitted by conditional logit on the Enron mailboxes.
+RIDGE_WEIGHT = 7
+BAYES_WEIGHT = 1.15
+BAYES_WEIGHT_ALONE = 2.2
+BAYES_WEIGHT_FROM_POOL = 2  # more, when it has learned from the pool
+SIZE_WEIGHT = -0.24  # per logarithm of the folder's lessons: the models favour big folders, and this takes that back
+ACTIVITY_WEIGHT = 0.16  # the same, of its recent lessons
+MIN_RIDGE_SHARE = 0.5
 
 
 def recent_tally(window: Window) -> Tally:
@@ -60,12 +54,13 @@ class Classifier:
         return self.bayes.folders
 
     @property
-    def _mix(self) -> Mix:
-        return BAYES_ALONE if self.coefficients is None else BLEND
-
-    @property
-    def _bayes_weight(self) -> float:
-        return self._mix.bayes + self._mix.bayes_with_pool * self.pool_trust
+    def _weights(self) -> tuple[float, float]:
+        """Of ridge regression and of Naive Bayes. The more lessons only the second knows, the more it is trusted."""
+        share = 0.0
+        if self.coefficients is not None:
+            share = max(MIN_RIDGE_SHARE, float(np.sqrt(len(self.coefficients) / self.sizes.sum())))
+        bayes = share * BAYES_WEIGHT + (1 - share) * BAYES_WEIGHT_ALONE + self.pool_trust * BAYES_WEIGHT_FROM_POOL
+        return share * RIDGE_WEIGHT, bayes
 
     @cached_property
     def _firm(self) -> tuple[Ids, Index]:
@@ -88,8 +83,8 @@ class Classifier:
 
         readings = self._read(vectors, ids)
         if self.booster is None:
-            scores = self._mix.ridge * readings.ridge + self._bayes_weight * readings.bayes
-            beliefs = self._beliefs(scores + self._priors())
+            ridge, bayes = self._weights
+            beliefs = self._beliefs(ridge * readings.ridge + bayes * readings.bayes + self._priors())
         else:
             beliefs = self._beliefs(self.booster.scores(vectors, self.folders))
             beliefs = _nudged(beliefs, self._newer_than_rules(self.booster, readings.firm))
@@ -109,11 +104,10 @@ class Classifier:
         values = vector.matrix.toarray()[0].astype(np.float64)
         if self.booster is not None:
             return np.asarray(self.booster.pulls(vector.features, self.folders) * (values > 0))
-        weights = self._bayes_weight * self.bayes.weights(vector.features).toarray() / np.sqrt(values.sum() + 1e-6)
+        ridge, bayes = self._weights
+        weights = bayes * self.bayes.weights(vector.features).toarray() / np.sqrt(values.sum() + 1e-6)
         if self.coefficients is not None:
-            weights += (
-                self._mix.ridge * (self.window.vectors.over(vector.features)[self.window.firm].T @ self.coefficients).T
-            )
+            weights += ridge * (self.window.vectors.over(vector.features)[self.window.firm].T @ self.coefficients).T
         return np.asarray(weights * values)
 
     def _read(self, vectors: Vectors, ids: Ids | None) -> Readings:
@@ -157,7 +151,7 @@ class Classifier:
         activity = np.bincount(
             np.searchsorted(self.folders, self.window.lessons.folder[firm]), recency, len(self.folders)
         )
-        return np.asarray(self._mix.size * np.log(self.sizes + 0.1) + self._mix.activity * np.log(activity + 0.05))
+        return np.asarray(SIZE_WEIGHT * np.log(self.sizes + 0.1) + ACTIVITY_WEIGHT * np.log(activity + 0.05))
 
     def _beliefs(self, scores: Floats) -> Floats:
         """A folder that has only keywords gets nothing from the models."""

@@ -9,11 +9,12 @@ from scipy import sparse
 
 from itmd.model.clustering import kmeans
 from itmd.model.data import Ids, Singles
-from itmd.model.features import Vectors, find
+from itmd.model.features import Block, Vectors, block_of, find
 from itmd.model.similarity import BLOCK_CELLS, Index, nearest
 from itmd.model.weighting import chunks
 
 MAX_MESSAGES = 12_000  # finding neighbours is quadratic in this
+HEADERS_WEIGHT = 0.3  # at their full weight the main directions are single threads and senders rather than topics
 DIMENSIONS = 200
 SPARE_DIMENSIONS = 20
 POWER_ITERATIONS = 3
@@ -36,7 +37,11 @@ class Landscape:
     def survey(cls, message: Ids, vectors: Vectors) -> Landscape:
         rng = np.random.default_rng(0)
         shared = vectors.compact(least_usage=2)
-        plain = _unit(_latent(sparse.diags_array(1 / shared.lengths()) @ shared.matrix, rng))
+        about = np.isin(block_of(shared.features), [Block.TEXT, Block.LIST])
+        scaled = Vectors(
+            shared.features, shared.matrix @ sparse.diags_array(np.where(about, 1, HEADERS_WEIGHT), dtype=np.float32)
+        )
+        plain = _unit(_latent(sparse.diags_array(1 / scaled.lengths()) @ scaled.matrix, rng))
         smooth = _unit(_smoothed(plain))
         cluster = kmeans(smooth, min(CLUSTERS, 1 + len(message) // MESSAGES_PER_CLUSTER), rng)
         return cls(message, shared, np.hstack([smooth, UNSMOOTHED_WEIGHT * plain]), cluster)

@@ -10,11 +10,11 @@ from itmd.model.naive_bayes import NaiveBayes, Tally
 from itmd.model.selection import posteriors
 from itmd.model.window import Window
 
-PENALTY = 0.5
+PENALTY = 1
 RIDGE_SHARPNESS = 10  # from scores to log-odds
-BAYES_SHARPNESS = 4
+BAYES_SHARPNESS = 6
 GUESS_WEIGHT = 0.3  # of a guessed label, against a real one
-EM_ROUNDS = 2
+EM_ROUNDS = 4
 ENOUGH_ANSWERED = 0.25  # the share of the lessons
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from itmd.model.clustering import Points, central_members, kmeans
 from itmd.model.data import Floats, Ids, Mask, Purpose, Question
 from itmd.model.features import Block, Vectors, block_of, term_of
-from itmd.model.landscape import Landscape, smoothed_part
+from itmd.model.landscape import Landscape
 
 NAMING_TERMS = 8
 _NAMING_BLOCKS = [Block.TEXT, Block.SENDER, Block.LIST]
@@ -18,7 +18,7 @@ def from_landscape(landscape: Landscape, askable: Ids, labelled: Ids, pool_size:
     covered = landscape.cluster[np.isin(landscape.message, labelled)]
     open_rows = np.flatnonzero(np.isin(landscape.message, askable) & ~np.isin(landscape.cluster, covered))
     clusters = np.unique(landscape.cluster[open_rows], return_inverse=True)[1]
-    points = smoothed_part(landscape.points)[open_rows]
+    points = landscape.points[open_rows]
     scale = max(1, pool_size / len(landscape.message))
     return _centres(landscape.message, landscape.vectors, open_rows, points, clusters, scale, count)
 
