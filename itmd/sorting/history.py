@@ -18,14 +18,13 @@ def can_undo(entry: Entry) -> bool:
     return entry.is_latest and not entry.undone and entry.state != Step.DROPPED and entry.kind != RunKind.UNDO
 
 
-def undo_move(account: Account, move: int) -> Entry:
+def undo_move(account: Account, move: int) -> tuple[Entry, Undone]:
     """Exactly that move, so that a second click does not take back the one before it."""
     with account.store.write():
         entry = activity.entry(account.store, move)
         if entry is None or not can_undo(entry):
             raise InputError("That move is undone already, or the message was moved again. Reload to see where it is.")
-        undo_message(account, entry.message)
-    return entry
+        return entry, undo_message(account, entry.message)
 
 
 def undo_sort(account: Account, tree: str, run: int) -> Undone:

@@ -39,7 +39,7 @@ class Text:
 @dataclass(frozen=True)
 class Marks:
     is_known: bool = False  # in the vocabulary
-    is_weighted: bool = False
+    is_weighted: bool = False  # by an HTML tag
     is_keyword: bool = False
     speaks_for: int | None = None  # a position in `Lens.significant`
 
@@ -136,14 +136,8 @@ def examine(account: Account, message: int) -> tuple[Explanation, Lens]:
 
 
 def _weighted_fields(account: Account) -> list[Field]:
-    learning, tags = account.config.learning, account.config.learning.html_weights
-    weights = {
-        Field.SUBJECT: learning.subject_weight,
-        Field.TITLE: tags.title,
-        Field.H1: tags.h1,
-        Field.H2: tags.h2,
-        Field.LINK: tags.a,
-    }
+    tags = account.config.learning.html_weights
+    weights = {Field.TITLE: tags.title, Field.H1: tags.h1, Field.H2: tags.h2, Field.LINK: tags.a}
     return [kind for kind, weight in weights.items() if weight > 1]
 
 

@@ -44,8 +44,9 @@ def undo_answer() -> ResponseReturnValue:
 
 @blueprint.post(f"/moves/<{ID}:move>/undo")
 def undo_move(move: int) -> ResponseReturnValue:
-    entry = history.undo_move(visit().account, move)
-    return _back(f"{quoted(entry.subject)} goes back to {entry.source}.")
+    entry, undone = history.undo_move(visit().account, move)
+    covered = f", and so do the {undone.taken_back - 1:,} that its answer covered" if undone.taken_back > 1 else ""
+    return _back(f"{quoted(entry.subject)} goes back to {entry.source}{covered}.")
 
 
 @blueprint.post("/sort")

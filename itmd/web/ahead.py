@@ -6,9 +6,10 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -35,9 +36,11 @@ class Lane:
 
     def __init__(self, kept: int) -> None:
         self._kept = kept
-        self._thread = ThreadPoolExecutor(1, "page")
+        self._queue: SimpleQueue[tuple[Hashable, Callable[[], Any], Future[Any]] | None] = SimpleQueue()
         self._works: OrderedDict[Hashable, _Work] = OrderedDict()
         self._lock = threading.Lock()
+        # An executor's thread would hold up the daemon's end for as long as a server hangs.
+        threading.Thread(target=self._serve, name="page work", daemon=True).start()
 
     def get(self, key: Hashable, version: Hashable, work: Callable[[], T], patience: float) -> Result[T]:
         """Start the work unless this version of it is done or under way. Its error is raised once."""
@@ -46,7 +49,8 @@ class Lane:
             if known is None or known.version != version:
                 if known:
                     known.future.cancel()
-                future = self._thread.submit(self._run, key, work)
+                future: Future[T] = Future()
+                self._queue.put((key, work, future))
                 known = replace(known, version=version, future=future) if known else _Work(version, future)
                 self._works[key] = known
             self._works.move_to_end(key)
@@ -58,6 +62,14 @@ class Lane:
         if known.future.exception():
             self.forget(key)
         return Result(known.future.result(), True)
+
+    def _serve(self) -> None:
+        for key, work, future in iter(self._queue.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(self._run(key, work))
+                except Exception as error:
+                    future.set_exception(error)
 
     def _run(self, key: Hashable, work: Callable[[], T]) -> T:
         start = time.monotonic()
@@ -71,4 +83,7 @@ class Lane:
             self._works.pop(key, None)
 
     def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            for work in self._works.values():
+                work.future.cancel()
+        self._queue.put(None)

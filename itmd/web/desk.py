@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import secrets
+import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping
@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from itmd.config.schema import Config
+from itmd.digest.timing import next_due
 from itmd.errors import InputError
 from itmd.sorting import backlog, reading
 from itmd.sorting.account import Account
@@ -19,14 +20,16 @@ from itmd.sorting.forecast import Forecast, forecast
 from itmd.sorting.interview import Interview, best_questions
 from itmd.sorting.questions import Question
 from itmd.sorting.reading import Text
-from itmd.store import activity, folders, journal
+from itmd.sorting.status import Status, status_of
+from itmd.store import activity, folders, journal, sources
 from itmd.store.folders import OWN_TREE, Folder
+from itmd.store.sources import Health
 from itmd.web.ahead import Lane, Result
 
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 0.08  # after that a view comes without its slow parts, and the script fetches them
-LONG_PATIENCE_SECONDS = 10
+LONG_PATIENCE_SECONDS = 2
 HOUR = 3600
 
 
@@ -44,6 +47,13 @@ class Offer:
     preview: Preview
 
 
+@dataclass(frozen=True)
+class Checkup:
+    status: Status
+    digest: Health
+    next_digest: float | None
+
+
 class Desk:
     """A *place* is an account's own tree or a feed's, known by the account's or the feed's name."""
 
@@ -59,8 +69,17 @@ class Desk:
         self.interviews: dict[str, Interview] = defaultdict(Interview)
         self.offers: dict[str, Offer] = {}
         self.notice: Notice | None = None
-        # Neither a big preview nor a mail server that hangs may hold up the next question.
-        self.quick, self.heavy, self.network = Lane(kept=24), Lane(kept=1), Lane(kept=4)
+        # Neither a preview nor a mail server that hangs may hold up the next question.
+        self.quick, self.heavy, self.network = Lane(kept=24), Lane(kept=3), Lane(kept=4)
+
+    def checkups(self) -> list[Checkup]:
+        found = []
+        for name in self.wakers:
+            with Account(self.config, name) as account:
+                found.append(
+                    Checkup(status_of(account), sources.health(account.store, sources.DIGEST), next_due(account))
+                )
+        return found
 
     def close(self) -> None:
         for lane in (self.quick, self.heavy, self.network):
@@ -99,11 +118,13 @@ class Visit:
         if shown := self.interview.showing(self.account):
             return Result(shown, True)
         best = self.learned(best_questions, self.tree)
-        question = self.interview.advance(self.account, best.value or [], best.is_current)
+        self._deadline = min(self._deadline, time.monotonic() + PATIENCE_SECONDS)  # nothing else may hold it up
+        question = self.interview.showing(self.account)  # another request may have been quicker
+        question = question or self.interview.advance(self.account, best.value or [], best.is_current)
         return Result(question, bool(question) or best.is_current)
 
     def forecast(self) -> Result[Forecast]:
-        return self.placed(forecast, self.tree)
+        return self._get(self.desk.heavy, (self._lessons, self._places), forecast, (self.tree,))
 
     def text(self, message: int) -> Result[Text]:
         text = self._get(self.desk.network, None, reading.text_of, (message,))
@@ -115,9 +136,8 @@ class Visit:
         preview = self._get(self.desk.heavy, (self._lessons, self._places), backlog.preview, (self.tree,))
         if not (preview.value and preview.is_current):
             return None
-        offer = self.desk.offers.get(self.place)
-        if offer is None or offer.preview is not preview.value:
-            offer = self.desk.offers[self.place] = Offer(secrets.token_hex(8), preview.value)
+        moves = [(move.message.id, move.target and move.target.id) for move in preview.value.moves]
+        offer = self.desk.offers[self.place] = Offer(hashlib.sha256(repr(moves).encode()).hexdigest(), preview.value)
         return offer
 
     def sort(self, name: str, into: Collection[int]) -> int:
@@ -129,7 +149,7 @@ class Visit:
         run = backlog.request_sort(self.account, replace(offer.preview, moves=moves))
         if run is None:
             raise InputError("That leaves nothing to move. Tick at least one folder.")
-        del self.desk.offers[self.place]
+        self.desk.offers.pop(self.place, None)
         return len(journal.of_run(self.account.store, run))
 
     @cached_property

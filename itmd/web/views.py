@@ -8,8 +8,7 @@ from flask import Blueprint, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from itmd.sorting import history, insight, overview, reading
-from itmd.sorting.account import Account
-from itmd.sorting.status import daemon_is_running, outlook_of, status_of
+from itmd.sorting.status import daemon_is_running, outlook_of
 from itmd.sorting.trends import trends
 from itmd.store import activity as journal
 from itmd.store import answers, messages, sources
@@ -155,11 +154,8 @@ def model_vocabulary() -> str:
 
 @blueprint.get("/sources")
 def sources_view() -> str:
-    config, statuses = visit().desk.config, []
-    for name in visit().desk.wakers:
-        with Account(config, name) as account:
-            statuses.append(status_of(account))
-    return _show("sources.html", statuses=statuses, is_running=daemon_is_running(config))
+    desk = visit().desk
+    return _show("sources.html", checkups=desk.checkups(), is_running=daemon_is_running(desk.config))
 
 
 @blueprint.get("/progress")

@@ -37,6 +37,7 @@ class Site:
 def site(monkeypatch):
     """Call it with a world. Its views wait for their slow parts."""
     monkeypatch.setattr(desk, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(desk, "LONG_PATIENCE_SECONDS", 60)
     sites = []
 
     def open_site(world, **options):

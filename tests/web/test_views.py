@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from itmd.web import desk
+from tests.support.dovecot import dovecot
 
 VIEWS = ["ask", "sort", "activity", "folders", "model", "model/rules", "model/vocabulary", "progress", "sources"]
 
@@ -230,6 +231,30 @@ def test_a_message_falls_back_to_its_start_while_the_mailbox_is_away(world, site
     assert "Only its start can be shown" in shown
     shutil.move(world.home / "away", world.root)
     assert "the end" in page.text("messages/1", ".letter")
+
+
+def test_html_is_shown_as_text_with_its_headings_weighted(filer, site):
+    raw = filer.put(b'Content-Type: text/html\n\n<h1>Hotel</h1><img src="//example.org/x"><p>booking</p>')
+    filer.run()
+    shown = site(filer).get(f"messages/{filer.id_of(raw)}")
+    assert texts(shown, ".letter .text") == ["Hotel booking"]
+    assert texts(shown, ".letter .weighted") == ["Hotel"]
+    assert not shown.css("img")
+
+
+def test_a_message_is_read_from_a_server_without_being_marked(world, site):
+    with dovecot() as server:
+        settings = server.new_account()
+        world.config_path.write_text(
+            f'data_dir = "data"\n[accounts.home]\nkind = "imap"\nhost = "127.0.0.1"\nport = {settings.port}\n'
+            f'user = "{settings.user}"\nca_file = "{settings.ca_file}"\npassword_file = "{settings.password_file}"\n'
+        )
+        with server.client(settings) as client:
+            client.append("INBOX", b"Subject: long\r\n\r\n" + b"and on " * 100 + b"the end")
+            world.run()
+            assert "the end" in site(world).text("messages/1", ".letter")
+            client.select_folder("INBOX", readonly=True)
+            assert client.search("UNSEEN") == [1]
 
 
 def test_the_model_shows_words_rules_and_limits(world, site):

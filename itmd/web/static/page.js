@@ -1,6 +1,6 @@
 // Everything works without this script. It adds keys and type-ahead, and spares the page its reloads.
 
-const REFRESH_MS = [60, 400, 800, 1500, 3000, 6000];
+const REFRESH_MS = [60, 300, 300, 500, 500, 1000, 1000, 2000, 2000, 5000];
 const MOST_CHOICES = 7;
 const NO_ANSWER = "itmd does not answer. Run “itmd page” to get its current address.";
 
@@ -28,7 +28,9 @@ function show(page, url, focus) {
   document.title = page.title;
   for (const part of [".top", "main"]) document.querySelector(part).replaceWith(page.querySelector(part));
   notice.replaceChildren(...page.getElementById("notice").childNodes);
-  (document.getElementById(focus) ?? document.querySelector("h1[tabindex]") ?? document.querySelector("main")).focus();
+  if (!focus) scrollTo(0, 0);
+  const start = document.getElementById(focus) ?? document.querySelector("h1[tabindex]") ?? document.querySelector("main");
+  start.focus({ preventScroll: true });
   begin();
 }
 
@@ -180,7 +182,8 @@ document.addEventListener("keydown", (event) => {
   }
   // Some layouts need AltGr or Option for @ and #.
   const isChord = event.metaKey || (event.ctrlKey && !event.altKey) || (event.altKey && !"@#".includes(event.key));
-  if (isChord || event.target.matches("input:not([type=checkbox])")) return;
+  const isSelecting = event.shiftKey && event.key.startsWith("Arrow");
+  if (isChord || isSelecting || event.target.matches("input:not([type=checkbox])")) return;
   const control = [...document.querySelectorAll("[data-key]")].find((control) => control.dataset.key === event.key);
   if (control) {
     event.preventDefault();
