@@ -24,7 +24,6 @@ from itmd.text import counted
 
 log = logging.getLogger(__name__)
 
-SOURCE = sources.DIGEST
 LONGEST_RETRY_SECONDS = 3600
 _LAST_TRY = "digest tried"
 _OWED = "digest owed"
