@@ -57,6 +57,7 @@ _USUAL_NAMES = {
         other users, public folders, sync issues, conversation history""",
 }
 _ROLE_BY_NAME = {name.strip().casefold(): role for role, names in _USUAL_NAMES.items() for name in names.split(",")}
+_SPECIAL_AT_ANY_DEPTH = ("inbox", "drafts", "outbox", "all mail", "entwürfe", "brouillons", "borradores", "bozze")
 _GMAIL_PREFIXES = ("[gmail]", "[google mail]")
 _DATED = re.compile(r"(19|20)\d\d([-_. ]?(\d\d?|q[1-4]))?|\d\d?")
 
@@ -79,18 +80,20 @@ def role_of(name: str, known: Mapping[str, Role]) -> Role:
     if fold(parent) in _GMAIL_PREFIXES:
         return _ROLE_BY_NAME.get(last, Role.IGNORE)
     above = role_of(parent, known)
-    if above is Role.ARCHIVE:
-        return above if _DATED.fullmatch(last) else Role.TOPIC
-    if above in (Role.TOPIC, Role.INBOX):
-        # Filing into a Trash or Junk that a client keeps at some depth would have the mail purged.
-        by_name = _ROLE_BY_NAME.get(last)
-        return by_name if by_name in (Role.TRASH, Role.JUNK) else Role.TOPIC
-    return above
+    if above is Role.ARCHIVE:  # Archive/Taxes is a topic; Archives/2025 and all below it are not
+        return above if _DATED.fullmatch(last) or "/" in parent.removeprefix(f"{INBOX}/") else Role.TOPIC
+    if above not in (Role.TOPIC, Role.INBOX) and (parent in known or fold(parent).rpartition("/")[2] != "inbox"):
+        return above
+    # Another account's special folders, kept in this tree, are no place for new mail either.
+    by_name = _role_by_name(last)
+    if by_name in (Role.TRASH, Role.JUNK, Role.SENT):
+        return by_name
+    return Role.OTHER if by_name is Role.ARCHIVE or last in _SPECIAL_AT_ANY_DEPTH else Role.TOPIC
 
 
 def _role_by_name(name: str) -> Role:
-    stem = re.sub(r"[-_ ]*(19|20)\d\d([-_ ]\d\d)?$", "", name)
-    if _ROLE_BY_NAME.get(stem) in (Role.ARCHIVE, Role.SENT):  # Archive-2025
+    stem = re.sub(r"([-_ ][a-z]{3}[-_ ]|[-_ ]*)(19|20)\d\d([-_ ]\d\d)?$", "", name)
+    if _ROLE_BY_NAME.get(stem) in (Role.ARCHIVE, Role.SENT):  # Archive-2025, sent-mail-jan-2020
         return _ROLE_BY_NAME[stem]
     return _ROLE_BY_NAME.get(name, Role.TOPIC)
 

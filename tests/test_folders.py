@@ -6,7 +6,7 @@ from itmd.errors import InputError
 from itmd.folders import MAX_NAME_BYTES, Role, role_of, tidy_name
 
 ROLES = {
-    Role.TOPIC: ["2024", "Bücher", "Archive/Taxes", "Work/Notes", "Work/Sent", "INBOX/Travel", "Projects/2025"],
+    Role.TOPIC: ["2024", "Bücher", "Archive/Taxes", "Work/Notes", "Old/Inbox/Travel", "INBOX/Travel", "Projects/2025"],
     Role.TRASH: [
         "Trash",
         "Deleted Items",
@@ -17,9 +17,19 @@ ROLES = {
         "ゴミ箱",
     ],
     Role.JUNK: ["SPAM", "Junk/Phishing", "Courrier indésirable"],
-    Role.SENT: ["Sent", "Gesendete Elemente", "sent-mail-2019", "Sent/2020"],
-    Role.ARCHIVE: ["Archive", "Archives/2025", "Archives/2025/2025-03", "Archive-2024"],
-    Role.OTHER: ["Drafts", "Outbox", "Templates", "Notes", "Snoozed", "Scheduled"],
+    Role.SENT: ["Sent", "Gesendete Elemente", "sent-mail-2019", "sent-mail-jan-2020", "Work/Sent", "Sent/2020"],
+    Role.ARCHIVE: ["Archive", "Archives/2025", "Archives/2025/2025-03", "Archive-2024", "Archives/2025/Inbox"],
+    Role.OTHER: [
+        "Drafts",
+        "Outbox",
+        "Templates",
+        "Notes",
+        "Snoozed",
+        "Scheduled",
+        "Work/Drafts",
+        "Work/Archive",
+        "Old/INBOX",
+    ],
     Role.IGNORE: ["[Gmail]/All Mail", "[Gmail]/Important", "Other Users/bob"],
 }
 

@@ -68,27 +68,24 @@ def explain(invocation: Invocation, message: int, as_json: bool) -> None:
 
 @click.command()
 @click.argument("message", metavar="[ID]", type=MESSAGE_ID, required=False)
+@click.option("--run", "number", type=MESSAGE_ID, metavar="NUMBER", help="Take back this run rather than the last.")
 @click.option("--yes", is_flag=True, help="Don't ask first.")
 @with_account
-def undo(invocation: Invocation, message: int | None, yes: bool) -> None:
-    """Take back one message's move, or with no ID the last run, sort or round of answers."""
-    from itmd.sorting import undo
+def undo(invocation: Invocation, message: int | None, number: int | None, yes: bool) -> None:
+    """Take back one message's move, or with no ID the last run, sort or answer."""
     from itmd.sorting.passes import caught_up
+    from itmd.sorting.undo import run_to_undo, undo_message, undo_run
 
+    if message and number:
+        raise click.UsageError("Give an ID or --run, not both.")
     with invocation.account() as account:
-        if message is None and not yes and is_interactive():
-            run, count = undo.last_run(account)
-            if count > 1 and not confirm(f"Take back the last {counted(count, 'move')}?"):
-                return
-        else:
-            run = None
+        run = None if message else run_to_undo(account, number)
+        if run and not yes and is_interactive() and not confirm(f"Take back {run}?"):
+            return
         with caught_up(account) as report:
-            if message is None:
-                undone = undo.undo_run(account, run or undo.last_run(account)[0])
-            else:
-                undone = undo.undo_message(account, message)
+            undone = undo_run(account, run.id) if run else undo_message(account, message or 0)
+        if not report.refusals:
+            say(f"Took back {run}." if run else "Taken back.")
         if undone.left_alone:
             say(f"Left alone, since you have dealt with them: {counted(undone.left_alone, 'message')}.")
-        elif not report.moved:
-            say("Taken back. Nothing had to move.")
         say_moved(account, report)

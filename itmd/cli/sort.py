@@ -26,6 +26,7 @@ def sort(invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: i
     from itmd.sorting.backlog import preview, request_sort
     from itmd.sorting.naming import find_folder
     from itmd.sorting.passes import caught_up, prepare
+    from itmd.sorting.requests import withdraw_run
     from itmd.store import folders
 
     only = invocation.tree(feed)
@@ -44,10 +45,18 @@ def sort(invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: i
         if not (yes or (is_interactive() and confirm(f"Move {counted(total, 'message')}?"))):
             say("Nothing was moved. `itmd sort --yes` makes the moves.")
             return
-        with caught_up(account) as report:
-            request_sort(account, *previews)
+        run = None
+        try:
+            with caught_up(account) as report:
+                run = request_sort(account, *previews)
+        except KeyboardInterrupt:
+            if run:
+                spared = counted(withdraw_run(account, run), "message")
+                say(f"Stopped, with {spared} left in the inbox. `itmd undo --run {run}` takes back the others.")
+            raise
         say_moved(account, report)
-        say("`itmd undo` takes it all back.")
+        if run:
+            say(f"`itmd undo` takes it all back; once more mail has been filed, `itmd undo --run {run}`.")
 
 
 def say_preview(shown: Preview) -> None:

@@ -52,4 +52,6 @@ def _say_status(found: Status) -> None:
     if found.open_moves:
         say(f"  Waiting for the next pass: {counted(found.open_moves, 'move')}.")
     if found.unreadable:
-        say(f"  Left alone as unreadable or past a limit: {counted(found.unreadable, 'message')}.")
+        say(f"  Not read yet, unreadable or past a limit, and so left alone: {counted(found.unreadable, 'message')}.")
+    if found.unlisted_folders:
+        say(f"  These folders could not be read, so check their permissions: {', '.join(found.unlisted_folders)}.")

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
 from itmd.config.schema import Config
 from itmd.errors import ItmdError
 from itmd.failures import describe
-from itmd.message.batch import _start_child
+from itmd.message.batch import start_child
 from itmd.sorting import learning
 from itmd.sorting.account import Account
 
@@ -26,7 +26,7 @@ class BackgroundTrainer:
         if tree in self._running and (must_wait or self._running[tree].done()):
             self._finish(account, tree, must_succeed=False)
         if tree not in self._running:
-            pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_child)
+            pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), start_child)
             self._running[tree] = pool.submit(_train, account.config, account.name, tree)
             pool.shutdown(wait=False)
         if must_wait:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
@@ -68,7 +67,6 @@ class Sandbox:
         name = f"{int(when)}.M{self._serial}.sample"
         path = self._folder(folder) / (f"cur/{name}:2,S" if is_read else f"new/{name}")
         path.write_bytes(raw)
-        os.utime(path, (when, when))
 
     def drag(self, letter: Letter) -> None:
         """Read it, and move it to where it belongs."""

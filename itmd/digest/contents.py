@@ -40,7 +40,7 @@ def gather(account: Account) -> Contents:
     """From the store alone."""
     store, now = account.store, account.now()
     last = next(reversed(digests.sent(store)), None)
-    since = last.created if last else digests.first_sync(store) or now
+    since = last.created if last else folders.first_sync(store) or now
     # The digest that this one replaces may be the only word of mail that was filed unread.
     unread_since = last.unread_since if last and _is_unread(account, last) else since
     return Contents(

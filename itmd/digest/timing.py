@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itmd.config.schedule import parse_schedule, zone_of
 from itmd.sorting.account import Account
-from itmd.store import digests
+from itmd.store import digests, folders
 
 DAY = 24 * 3600
 VALID_DAYS = 30  # for which a digest can be answered
@@ -16,7 +16,7 @@ _PASSED_OVER = "digest passed over"
 def next_due(account: Account) -> float | None:
     """None if never. A time that was slept through stays due, and however many were, one digest makes up for them."""
     store, settings, now = account.store, account.config.digest, account.now()
-    schedule, first_sync = parse_schedule(settings.schedule), digests.first_sync(store)
+    schedule, first_sync = parse_schedule(settings.schedule), folders.first_sync(store)
     if schedule is None or first_sync is None:
         return None
     # What lies far ahead was noted by a wrong clock, and would silence the digest until then.

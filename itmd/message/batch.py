@@ -45,7 +45,7 @@ def in_parallel(function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) ->
 def _in_children(function: Callable[[Chunk], Result], chunks: Iterable[Chunk], workers: int) -> Iterator[Result]:
     # A fork starts at once, but would inherit the locks that other threads hold.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork" if can_fork else "spawn"), _start_child)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork" if can_fork else "spawn"), start_child)
     pending: deque[Future[Result]] = deque()
     try:
         for chunk in chunks:
@@ -65,7 +65,8 @@ def _in_children(function: Callable[[Chunk], Result], chunks: Iterable[Chunk], w
         pool.shutdown(cancel_futures=True)
 
 
-def _start_child() -> None:
+def start_child() -> None:
+    """Leave Ctrl-C to the parent, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

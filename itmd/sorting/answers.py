@@ -16,7 +16,7 @@ from itmd.sorting.plan import urgent_among
 from itmd.sorting.requests import expected_places, request_move, withdraw
 from itmd.store import answers, evidence, folders, journal, messages, states
 from itmd.store.evidence import Scope
-from itmd.store.folders import Folder
+from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
 from itmd.store.messages import Summary
 from itmd.store.states import Standing, State
@@ -38,6 +38,7 @@ class Answering:
     def __init__(self, account: Account) -> None:
         self.account = account
         self._scopes: dict[str, Scope] = {}
+        self._folders: dict[int, Folder] = {}
 
     @cached_property
     def run(self) -> int:
@@ -54,27 +55,30 @@ class Answering:
             state = states.load(store, [message]).get(message)
             if state is None:
                 raise InputError(f"Message {message} is unreadable or belongs to a digest, so it is never sorted.")
-            target = (find_or_name_folder if create else find_folder)(account, folder, state.tree)
+            tree = state.tree if state.tree in folders.inboxes(store) else OWN_TREE  # its feed may have been removed
+            target = (find_or_name_folder if create else find_folder)(account, folder, tree)
+            self._folders = folders.every(store)
             self._teach(run, message, state, target, "you answered")
-            covered = self._cover(run, summary, state.tree, target, cover) if cover else 0
+            covered = self._cover(run, summary, tree, target, cover) if cover else 0
         return Answered(summary, target, covered)
 
-    def _teach(self, run: int, message: int, state: State, target: Folder, reason: str) -> None:
+    def _teach(
+        self, run: int, message: int, state: State, target: Folder, reason: str, covered_by: int | None = None
+    ) -> None:
         account, store, now = self.account, self.account.store, self.account.now()
         withdraw(account, message)
         source = self._source(message, state, target)
         if state.tree not in self._scopes:
             self._scopes[state.tree] = scope_of(account, state.tree)
         was_left = evidence.is_left(store, self._scopes[state.tree], message)
-        answers.record(store, run, message, target.id, was_left, state, now)
+        answers.record(store, run, message, target.id, was_left, state, covered_by, now)
         taught = State(Standing.HELD, state.tree, state.read_at, labels={target.id: Basis.ANSWERED})
         states.save(store, message, state, taught, now)
         request_move(account, run, message, source.id, target.id, reason)
 
     def _source(self, message: int, state: State, target: Folder) -> Folder:
         """The copy to move: one in a topic before one in the inbox, since Gmail can hold both."""
-        every = folders.every(self.account.store)
-        order = [Role.TOPIC, Role.INBOX, Role.ARCHIVE]
+        every, order = self._folders, [Role.TOPIC, Role.INBOX, Role.ARCHIVE]
         places = [every[folder] for folder in expected_places(self.account, message) if every[folder].role in order]
         if not places:
             raise InputError(f"Message {message} has been deleted or put away since, so itmd leaves it alone.")
@@ -94,7 +98,7 @@ class Answering:
         urgent = urgent_among(account, alike, flags)
         covered = states.load(store, [message.id for message in alike if message.id not in urgent])
         for message, state in covered.items():
-            self._teach(run, message, state, target, f"you answered for all mail from {sender or list_id}")
+            self._teach(run, message, state, target, f"you answered for all mail from {sender or list_id}", example.id)
         return len(covered)
 
 

@@ -71,7 +71,7 @@ def _story(account: Account, message: Summary, state: State, places: list[Folder
         f"{'moved' if move.state == Step.DONE else 'moves'} to {every[move.target].name} ({move.reason})."
         for move in moves
     ]
-    decision = journal.decision_on(store, message.id)
+    decision = journal.why_dropped(store, message.id) or journal.decision_on(store, message.id)
     if decision and not any(move.is_own_idea for move in moves):
         story.insert(0, f"It was not filed: {decision.rstrip('.')}.")
     story += [_TAUGHT[Basis(basis)].format(every[folder].name) for folder, basis in state.labels.items()]

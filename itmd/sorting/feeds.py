@@ -8,10 +8,11 @@ from contextlib import closing
 
 from itmd.connectors.base import Batch, Flag
 from itmd.connectors.opening import open_feed
-from itmd.errors import RefusedError
+from itmd.errors import ConfigError, RefusedError
 from itmd.message.identity import identity_of
 from itmd.sorting.account import Account
 from itmd.sorting.health import watched
+from itmd.sorting.mirror import is_users_own
 from itmd.sorting.passes import caught_up
 from itmd.store import folders, sources
 
@@ -25,10 +26,11 @@ def pull_feed(account: Account, name: str) -> int:
     store, settings, delivered = account.store, account.config.feeds[name], 0
     refused: dict[str, RefusedError] = {}
     with watched(account, name), closing(open_feed(name, settings)) as feed:
-        if sources.has_open_deliveries(store, name):
-            with caught_up(account):
-                sources.settle_deliveries(store, name, account.now())
+        is_caught_up = False
         for batch in feed.pull(store.fact(f"cursor:{name}"), lambda key: sources.is_delivered(store, name, key)):
+            if batch.items and not is_caught_up:
+                _catch_up(account, name)
+                is_caught_up = True
             with account.lock():
                 delivered += _deliver(account, name, batch, refused)
             account.progress(f"Pulling {name}", delivered, 0)
@@ -39,15 +41,25 @@ def pull_feed(account: Account, name: str) -> int:
     return delivered
 
 
+def _catch_up(account: Account, name: str) -> None:
+    """Find what is there already, after an interrupted delivery, a restored store or a renamed feed."""
+    root = account.config.feeds[name].root
+    with caught_up(account):
+        sources.settle_deliveries(account.store, name, account.now())
+        if is_users_own(account.store, folders.present(account.store).get(root)):
+            raise ConfigError(f"{root} holds mail of your own. Give [feeds.{name}] another root.")
+
+
 def _deliver(account: Account, name: str, batch: Batch, refused: dict[str, RefusedError]) -> int:
     """A refused item is passed over once a later one is taken. Until then the fault may be the mailbox's."""
     store, root, delivered = account.store, account.config.feeds[name].root, 0
     if batch.items:
         account.mailbox.create(root)
     for item in batch.items:
-        if sources.is_delivered(store, name, item.key):
+        identity = identity_of(item.raw)
+        if sources.is_delivered(store, name, item.key) or sources.is_in_tree(store, name, identity):
             continue
-        sources.begin_delivery(store, name, item.key, identity_of(item.raw))
+        sources.begin_delivery(store, name, item.key, identity)
         try:
             account.mailbox.append(root, item.raw)
         except RefusedError as error:

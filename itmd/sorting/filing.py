@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable
+from itertools import filterfalse
 
 import msgspec
 
@@ -19,6 +20,8 @@ from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
 from itmd.store.states import Standing
 
+PENDING_SECONDS = 30 * 24 * 3600
+
 # Builds a tree's snapshot. Unless told to wait, it may do so in the background.
 Trainer = Callable[[Account, str, bool], None]
 
@@ -31,62 +34,60 @@ def fresh_model(account: Account, tree: str, trainer: Trainer = train_here) -> M
     if learning.must_train(account, tree):
         trainer(account, tree, True)
     model = learning.current_model(account, tree)
-    if model.has_snapshot and not model.learner.stale:
+    lacks_history = learning.needs_replay(account, tree)
+    if model.has_snapshot and not model.learner.stale and not lacks_history:
         return model
-    trainer(account, tree, not model.has_snapshot)
+    # Filing is decided once, so it is worth waiting for what may open the gate.
+    trainer(account, tree, not model.has_snapshot or (lacks_history and model.gate.paused is not None))
     return learning.current_model(account, tree)
 
 
 def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bool) -> list[Decision]:
     """Journal the moves, unless this is a dry run. Loads no model if nothing has happened."""
     store, tree = account.store, inbox.tree
-    flags = states.in_inbox(store, inbox.id, [Standing.NEW, Standing.PENDING])
+    situation = _situation(account, tree)
+    has_changed = dry_run or store.fact(f"situation:{tree}") != situation
+    flags = states.in_inbox(store, inbox.id, [Standing.NEW, Standing.PENDING] if has_changed else [Standing.NEW])
     known, summaries = states.load(store, flags), messages.summaries(store, flags)
     urgent = urgent_among(account, list(summaries.values()), flags)
     due = [summaries[m] for m in flags if m not in urgent and is_due(account, summaries[m], known[m])]
-    situation = _situation(account)
-    is_unchanged = store.fact(f"situation:{tree}") == situation
-    if is_unchanged and not dry_run and all(known[message.id].standing is Standing.PENDING for message in due):
+    if not due and not has_changed:
         return []
 
     model = fresh_model(account, tree, trainer)
-    decisions: list[Decision] = []
-    if due:
-        ids = [message.id for message in due]
-        made = model.predict(ids)
-        decisions = list(decide(account, inbox, due, made, model.gate))
-    if dry_run:
-        note_outlook(model)
-        return decisions
-    # Articles that came before their topics wait for them, for as long as they are unread.
-    may_wait = {
-        message.id
-        for message in due
-        if tree != OWN_TREE
-        and not flags[message.id] & Flag.SEEN
-        and (model.gate.paused or known[message.id].standing is Standing.PENDING)
-    }
-    waiting = [d for d in decisions if d.message.id in may_wait and not d.target]
-    with store.write():
-        if due:
-            model.remember(Origin.ARRIVAL, ids, made)
-        commit(
-            account,
-            RunKind.FILING,
-            [d for d in decisions if d.target or d.message.id not in may_wait],
-            Standing.BACKLOG,
-        )
-        commit(account, RunKind.FILING, waiting, Standing.PENDING)
-        store.set_fact(f"situation:{tree}", situation)
     note_outlook(model)
+    ids = [message.id for message in due]
+    made = model.predict(ids) if due else None
+    decisions = list(decide(account, inbox, due, made, model.gate)) if made else []
+    if dry_run:
+        return decisions
+
+    def keeps_waiting(decision: Decision) -> bool:
+        """Articles that came before their topics wait for them, for as long as they are unread and fresh."""
+        message = decision.message
+        if tree == OWN_TREE or decision.target or flags[message.id] & Flag.SEEN:
+            return False
+        is_early = bool(model.gate.paused) or known[message.id].standing is Standing.PENDING
+        return is_early and account.now() - message.first_seen < PENDING_SECONDS
+
+    with store.write():
+        if made:
+            model.remember(Origin.ARRIVAL, ids, made)
+        commit(account, RunKind.FILING, list(filterfalse(keeps_waiting, decisions)), Standing.BACKLOG)
+        commit(account, RunKind.FILING, list(filter(keeps_waiting, decisions)), Standing.PENDING)
+        store.set_fact(f"situation:{tree}", situation)
     return decisions
 
 
-def _situation(account: Account) -> list[object]:
-    """Differs whenever the model or its gate may: with the labels, the settings, the folders and the hour."""
-    shape = [(f.id, f.role, f.fill, f.keywords) for f in folders.present(account.store).values()]
-    settings = msgspec.json.encode([account.config.model, account.config.learning, account.settings.folders, shape])
-    return [*states.revision(account.store), zlib.crc32(settings), int(account.now() // 3600)]
+def _situation(account: Account, tree: str) -> int:
+    """Differs whenever the tree's model or gate may: with its labels and folders, the settings, and the day."""
+    config, store = account.config, account.store
+    shape = [(f.id, f.role, f.fill, f.keywords) for f in folders.present(store).values() if f.tree == tree]
+    labels = states.label_revision(store, [folder for folder, *_ in shape])
+    day = account.now() // (24 * 3600)
+    return zlib.crc32(
+        msgspec.json.encode([config.model, config.learning, account.settings.folders, shape, labels, day])
+    )
 
 
 def note_outlook(model: Model) -> None:

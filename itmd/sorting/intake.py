@@ -33,6 +33,7 @@ CHUNK_MESSAGES = 300
 CHUNK_BYTES = 4 * 1024 * 1024
 FETCH_TOGETHER = 2000
 KEEP_TOGETHER = 2000
+CLOCK_SLACK_SECONDS = 2  # servers and file systems round the time of arrival
 SNIPPET_LENGTH = 240
 HEADER_LENGTH = 300
 PARENTS_KEPT = 5
@@ -43,6 +44,7 @@ _NEVER_SHOWN = ("thread:", "people:")  # terms that would mean nothing to a read
 class _Copy:
     folder: int
     key: str
+    arrival: float
     parsed: Parsed
     recipients: tuple[str, ...]
 
@@ -123,14 +125,14 @@ def _parse_chunk(chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
             parsed = Parsed(
                 identity_of(fetched.raw), Kind.UNREADABLE, fetched.arrival, Headers(snippet=str(error)), b""
             )
-            copies.append(_Copy(folder, fetched.key, parsed, ()))
+            copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed, ()))
             continue
         counts = count_terms(message)
         terms.update(chain(*counts.values()))
         # Sync tools reset file times, so the Date is believed unless it lies ahead.
         time = fetched.arrival if message.date is None else min(message.date, fetched.arrival)
         parsed = Parsed(message.identity, _kind_of(message), time, _headers_of(message), pack(counts))
-        copies.append(_Copy(folder, fetched.key, parsed, message.recipients))
+        copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed, message.recipients))
     words = [term for term in terms if not term.startswith(_NEVER_SHOWN)]
     keys, rows = np.unique(np.fromiter(map(key_of, words), np.uint32, len(words)), return_index=True)
     return _ParsedChunk(copies, [words[row] for row in rows.tolist()], keys)
@@ -170,9 +172,14 @@ def _keep(
                 if copy.parsed.kind is Kind.UNREADABLE:
                     where, why = every[copy.folder].name, copy.parsed.headers.snippet
                     log.warning("%s: message %d (%s) stays in %s: %s", account.name, message, copy.key, where, why)
+            else:
+                messages.keep_terms(store, message, copy.parsed)
             identified.append((message, copy.folder, copy.key))
             if every[copy.folder].role is Role.SENT or copy.parsed.headers.sender in account.config.me:
                 written_to.update(copy.recipients)
         locations.identify(store, identified)
+        # It was somewhere in the mailbox at the first sync, if only in a folder that itmd does not read.
+        began = (folders.first_sync(store) or now) - CLOCK_SLACK_SECONDS
+        locations.mark_found(store, [(copy.folder, copy.key) for copy in copies if copy.arrival < began <= now])
         messages.add_correspondents(store, written_to.difference(account.config.me))
         messages.add_words(store, words)

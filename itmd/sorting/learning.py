@@ -125,11 +125,11 @@ def current_model(account: Account, tree: str) -> Model:
 
 
 def must_train(account: Account, tree: str) -> bool:
-    """Nothing can be decided before `train`: there is no snapshot, or the gate lacks much that history can tell."""
+    """Nothing can be decided before `train`: there is no snapshot or evidence of this recipe."""
     trained = account.store.fact(f"trained:{tree}")
     if not trained or trained["recipe"] != recipe(settings_of(account.config)):
         return True
-    return not _snapshot_path(account, tree).exists() or _needs_replay(account, tree)
+    return not _snapshot_path(account, tree).exists()
 
 
 def train(account: Account, tree: str) -> None:
@@ -143,13 +143,14 @@ def train(account: Account, tree: str) -> None:
         learner = Learner.build(material, settings, previous=_load(path, settings))
         snapshots.save(path, recipe(settings), learner.to_arrays())
         _latest[path] = ((_stamp(path), settings, account.store_path.stat().st_ino), learner)
-        if _needs_replay(account, tree):
+        if needs_replay(account, tree):
             account.progress("Trying itself on your history", 0, 0)
             _replay(account, tree, material, settings)
             store.set_fact(f"trained:{tree}", trained)
 
 
-def _needs_replay(account: Account, tree: str) -> bool:
+def needs_replay(account: Account, tree: str) -> bool:
+    """Whether the gate lacks much that history can tell."""
     trained = account.store.fact(f"trained:{tree}")
     if not trained or trained["recipe"] != recipe(settings_of(account.config)):
         return True

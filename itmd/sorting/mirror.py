@@ -10,7 +10,7 @@ from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import INBOX, Role, role_of
 from itmd.sorting.account import Account
 from itmd.sorting.intake import fetch_unknown
-from itmd.store import folders, locations
+from itmd.store import folders, locations, sources
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
 
@@ -51,17 +51,30 @@ def _notice_another_mailbox(account: Account) -> None:
 def _roles_and_trees(
     account: Account, stated: Mapping[str, Role | None], known: Mapping[str, Folder]
 ) -> dict[str, tuple[Role, str]]:
-    roots = {feed.root: name for name, feed in account.config.feeds_of(account.name).items()}
+    feeds = account.config.feeds_of(account.name)
+    roots = {feed.root: name for name, feed in feeds.items() if not is_users_own(account.store, known.get(feed.root))}
     roles = {name: Role.TOPIC for name, folder in known.items() if folder.named}
+    # What a feed that has left the config delivered must not turn into topics for the user's own mail.
+    orphans = {
+        name: folder.tree
+        for name, folder in known.items()
+        if folder.tree != OWN_TREE and _feed_of(name, roots) is None and not account.settings_of(name).role
+    }
+    roles |= dict.fromkeys(orphans, Role.OTHER)
     roles |= {name: role for name, role in stated.items() if role}
     levels = {name.rsplit("/", depth)[0] for name in stated for depth in range(name.count("/") + 1)}
     roles |= {name: role for name in levels if (role := account.settings_of(name).role)}
     roles |= dict.fromkeys([INBOX, *roots], Role.INBOX)
+    return {name: (role_of(name, roles), _feed_of(name, roots) or orphans.get(name, OWN_TREE)) for name in stated}
 
-    def tree_of(name: str) -> str:
-        return next((feed for root, feed in roots.items() if f"{name}/".startswith(f"{root}/")), OWN_TREE)
 
-    return {name: (role_of(name, roles), tree_of(name)) for name in stated}
+def _feed_of(name: str, roots: Mapping[str, str]) -> str | None:
+    return next((feed for root, feed in roots.items() if f"{name}/".startswith(f"{root}/")), None)
+
+
+def is_users_own(store: Store, folder: Folder | None) -> bool:
+    """A feed can't take over a folder that the user files their mail in."""
+    return bool(folder and folder.is_topic and folder.tree == OWN_TREE and locations.count_in(store, folder.id))
 
 
 def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Folder]) -> dict[str, Changes]:
@@ -78,14 +91,13 @@ def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Fol
             continue
         if change is not None:
             changes[name] = change
-    if refused != (account.store.fact("unlisted folders") or []):
-        account.store.set_fact("unlisted folders", refused)
+    folders.set_unlisted(account.store, refused)
     return changes
 
 
 def dark_folders(account: Account) -> set[int]:
     """Those that may hold a message which the last mirror has not seen."""
-    present, refused = folders.present(account.store), account.store.fact("unlisted folders") or []
+    present, refused = folders.present(account.store), folders.unlisted(account.store)
     return {present[name].id for name in refused if name in present} | {
         folder for folder, _ in locations.unfetched(account.store)
     }
@@ -121,9 +133,13 @@ def _update_folders(
             folders.add(store, name, role, tree, now)
         elif (folder.role, folder.tree, folder.wanted) != (role, tree, False):
             folders.set_role(store, folder.id, role, tree)
-            if role is Role.IGNORE:
+            if role is Role.INBOX and folder.tree not in (OWN_TREE, tree):
+                sources.rename_feed(store, folder.tree, tree)
+            if role is Role.SENT:  # for who the user has written to
+                locations.fetch_again(store, folder.id)
+            elif role is Role.IGNORE:
                 _empty(store, folder)
-            elif role is Role.TOPIC and not folder.wanted:
+            elif role is Role.TOPIC and tree == OWN_TREE and not folder.wanted:
                 locations.review_again(store, folder.id)
     for name, folder in known.items():
         if name not in kinds and not folder.wanted:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from itmd.connectors.base import Flag
-from itmd.errors import RefusedError
+from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import Role
 from itmd.sorting.account import Account
 from itmd.sorting.mirror import dark_folders, mirror
@@ -38,8 +38,8 @@ class Moved:
 def carry_out(account: Account) -> Moved:
     """Call it right after mirroring and settling."""
     moved, tried = Moved(), _unsafe_to_repeat(account)
-    _create_wanted_folders(account, moved)
     while turn := _next_turn(account, tried):
+        _create_wanted_folders(account, turn, moved)
         every, told_all = folders.every(account.store), True
         routes: dict[tuple[int, int], list[Move]] = defaultdict(list)
         for move in turn:
@@ -51,16 +51,24 @@ def carry_out(account: Account) -> Moved:
                 tried.update(move.id for move in batch)
                 try:
                     told_all &= _move(account, batch, every[source], every[target])
-                except RefusedError as error:
-                    # Part of the batch may have moved before the refusal, which only a fresh look can tell.
-                    mirror(account)
-                    moved.done += settle(account)
-                    _give_up(account, batch, str(error))
-                    moved.refusals.append(str(error))
+                except ConnectorError as error:
+                    _recover(account, batch, error, moved)
         if not told_all:
             mirror(account)
         moved.done += settle(account)
+    folders.drop_unwanted(account.store, account.now())
     return moved
+
+
+def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, moved: Moved) -> None:
+    """One route that fails holds up no other. If the mailbox is down altogether, the fresh look raises."""
+    mirror(account)
+    moved.done += settle(account)
+    moved.refusals.append(str(error))
+    is_final = isinstance(error, RefusedError)
+    _give_up(
+        account, [move for move in batch if is_final or account.now() - move.requested > RETRY_SECONDS], str(error)
+    )
 
 
 def _unsafe_to_repeat(account: Account) -> set[int]:
@@ -82,22 +90,16 @@ def _next_turn(account: Account, tried: set[int]) -> list[Move]:
     return [move for move in oldest.values() if move.id not in tried and move.state != Step.COPIED]
 
 
-def _create_wanted_folders(account: Account, moved: Moved) -> None:
-    store = account.store
+def _create_wanted_folders(account: Account, turn: Sequence[Move], moved: Moved) -> None:
+    store, targets = account.store, {move.target for move in turn}
     for folder in folders.present(store).values():
-        if not folder.wanted:
+        if not (folder.wanted and folder.id in targets):
             continue
-        incoming = [move for move in journal.open_moves(store) if move.target == folder.id]
         try:
-            if incoming:
-                account.mailbox.create(folder.name)
-                folders.set_role(store, folder.id, folder.role, folder.tree)
-            else:  # its answer was taken back in time
-                folders.set_gone(store, folder.id, account.now())
+            account.mailbox.create(folder.name)
+            folders.set_role(store, folder.id, folder.role, folder.tree)
         except RefusedError as error:
-            with store.write():
-                _give_up(account, incoming, str(error))
-                folders.set_gone(store, folder.id, account.now())
+            _give_up(account, [move for move in turn if move.target == folder.id], str(error))
             moved.refusals.append(str(error))
 
 

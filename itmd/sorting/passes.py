@@ -13,9 +13,9 @@ from itmd.sorting.health import watched
 from itmd.sorting.mirror import mirror
 from itmd.sorting.moving import Moved, carry_out, settle
 from itmd.sorting.plan import Decision
-from itmd.sorting.recovery import restoring
+from itmd.sorting.recovery import keep_house, restoring
 from itmd.sorting.review import review
-from itmd.store import backup, folders
+from itmd.store import folders
 from itmd.store.journal import Move
 
 Step = Callable[[Account], None]
@@ -56,8 +56,8 @@ def run_pass(
     def attempt() -> Report:
         with watched(account, account.name) as problems:
             report = _sort(account, dry_run, trainer, before_filing)
+            report.refusals += keep_house(account)
             problems += report.refusals
-        backup.back_up_if_due(account.store, account.now())
         return report
 
     return restoring(account, attempt)

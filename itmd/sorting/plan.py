@@ -51,6 +51,22 @@ def is_due(account: Account, message: Summary, state: State) -> bool:
 def decide(
     account: Account, inbox: Folder, mail: Sequence[Summary], made: Predictions, gate: Gate
 ) -> Iterator[Decision]:
+    """For mail given oldest first, so that a follow-up can follow an article that is routed along with it."""
+    routed: dict[str, Folder] = {}
+    for decision in _decide(account, inbox, mail, made, gate, routed):
+        if decision.target:
+            routed[decision.message.message_id] = decision.target
+        yield decision
+
+
+def _decide(
+    account: Account,
+    inbox: Folder,
+    mail: Sequence[Summary],
+    made: Predictions,
+    gate: Gate,
+    routed: Mapping[str, Folder],
+) -> Iterator[Decision]:
     """A pin comes first, then the thread of an article, then the model."""
     every, pins = folders.every(account.store), pins_of(account, inbox.tree)
     guesses = zip(made.folders[:, 0].tolist(), gate.confidence(made).tolist(), gate.sure(made).tolist(), strict=True)
@@ -59,7 +75,7 @@ def decide(
             target = pin.folder if pin.folder and account.fills(pin.folder) else None
             is_blocked = pin.folder and pin.folder.is_topic and not target
             yield Decision(message, inbox, target, f"{pin}{', where filing is switched off' if is_blocked else ''}")
-        elif (thread := _thread_folder(account, message, inbox, every)) and account.fills(thread):
+        elif (thread := _thread_folder(account, message, inbox, every, routed)) and account.fills(thread):
             yield Decision(message, inbox, thread, f"it follows up an article in {thread.name}")
         elif guess == NO_FOLDER:
             yield Decision(message, inbox, None, "no folder has been learned yet")
@@ -74,11 +90,16 @@ def decide(
             yield Decision(message, inbox, every[guess], f"{percent(confidence)} sure", confidence)
 
 
-def _thread_folder(account: Account, message: Summary, inbox: Folder, every: Mapping[int, Folder]) -> Folder | None:
-    if inbox.tree == OWN_TREE:
-        return None
-    folder = messages.thread_folder(account.store, message.parents.split(), inbox.tree)
-    return every[folder] if folder else None
+def _thread_folder(
+    account: Account, message: Summary, inbox: Folder, every: Mapping[int, Folder], routed: Mapping[str, Folder]
+) -> Folder | None:
+    """The topic of an article's nearest ancestor that has one."""
+    for parent in reversed(message.parents.split() if inbox.tree != OWN_TREE else []):
+        if parent in routed:
+            return routed[parent]
+        if folder := messages.topic_holding(account.store, parent, inbox.tree):
+            return every[folder]
+    return None
 
 
 def commit(account: Account, kind: RunKind, decisions: Sequence[Decision], otherwise: Standing) -> int | None:
@@ -91,7 +112,7 @@ def commit(account: Account, kind: RunKind, decisions: Sequence[Decision], other
             state = known[message]
             if state.labels or state.standing in (Standing.HELD, Standing.FILED):
                 continue  # the user was quicker
-            journal.record_decision(store, message, decision.reason, decision.confidence, now)
+            journal.record_decision(store, message, decision.reason)
             states.save(store, message, state, replace(state, standing=Standing.BACKLOG if target else otherwise), now)
             if target:
                 run = run or journal.start_run(store, kind, now)

@@ -1,4 +1,4 @@
-"""Comes back from a damaged store, with its backup and the mailbox."""
+"""Backs the store up, and comes back from damage with that backup and the mailbox."""
 
 from __future__ import annotations
 
@@ -7,11 +7,29 @@ import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
+from itmd.failures import describe
 from itmd.sorting.account import Account
-from itmd.store import backup, folders, journal, states
+from itmd.store import backup, folders, journal, messages, states
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+
+FORGET_AFTER_SECONDS = 90 * 24 * 3600
+
+
+def keep_house(account: Account) -> list[str]:
+    """Once a day, forget deleted mail and back up. Return what went wrong, which is no reason to stop sorting."""
+    store, now = account.store, account.now()
+    try:
+        with account.lock():
+            if backup.is_due(store, now):
+                messages.forget_deleted(store, now - FORGET_AFTER_SECONDS)
+                backup.back_up(store, now)
+    except (OSError, sqlite3.Error) as error:
+        if backup.is_corruption(error):
+            raise
+        return [f"The store could not be backed up. {describe(error)}"]
+    return []
 
 
 def restoring(account: Account, work: Callable[[], T]) -> T:

@@ -28,10 +28,26 @@ def withdraw(account: Account, message: int) -> None:
             journal.drop(account.store, move, "you changed your mind", account.now())
 
 
+def withdraw_run(account: Account, run: int) -> int:
+    """Drop the run's moves that have not begun, and say how many those were."""
+    with account.store.write():
+        waiting = [move for move in journal.of_run(account.store, run) if move.state == Step.REQUESTED]
+        for move in waiting:
+            journal.drop(account.store, move, "you stopped it", account.now())
+    return len(waiting)
+
+
 def request_move(
-    account: Account, run: int, message: int, source: int, target: int, reason: str, confidence: float | None = None
+    account: Account,
+    run: int,
+    message: int,
+    source: int,
+    target: int,
+    reason: str,
+    confidence: float | None = None,
+    copies: int | None = None,
 ) -> None:
-    """One entry for each copy that the source holds."""
+    """One entry for each copy that the source holds, or for so many of them."""
     if source != target:
-        for _ in range(expected_places(account, message)[source]):
+        for _ in range(expected_places(account, message)[source])[:copies]:
             journal.request(account.store, run, message, source, target, reason, confidence)

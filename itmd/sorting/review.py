@@ -11,11 +11,15 @@ from itmd.folders import Role
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
 from itmd.store import folders, locations, states
+from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.locations import Location
 from itmd.store.states import Standing, State
 
 BATCH = 2000
+# So many old messages at once are an import, or a sync tool's first download that outlasted itmd's first sync.
+IMPORT_INTO_FOLDERS = 50
+IMPORT_IN_ALL = 1000
 _HANDS_OFF = int(Flag.FLAGGED | Flag.DRAFT)
 _SEEN = int(Flag.SEEN)
 
@@ -23,13 +27,22 @@ _SEEN = int(Flag.SEEN)
 def review(account: Account) -> None:
     store = account.store
     changed = locations.changed_messages(store)
+    if len(changed) >= IMPORT_INTO_FOLDERS:
+        _notice_import(store)
     for start in range(0, len(changed), BATCH):
         batch, now = changed[start : start + BATCH], account.now()
         with store.write():
+            states.mark_found(store, batch)
             every, places = folders.every(store), locations.of(store, batch)
             for message, state in states.load(store, batch).items():
                 states.save(store, message, state, interpret(state, places[message], every, now), now)
             locations.mark_reviewed(store, batch)
+
+
+def _notice_import(store: Store) -> None:
+    old = locations.old_newcomers(store, folders.first_sync(store) or 0)
+    if len(old) >= IMPORT_IN_ALL or sum(not is_inbox for *_, is_inbox in old) >= IMPORT_INTO_FOLDERS:
+        locations.mark_found(store, [(folder, key) for folder, key, is_inbox in old if is_inbox])
 
 
 def interpret(state: State, places: Sequence[Location], every: Mapping[int, Folder], now: float) -> State:
@@ -83,6 +96,7 @@ def _moved(state: State, here: Mapping[int, Folder], before: set[int], every: Ma
     """Copies have come or gone, and not by itmd's doing."""
     entered = [folder for folder in here.values() if folder.id not in before and folder.id != state.filed_in]
     left_a_topic = any(every[folder].is_topic for folder in before - here.keys())
+    was_snoozed = any(every[folder].role is Role.OTHER for folder in before - here.keys())
     was_sorted = state.filed_in is not None or any(every[folder].role is not Role.INBOX for folder in state.labels)
     topics = [folder.id for folder in here.values() if folder.is_topic and folder.id != state.filed_in]
     inbox = next((folder for folder in here.values() if folder.role is Role.INBOX), None)
@@ -104,7 +118,7 @@ def _moved(state: State, here: Mapping[int, Folder], before: set[int], every: Ma
         labels = {topic: labels.get(topic, Basis.MOVED) for topic in topics}
     elif any(basis == Basis.JUNKED for basis in labels.values()):
         labels = {} if inbox else labels  # rescued from Junk, which says nothing of topics
-    elif inbox and was_sorted and (inbox in entered or left_a_topic):
+    elif inbox and was_sorted and (inbox in entered or left_a_topic) and not was_snoozed:
         labels = {inbox.id: Basis.MOVED}
         state = replace(state, standing=Standing.HELD)
     return replace(state, labels=labels, filed_in=None, filed_at=None)

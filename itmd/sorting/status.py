@@ -52,6 +52,7 @@ class Status:
     answers: int
     open_moves: int
     unreadable: int
+    unlisted_folders: list[str]
 
 
 def save_outlook(account: Account, tree: str, outlook: Outlook) -> None:
@@ -90,5 +91,6 @@ def status_of(account: Account) -> Status:
         filed_this_week=journal.count_filed(store, account.now() - WEEK),
         answers=answers.count(store),
         open_moves=len(journal.open_moves(store)),
-        unreadable=messages.count_present(store, Kind.UNREADABLE),
+        unreadable=messages.count_present(store, Kind.UNREADABLE) + locations.count_unfetched(store),
+        unlisted_folders=folders.unlisted(store),
     )

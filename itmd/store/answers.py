@@ -41,10 +41,13 @@ def set_skipped(store: Store, message: int, when: float | None) -> None:
     )
 
 
-def record(store: Store, run: int, message: int, folder: int, was_left: bool, before: State, now: float) -> None:
+def record(
+    store: Store, run: int, message: int, folder: int, was_left: bool, before: State, covered_by: int | None, now: float
+) -> None:
     store.execute(
-        "INSERT INTO answers (run, message, folder, answered, was_left, before) VALUES (?, ?, ?, ?, ?, ?)",
-        [run, message, folder, now, was_left, msgspec.json.encode(before).decode()],
+        """INSERT INTO answers (run, message, folder, answered, was_left, covered_by, before)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        [run, message, folder, now, was_left, covered_by, msgspec.json.encode(before).decode()],
     )
 
 
@@ -82,12 +85,14 @@ def pins(store: Store) -> list[StoredPin]:
     return [StoredPin(*row) for row in store.rows("SELECT id, sender, list, folder FROM pins ORDER BY id DESC")]
 
 
-def has_pin(store: Store, run: int, message: int) -> bool:
-    return bool(store.value("SELECT 1 FROM pins WHERE run = ? AND message = ?", [run, message]))
+def covered_by(store: Store, run: int, message: int) -> list[int]:
+    return store.column(
+        "SELECT message FROM answers WHERE run = ? AND covered_by = ? AND undone IS NULL", [run, message]
+    )
 
 
-def remove_pins_of(store: Store, run: int) -> None:
-    store.execute("DELETE FROM pins WHERE run = ?", [run])
+def remove_pins_of(store: Store, run: int, message: int | None = None) -> int:
+    return store.execute("DELETE FROM pins WHERE run = ? AND coalesce(message = ?, 1)", [run, message]).rowcount
 
 
 def remove_pin(store: Store, pin: int) -> bool:

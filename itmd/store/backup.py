@@ -11,6 +11,7 @@ from pathlib import Path
 from itmd.store.database import Store
 
 INTERVAL_SECONDS = 24 * 3600
+RETRY_SECONDS = 3600
 
 
 def is_corruption(error: BaseException) -> bool:
@@ -21,10 +22,16 @@ def backup_of(path: Path) -> Path:
     return path.with_suffix(".backup")
 
 
-def back_up_if_due(store: Store, now: float) -> None:
-    last = store.fact("backed up")
-    if last is not None and 0 <= now - last < INTERVAL_SECONDS and backup_of(store.path).exists():
-        return
+def is_due(store: Store, now: float) -> bool:
+    tried, made = store.fact("backup tried"), store.fact("backed up")
+    if made is not None and 0 <= now - made < INTERVAL_SECONDS and backup_of(store.path).exists():
+        return False
+    return tried is None or not 0 <= now - tried < RETRY_SECONDS
+
+
+def back_up(store: Store, now: float) -> None:
+    """The caller holds the account's lock."""
+    store.set_fact("backup tried", now)
     draft = store.path.with_suffix(".draft")
     draft.unlink(missing_ok=True)
     draft.touch(0o600)
@@ -35,6 +42,7 @@ def back_up_if_due(store: Store, now: float) -> None:
     finally:
         draft.unlink(missing_ok=True)
     store.set_fact("backed up", now)
+    store.set_fact("backup tried", None)
 
 
 def restore(path: Path, now: float) -> Path:

@@ -219,11 +219,6 @@ def placed_by_hand_since(store: Store, message: int, moment: float) -> bool:
     )
 
 
-def first_sync(store: Store) -> float | None:
-    moment: float | None = store.value("SELECT min(created) FROM folders")
-    return moment
-
-
 def filed_since(store: Store, moment: float) -> list[tuple[str, int]]:
     """How many messages itmd has put in each folder on its own, most first."""
     return store.rows(

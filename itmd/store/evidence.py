@@ -16,6 +16,7 @@ DAY = 24 * 3600
 LEFT_AFTER = 7 * DAY
 UNCORRECTED_AFTER = 14 * DAY
 SKIPPED_FOR = 30 * DAY
+FILED_BY_HABIT = 20  # someone who has filed fewer messages by hand says nothing by leaving the rest
 MAX_OUTCOMES = 6000
 
 _UNLABELLED = "NOT EXISTS (SELECT 1 FROM labels WHERE labels.message = messages.id AND ended IS NULL)"
@@ -45,12 +46,15 @@ class Scope:
 
 
 def scope_of(store: Store, tree: str, now: float, inbox_means_stays: bool) -> Scope:
-    began = store.value(
-        f"""SELECT min(time) FROM labels JOIN folders ON folders.id = folder JOIN messages ON messages.id = message
-            WHERE ended IS NULL AND basis IN ({Basis.FOUND}, {Basis.MOVED}) AND role = 'topic' AND folders.tree = ?""",
+    # Tidying the backlog, or correcting a sort, does not show that the user was filing when that mail came.
+    ((began, count),) = store.rows(
+        f"""SELECT min(time), count(*)
+            FROM labels JOIN folders ON folders.id = folder JOIN messages ON messages.id = message
+            WHERE ended IS NULL AND (basis = {Basis.FOUND} OR basis = {Basis.MOVED} AND NOT found)
+            AND role = 'topic' AND folders.tree = ?""",
         [tree],
     )
-    return Scope(tree, now, inbox_means_stays, float("inf") if began is None else began)
+    return Scope(tree, now, inbox_means_stays, began if count >= FILED_BY_HABIT else float("inf"))
 
 
 def _table(store: Store, sql: str, scope: Scope, columns: str) -> NDArray[Any]:

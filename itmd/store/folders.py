@@ -45,6 +45,21 @@ def present(store: Store) -> dict[str, Folder]:
     return {folder.name: folder for folder in every(store).values() if folder.gone is None}
 
 
+def first_sync(store: Store) -> float | None:
+    moment: float | None = store.value("SELECT min(created) FROM folders")
+    return moment
+
+
+def unlisted(store: Store) -> list[str]:
+    """Those that the mailbox refused to list the last time."""
+    return list(store.fact("unlisted folders") or [])
+
+
+def set_unlisted(store: Store, names: list[str]) -> None:
+    if names != unlisted(store):
+        store.set_fact("unlisted folders", names)
+
+
 def inboxes(store: Store) -> dict[str, Folder]:
     """By tree, the account's own first."""
     found = [folder for folder in present(store).values() if folder.role is Role.INBOX]
@@ -82,6 +97,15 @@ def forget_cursors(store: Store) -> None:
 
 def set_gone(store: Store, folder: int, now: float) -> None:
     store.execute("UPDATE folders SET gone = ?, wanted = 0 WHERE id = ?", [now, folder])
+
+
+def drop_unwanted(store: Store, now: float) -> None:
+    """Named folders that were never made, because their answer was refused or taken back in time."""
+    store.execute(
+        """UPDATE folders SET gone = ?, wanted = 0
+           WHERE wanted AND id NOT IN (SELECT target FROM moves WHERE finished IS NULL)""",
+        [now],
+    )
 
 
 def set_fill(store: Store, folder: int, fill: bool) -> None:
@@ -139,12 +163,13 @@ def merge(store: Store, old: Folder, new: Folder) -> None:
     )
     store.execute(
         """DELETE FROM labels WHERE folder = :new AND ended IS NULL
-           AND message IN (SELECT message FROM labels WHERE folder = :old AND ended IS NULL)""",
+           AND message IN (SELECT message FROM labels WHERE folder = :old AND ended IS NULL
+                           UNION SELECT id FROM messages WHERE filed_in = :old)""",
         ids,
     )
     for table, column in _REFERENCES:
         store.execute(f"UPDATE {table} SET {column} = :old WHERE {column} = :new", ids)
-    store.execute("DELETE FROM folders WHERE id = :new", ids)
+    store.execute("UPDATE folders SET gone = 0 WHERE id = :new", ids)  # an answer's earlier state may still name it
     store.execute(
         "UPDATE folders SET name = ?, role = ?, tree = ?, cursor = ?, named = ?, gone = NULL WHERE id = ?",
         [new.name, new.role, new.tree, new.cursor, new.named, old.id],

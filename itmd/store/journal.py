@@ -113,13 +113,22 @@ def completed(store: Store, count: int) -> list[Move]:
     return select(store, "state = 'done' ORDER BY moves.id DESC LIMIT ?", [count])[::-1]
 
 
-def last_run_to_undo(store: Store) -> int | None:
-    run: int | None = store.value(
-        """SELECT id FROM runs WHERE kind != 'undo' AND undone IS NULL
-           AND EXISTS (SELECT 1 FROM moves WHERE run = runs.id AND state != 'dropped' AND moves.undone IS NULL)
-           ORDER BY id DESC LIMIT 1"""
+def run_to_undo(store: Store, run: int | None) -> tuple[int, str, float] | None:
+    """Its id, kind and start."""
+    rows = store.rows(
+        """SELECT id, kind, started FROM runs WHERE kind != 'undo' AND undone IS NULL AND coalesce(id = ?, 1)
+           AND (id IN (SELECT run FROM pins)
+                OR EXISTS (SELECT 1 FROM moves WHERE run = runs.id AND state != 'dropped' AND moves.undone IS NULL))
+           ORDER BY id DESC LIMIT 1""",
+        [run],
     )
-    return run
+    return rows[0] if rows else None
+
+
+def why_dropped(store: Store, message: int) -> str | None:
+    """If the message's latest move was."""
+    latest = select(store, "message = ? ORDER BY moves.id DESC LIMIT 1", [message])
+    return latest[0].reason if latest and latest[0].state == Step.DROPPED else None
 
 
 def mark_undone(store: Store, run: int, message: int, now: float) -> None:
@@ -130,8 +139,8 @@ def mark_run_undone(store: Store, run: int, now: float) -> None:
     store.execute("UPDATE runs SET undone = ? WHERE id = ?", [now, run])
 
 
-def record_decision(store: Store, message: int, reason: str, confidence: float | None, now: float) -> None:
-    store.execute("INSERT OR REPLACE INTO decisions VALUES (?, ?, ?, ?)", [message, now, reason, confidence])
+def record_decision(store: Store, message: int, reason: str) -> None:
+    store.execute("INSERT OR REPLACE INTO decisions VALUES (?, ?)", [message, reason])
 
 
 def decision_on(store: Store, message: int) -> str | None:

@@ -77,9 +77,32 @@ def unfetched(store: Store) -> list[tuple[int, str]]:
     return store.rows("SELECT folder, key FROM locations WHERE message IS NULL AND flags IS NOT NULL ORDER BY position")
 
 
+def count_unfetched(store: Store) -> int:
+    count: int = store.value("SELECT count(*) FROM locations WHERE message IS NULL AND flags IS NOT NULL")
+    return count
+
+
 def identify(store: Store, rows: Iterable[tuple[int, int, str]]) -> None:
     """Say which message is at a folder and key."""
     store.execute_many("UPDATE locations SET message = ? WHERE folder = ? AND key = ?", rows)
+
+
+def mark_found(store: Store, places: Iterable[tuple[int, str]]) -> None:
+    store.execute_many("UPDATE locations SET found = 1 WHERE folder = ? AND key = ?", places)
+
+
+def old_newcomers(store: Store, before: float) -> list[tuple[int, str, bool]]:
+    """Folder and key of mail that is seen for the first time yet dated before then, and whether that is an inbox."""
+    return store.rows(
+        """SELECT folder, key, role = 'inbox' FROM locations INDEXED BY locations_changed
+           CROSS JOIN messages ON messages.id = message CROSS JOIN folders ON folders.id = folder
+           WHERE flags IS NOT reviewed AND standing = 'unseen' AND time < ? AND folders.tree = '' """,
+        [before],
+    )
+
+
+def fetch_again(store: Store, folder: int) -> None:
+    store.execute("UPDATE locations SET message = NULL WHERE folder = ? AND flags IS NOT NULL", [folder])
 
 
 def of(store: Store, messages: Iterable[int]) -> dict[int, list[Location]]:

@@ -76,6 +76,27 @@ def add(store: Store, parsed: Parsed, now: float) -> int:
     return message
 
 
+def keep_terms(store: Store, message: int, parsed: Parsed) -> None:
+    """For a message that is back after `forget_deleted`."""
+    if store.execute("INSERT OR IGNORE INTO terms VALUES (?, ?)", [message, parsed.terms]).rowcount:
+        store.execute("UPDATE headers SET snippet = ? WHERE message = ?", [parsed.headers.snippet, message])
+
+
+def forget_deleted(store: Store, seen_before: float) -> None:
+    """Drop the text of mail that has gone and teaches nothing. Its identity and its line in the log stay."""
+    gone = store.column(
+        """SELECT id FROM messages WHERE first_seen < ?
+           AND NOT EXISTS (SELECT 1 FROM locations WHERE message = messages.id)
+           AND NOT EXISTS (SELECT 1 FROM labels WHERE message = messages.id AND ended IS NULL)
+           AND EXISTS (SELECT 1 FROM terms WHERE message = messages.id)""",
+        [seen_before],
+    )
+    with store.write():
+        for table in ("terms", "predictions", "decisions"):
+            store.execute(f"DELETE FROM {table} WHERE message {AMONG}", [listed(gone)])
+        store.execute(f"UPDATE headers SET snippet = '', parents = '' WHERE message {AMONG}", [listed(gone)])
+
+
 def summaries(store: Store, messages: Iterable[int]) -> dict[int, Summary]:
     rows = store.rows(
         f"""SELECT id, kind, time, first_seen, message_id, sender, sender_name, subject, snippet, list_id, parents,
@@ -121,17 +142,13 @@ def correspondents_among(store: Store, addresses: Iterable[str]) -> set[str]:
     return set(store.column(f"SELECT address FROM correspondents WHERE address {AMONG}", [listed(addresses)]))
 
 
-def thread_folder(store: Store, parents: Sequence[str], tree: str) -> int | None:
-    """The topic that holds the nearest of a message's ancestors."""
-    for parent in reversed(parents):
-        folder: int | None = store.value(
-            """SELECT folders.id FROM headers JOIN copies USING (message) JOIN folders ON folders.id = copies.folder
-               WHERE message_id = ? AND role = 'topic' AND tree = ?""",
-            [parent, tree],
-        )
-        if folder:
-            return folder
-    return None
+def topic_holding(store: Store, message_id: str, tree: str) -> int | None:
+    folder: int | None = store.value(
+        """SELECT folders.id FROM headers JOIN copies USING (message) JOIN folders ON folders.id = copies.folder
+           WHERE message_id = ? AND role = 'topic' AND tree = ?""",
+        [message_id, tree],
+    )
+    return folder
 
 
 def count_present(store: Store, kind: Kind) -> int:

@@ -32,6 +32,7 @@ CREATE TABLE messages (
     kind TEXT NOT NULL,
     time REAL NOT NULL,
     first_seen REAL NOT NULL,
+    found INTEGER NOT NULL DEFAULT 0,    -- it was there before itmd was
     standing TEXT NOT NULL DEFAULT 'unseen',
     tree TEXT NOT NULL DEFAULT '',
     read_at REAL,
@@ -68,7 +69,7 @@ CREATE TABLE locations (
     flags INTEGER,                       -- NULL once it has vanished
     reviewed INTEGER,                    -- the flags at the last review, NULL if it has appeared since
     position INTEGER NOT NULL DEFAULT 0, -- in the listing that showed it, counted from the newest
-    found INTEGER NOT NULL DEFAULT 0,    -- it was in the folder's first listing
+    found INTEGER NOT NULL DEFAULT 0,    -- it was in the folder's first listing, or is as old
     unlisted INTEGER NOT NULL DEFAULT 0, -- known only from the move that put it there
     PRIMARY KEY (folder, key)
 ) WITHOUT ROWID;
@@ -98,12 +99,7 @@ CREATE TABLE predictions (
     evidence BLOB NOT NULL
 );
 
-CREATE TABLE decisions (
-    message INTEGER PRIMARY KEY REFERENCES messages,
-    decided REAL NOT NULL,
-    reason TEXT NOT NULL,
-    confidence REAL
-);
+CREATE TABLE decisions (message INTEGER PRIMARY KEY REFERENCES messages, reason TEXT NOT NULL);
 
 CREATE TABLE questions (
     message INTEGER PRIMARY KEY REFERENCES messages,
@@ -139,6 +135,7 @@ CREATE TABLE answers (
     folder INTEGER NOT NULL REFERENCES folders,
     answered REAL NOT NULL,
     was_left INTEGER NOT NULL,
+    covered_by INTEGER REFERENCES messages, -- the message whose answer went for its whole sender or list
     before TEXT NOT NULL,              -- the message's state as JSON, for undo
     undone REAL
 );

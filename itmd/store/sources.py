@@ -30,6 +30,15 @@ def save_health(store: Store, health: Health) -> None:
     )
 
 
+def rename_feed(store: Store, old: str, new: str) -> None:
+    for table, column in (("messages", "tree"), ("predictions", "tree"), ("deliveries", "feed")):
+        store.execute(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", [new, old])
+
+
+def is_in_tree(store: Store, feed: str, identity: bytes) -> bool:
+    return bool(store.value("SELECT 1 FROM messages WHERE identity = ? AND tree = ?", [identity, feed]))
+
+
 def is_delivered(store: Store, feed: str, key: str) -> bool:
     return bool(store.value("SELECT delivered FROM deliveries WHERE feed = ? AND key = ?", [feed, key]))
 
@@ -40,10 +49,6 @@ def begin_delivery(store: Store, feed: str, key: str, identity: bytes) -> None:
 
 def end_delivery(store: Store, feed: str, key: str, now: float) -> None:
     store.execute("UPDATE deliveries SET delivered = ? WHERE feed = ? AND key = ?", [now, feed, key])
-
-
-def has_open_deliveries(store: Store, feed: str) -> bool:
-    return bool(store.value("SELECT 1 FROM deliveries WHERE feed = ? AND delivered IS NULL LIMIT 1", [feed]))
 
 
 def settle_deliveries(store: Store, feed: str, now: float) -> None:

@@ -80,6 +80,15 @@ def in_inbox(store: Store, inbox: int, standings: Iterable[Standing]) -> dict[in
     )
 
 
+def mark_found(store: Store, messages: Iterable[int]) -> None:
+    """Remember which of those not yet reviewed were there before itmd."""
+    store.execute(
+        f"""UPDATE messages SET found = 1 WHERE id {AMONG} AND standing = 'unseen'
+            AND EXISTS (SELECT 1 FROM locations WHERE message = messages.id AND locations.found)""",
+        [listed(messages)],
+    )
+
+
 def make_backlog(store: Store) -> None:
     """Nothing that is known now will be filed as new."""
     store.execute("UPDATE messages SET standing = 'backlog' WHERE standing IN ('new', 'pending')")
@@ -93,6 +102,11 @@ def revision(store: Store) -> list[int]:
                       (SELECT max(id) FROM messages)"""
         )[0]
     )
+
+
+def label_revision(store: Store, folders: Iterable[int]) -> list[int]:
+    """Differs whenever a label of one of these folders has begun or ended."""
+    return list(store.rows(f"SELECT max(id), count(ended) FROM labels WHERE folder {AMONG}", [listed(folders)])[0])
 
 
 def label_counts(store: Store) -> dict[int, int]:

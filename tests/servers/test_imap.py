@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from itmd.errors import ConnectorError
 from itmd.model.data import Basis
 from itmd.sorting import intake
+from itmd.sorting import moving
 from itmd.sorting.passes import run_pass
 from itmd.store import states
 from tests.support.dovecot import KINDS
@@ -37,12 +38,11 @@ def revision(world):
 
 
 def fail(world):
-    """Whether a pass ended with a lost connection."""
+    """Whether a pass lost its connection."""
     try:
-        world.run()
+        return bool(world.run().refusals)
     except ConnectorError:
         return True
-    return False
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -88,11 +88,16 @@ def test_a_server_that_tells_no_new_uids(new_filer):
     assert (world.where(raw), world.labels(raw), len(world.rows("log"))) == ("Travel", {}, 1)
 
 
-def test_a_target_that_cannot_be_listed_after_a_cut_gets_no_second_copy(new_filer):
+def test_a_target_that_cannot_be_listed_after_a_cut_gets_no_second_copy(new_filer, monkeypatch):
+    def stay_down(account):
+        raise ConnectorError("The server is still away.")
+
     world = new_filer("no-move")
     raw = world.deliver("Travel")
     world.proxy.cut(0, after=True, counting_from=b"UID COPY")
-    assert fail(world)
+    with monkeypatch.context() as patch, pytest.raises(ConnectorError):
+        patch.setattr(moving, "mirror", stay_down)
+        world.run()
     world.proxy.answer = lambda line: b'EXAMINE "Travel"' in line and line.split()[0] + b" NO [INUSE] Busy\r\n"
     world.run()
     world.proxy.answer = lambda line: None

@@ -2,7 +2,9 @@
 
 import pytest
 
+from itmd.connectors.maildir import Maildir
 from itmd.model.data import Basis
+from itmd.sorting import moving
 from itmd.sorting.answers import Answering, skip
 from itmd.sorting.undo import undo_message
 from tests.support.invented import TOPICS
@@ -175,3 +177,70 @@ def test_the_pilers_path(world):
     assert sum(folder == pile[raw] for raw, folder in places().items()) >= 450
     world.itmd("undo")
     assert places() == answered
+
+
+def test_an_undone_answer_is_not_filed_again(filer):
+    raw = filer.deliver("Travel")
+    filer.run(dry_run=True)
+    filer.itmd("label", filer.id_of(raw), "Receipts")
+    filer.itmd("undo")
+    filer.run()
+    assert filer.where(raw) == "INBOX"
+
+
+def test_undo_renews_an_answer_whose_move_was_overtaken(world, backlog):
+    with world.account() as account:
+        for folder in ("Travel", "Receipts"):
+            Answering(account).answer(world.id_of(backlog), folder)
+    world.run()
+    world.itmd("undo", world.id_of(backlog))
+    assert (world.where(backlog), list(world.labels(backlog))) == ("Travel", ["Travel"])
+
+
+def test_undo_moves_only_the_copy_that_itmd_moved(world):
+    raw = world.put(world.deliver("Travel"), "Receipts")
+    world.run()
+    world.itmd("label", world.id_of(raw), "INBOX")
+    world.itmd("undo")
+    assert world.where(raw) == "INBOX+Receipts"
+
+
+def test_undoing_a_covering_answer_leaves_the_others_of_its_round(world):
+    club, other = world.deliver("Chess"), world.deliver("Family")
+    world.run()
+    world.itmd("label", "--create", "--cover", "sender", "-", input=f"{world.id_of(club)} A\n{world.id_of(other)} B")
+    world.itmd("undo", world.id_of(club))
+    assert (world.where(club), world.where(other), world.itmd("pins").output.count("is pinned")) == ("INBOX", "B", 1)
+
+
+def test_undo_takes_back_a_pin_that_moved_nothing(filer):
+    filed, kept = filer.deliver("Travel"), filer.deliver("Chess", flags="F")
+    filer.run()
+    filer.itmd("label", "--cover", "sender", filer.id_of(kept), "INBOX")
+    filer.itmd("undo")
+    assert (filer.where(filed), "Nothing is pinned" in filer.itmd("pins").output) == ("Travel", True)
+
+
+def test_a_sort_can_be_undone_after_more_mail_was_filed(world):
+    old = world.with_history().deliver("Travel")
+    run = world.itmd("sort", "--yes").output.split("--run ")[1].split("`")[0]
+    new = world.deliver("Travel")
+    world.run()
+    assert "the sort of" in world.itmd("undo", "--run", run).output
+    assert (world.where(old), world.where(new)) == ("INBOX", "Travel")
+
+
+def test_ctrl_c_stops_a_sort_for_good(world, monkeypatch):
+    def interrupted(*arguments, real=Maildir.move):
+        real(*arguments)
+        raise KeyboardInterrupt
+
+    world.with_history()
+    for _ in range(10):
+        world.deliver("Travel")
+    with monkeypatch.context() as patch:
+        patch.setattr(moving, "BATCH", 2)
+        patch.setattr(Maildir, "move", interrupted)
+        assert "Stopped" in world.itmd("sort", "--yes", status=1).output
+    world.run()
+    assert len(world.rows("log")) == 2

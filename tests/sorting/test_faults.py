@@ -10,8 +10,9 @@ from contextlib import closing
 import pytest
 
 from itmd.connectors.maildir import Maildir
+from itmd.errors import ConnectorError
 from itmd.model.data import Basis
-from itmd.store import journal, snapshots
+from itmd.store import backup, journal, snapshots
 from itmd.store.database import Store
 from tests.support.world import DAY
 
@@ -159,3 +160,29 @@ def test_a_read_only_maildir_is_named_and_filing_resumes(filer, monkeypatch):
     assert filer.where(raw) == "INBOX"
     filer.run()
     assert filer.where(raw) == "Travel"
+
+
+def test_a_folder_that_keeps_failing_holds_up_no_other(filer, monkeypatch):
+    def fail_for_travel(mailbox, folder, keys, target, real=Maildir.move):
+        if target == "Travel":
+            raise ConnectorError("Travel's disk is full.")
+        return real(mailbox, folder, keys, target)
+
+    monkeypatch.setattr(Maildir, "move", fail_for_travel)
+    stuck, other = filer.deliver("Travel"), filer.deliver("Receipts")
+    assert filer.run().refusals
+    assert (filer.where(stuck), filer.where(other)) == ("INBOX", "Receipts")
+    filer.skew = 2 * DAY
+    filer.run()
+    assert not filer.run().refusals
+    assert "disk is full" in filer.itmd("explain", filer.id_of(stuck)).output
+
+
+def test_a_failing_backup_is_reported_and_stops_nothing(filer, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(backup, "_put_in_place", full)
+    filer.skew, raw = 2 * DAY, filer.deliver("Travel")
+    filer.run()
+    assert (filer.where(raw), "could not be backed up" in filer.itmd("status").output) == ("Travel", True)

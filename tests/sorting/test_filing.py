@@ -1,6 +1,8 @@
 """What is filed, when, and what never is."""
 
+import os
 import shutil
+import time
 
 import pytest
 
@@ -211,3 +213,28 @@ def test_a_message_past_a_limit_is_reported_once_and_stops_no_other(filer, caplo
 def test_state_is_private(filer):
     data = filer.home / "data"
     assert [path for path in [data, *data.rglob("*")] if path.stat().st_mode & 0o077] == []
+
+
+def test_old_mail_from_a_folder_that_itmd_does_not_read_is_not_new(filer):
+    raw = filer.deliver("Travel")
+    os.utime(filer.paths(raw)[0], (time.time() - DAY,) * 2)
+    filer.run()
+    assert filer.where(raw) == "INBOX"
+
+
+def test_a_download_that_outlasts_the_first_sync_is_backlog(world):
+    world.run()
+    old = world.with_history().deliver("Travel")
+    world.run()
+    new = world.deliver("Travel")
+    world.run()
+    assert (world.where(old), world.where(new)) == ("INBOX", "Travel")
+
+
+def test_a_sent_folder_that_is_named_later_protects_personal_mail(filer):
+    filer.deliver("Family", "Out", "S", From="other-me@example.org", To="writer1@travel.example")
+    filer.run()
+    filer.configure(account='[accounts.home.folders.Out]\nrole = "sent"')
+    personal = filer.deliver("Travel", From="writer1@travel.example")
+    filer.run()
+    assert filer.where(personal) == "INBOX"

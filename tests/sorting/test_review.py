@@ -116,7 +116,7 @@ def test_mail_left_or_archived_weakly_stays(filer, folder, flags):
 
 
 def test_mail_is_not_left_until_it_is_a_week_old(world):
-    raw = world.with_history(2).deliver("Chess", flags="S", Date=formatdate(time.time() - 6 * DAY))
+    raw = world.with_history(7).deliver("Chess", flags="S", Date=formatdate(time.time() - 6 * DAY))
     world.run()
     assert lessons(world, raw) == {}
     world.skew = 2 * DAY
@@ -125,14 +125,14 @@ def test_mail_is_not_left_until_it_is_a_week_old(world):
 
 def test_the_inbox_can_mean_nothing(world):
     world.configure("[learning]\ninbox_means_stays = false")
-    raw = world.with_history(2).deliver("Chess", flags="S")
+    raw = world.with_history(7).deliver("Chess", flags="S")
     world.run()
     assert lessons(world, raw) == {}
 
 
 def test_mail_from_before_the_user_filed_by_hand_says_nothing(world):
     answered, old = world.deliver("Travel", flags="S"), world.deliver("Chess", flags="S")
-    world.with_history(2).run()
+    world.with_history(7).run()
     world.itmd("label", world.id_of(answered), "Travel")
     assert lessons(world, old) == {}
 
@@ -208,6 +208,8 @@ def test_labels_and_predictions_follow_a_rename(filer, filed, how):
         assert folders.present(account.store)["Trips"].id == before
     assert (filer.where(later), list(lessons(filer, known))) == ("Trips", ["Trips"])
     assert verdict(filer, filed)[0] == "right"
+    if how != "emptied first":  # there, the user has moved it by hand
+        assert filer.labels(filed) == {"Trips": Basis.CONFIRMED}
 
 
 @pytest.mark.parametrize("how", ["removed", "below Trash"])
@@ -239,3 +241,43 @@ def test_a_missing_or_future_date_gives_way_to_the_arrival(world, date):
         assert messages.summary(account.store, world.id_of(raw)).time == pytest.approx(
             world.paths(raw)[0].stat().st_mtime, abs=2
         )
+
+
+def test_mail_back_from_snoozing_keeps_its_label(filer):
+    raw = filer.deliver("Travel", "Travel", "S")
+    for folder in ("Snoozed", "INBOX"):
+        filer.run()
+        filer.move(raw, folder)
+    filer.run()
+    assert (filer.where(raw), list(lessons(filer, raw))) == ("INBOX", ["Travel"])
+
+
+@pytest.mark.parametrize("filed_before", [0, 3])
+def test_a_piler_who_tidies_by_hand_has_not_left_the_rest(world, filed_before):
+    for _ in range(filed_before):
+        world.deliver("Receipts", "Receipts", "S")
+    *dragged, rest = (world.deliver("Travel", flags="S") for _ in range(30))
+    world.run()
+    for raw in dragged:
+        world.move(raw, "Travel", "S")
+    world.run()
+    assert lessons(world, rest) == {}
+
+
+def test_the_text_of_deleted_mail_is_forgotten_unless_it_teaches(filer, filed):
+    taught = filer.deliver("Travel", "Travel", "S")
+    filer.run()
+    ids = [filer.id_of(filed), filer.id_of(taught)]
+
+    def have_text():
+        with filer.account() as account:
+            return [bool(terms) for terms in messages.packed_terms(account.store, ids)]
+
+    filer.delete(filed)
+    filer.delete(taught)
+    filer.skew = 100 * DAY
+    filer.run()
+    assert (have_text(), len(filer.rows("log"))) == ([False, True], 1)
+    filer.put(filed)
+    filer.run()
+    assert (have_text(), filer.where(filed)) == ([True, True], "INBOX")

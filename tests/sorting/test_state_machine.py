@@ -101,10 +101,11 @@ class Mailbox(RuleBasedStateMachine):
             return
         self.world.itmd("label", self.world.id_of(mail.raw), folder)
         self.expect_catching_up()
+        mail.is_new = False
         if undo:
             self.world.itmd("undo", self.world.id_of(mail.raw))
         else:
-            mail.folder, mail.is_new, mail.label = folder, False, folder
+            mail.folder, mail.label = folder, folder
 
     @precondition(lambda self: any(mail.is_new and "F" not in mail.flags for mail in self.mail))
     @rule()
