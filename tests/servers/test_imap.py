@@ -11,8 +11,7 @@ from msgspec.structs import replace
 
 from itmd.errors import ConnectorError
 from itmd.model.data import Basis
-from itmd.sorting import intake
-from itmd.sorting import moving
+from itmd.sorting import intake, moving
 from itmd.sorting.passes import run_pass
 from itmd.store import states
 from tests.support.dovecot import KINDS
