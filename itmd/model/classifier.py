@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,14 +26,20 @@ LASTING_WEIGHT = 0.1  # of a lesson in Naive Bayes. A new one weighs 1 more,
 HALF_LIFE = 300  # which halves with this many lessons after it
 ACTIVITY_HALF_LIFE = 100
 
-# What each score adds to a folder's log-odds. Fitted by conditional logit on the Enron mailboxes.
-RIDGE_WEIGHT = 7
-BAYES_WEIGHT = 1.15
-BAYES_WEIGHT_ALONE = 2.2
-BAYES_WEIGHT_FROM_POOL = 2  # more, when it has learned from the pool
-SIZE_WEIGHT = -0.24  # per logarithm of the folder's lessons: the models favour big folders, and this takes that back
-ACTIVITY_WEIGHT = 0.16  # the same, of its recent lessons
-MIN_RIDGE_SHARE = 0.5
+
+class Mix(NamedTuple):
+    """What each score adds to a folder's log-odds. Fitted by conditional logit on the Enron mailboxes."""
+
+    ridge: float
+    bayes: float
+    size: float  # per logarithm of the folder's lessons. The models favour big folders, and this takes that back
+    activity: float  # the same, of its recent lessons
+
+
+BLEND = Mix(ridge=7, bayes=1.15, size=-0.24, activity=0.16)
+BAYES_ALONE = Mix(ridge=0, bayes=2.2, size=-0.1, activity=0.25)
+FROM_POOL = Mix(ridge=0, bayes=2, size=0, activity=0)  # in addition, when Naive Bayes has learned from the pool
+MIN_BLEND_SHARE = 0.5
 
 
 def recent_tally(window: Window) -> Tally:
@@ -54,13 +61,12 @@ class Classifier:
         return self.bayes.folders
 
     @property
-    def _weights(self) -> tuple[float, float]:
-        """Of ridge regression and of Naive Bayes. The more lessons only the second knows, the more it is trusted."""
+    def _mix(self) -> Mix:
+        """The more lessons there are that only Naive Bayes knows, the more it is trusted."""
         share = 0.0
         if self.coefficients is not None:
-            share = max(MIN_RIDGE_SHARE, float(np.sqrt(len(self.coefficients) / self.sizes.sum())))
-        bayes = share * BAYES_WEIGHT + (1 - share) * BAYES_WEIGHT_ALONE + self.pool_trust * BAYES_WEIGHT_FROM_POOL
-        return share * RIDGE_WEIGHT, bayes
+            share = max(MIN_BLEND_SHARE, (len(self.coefficients) / self.sizes.sum()) ** 0.5)
+        return Mix(*np.array([share, 1 - share, self.pool_trust]) @ np.array([BLEND, BAYES_ALONE, FROM_POOL]))
 
     @cached_property
     def _firm(self) -> tuple[Ids, Index]:
@@ -83,8 +89,9 @@ class Classifier:
 
         readings = self._read(vectors, ids)
         if self.booster is None:
-            ridge, bayes = self._weights
-            beliefs = self._beliefs(ridge * readings.ridge + bayes * readings.bayes + self._priors())
+            beliefs = self._beliefs(
+                self._mix.ridge * readings.ridge + self._mix.bayes * readings.bayes + self._priors()
+            )
         else:
             beliefs = self._beliefs(self.booster.scores(vectors, self.folders))
             beliefs = _nudged(beliefs, self._newer_than_rules(self.booster, readings.firm))
@@ -104,10 +111,11 @@ class Classifier:
         values = vector.matrix.toarray()[0].astype(np.float64)
         if self.booster is not None:
             return np.asarray(self.booster.pulls(vector.features, self.folders) * (values > 0))
-        ridge, bayes = self._weights
-        weights = bayes * self.bayes.weights(vector.features).toarray() / np.sqrt(values.sum() + 1e-6)
+        weights = self._mix.bayes * self.bayes.weights(vector.features).toarray() / np.sqrt(values.sum() + 1e-6)
         if self.coefficients is not None:
-            weights += ridge * (self.window.vectors.over(vector.features)[self.window.firm].T @ self.coefficients).T
+            weights += (
+                self._mix.ridge * (self.window.vectors.over(vector.features)[self.window.firm].T @ self.coefficients).T
+            )
         return np.asarray(weights * values)
 
     def _read(self, vectors: Vectors, ids: Ids | None) -> Readings:
@@ -151,7 +159,7 @@ class Classifier:
         activity = np.bincount(
             np.searchsorted(self.folders, self.window.lessons.folder[firm]), recency, len(self.folders)
         )
-        return np.asarray(SIZE_WEIGHT * np.log(self.sizes + 0.1) + ACTIVITY_WEIGHT * np.log(activity + 0.05))
+        return np.asarray(self._mix.size * np.log(self.sizes + 0.1) + self._mix.activity * np.log(activity + 0.05))
 
     def _beliefs(self, scores: Floats) -> Floats:
         """A folder that has only keywords gets nothing from the models."""

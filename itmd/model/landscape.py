@@ -43,8 +43,10 @@ class Landscape:
         )
         plain = _unit(_latent(sparse.diags_array(1 / scaled.lengths()) @ scaled.matrix, rng))
         smooth = _unit(_smoothed(plain))
-        cluster = kmeans(smooth, min(CLUSTERS, 1 + len(message) // MESSAGES_PER_CLUSTER), rng)
-        return cls(message, shared, np.hstack([smooth, UNSMOOTHED_WEIGHT * plain]), cluster)
+        points = np.hstack([smooth, UNSMOOTHED_WEIGHT * plain])
+        # Uncentred, all points lean one way, and the vague ones end up in a few huge clusters.
+        cluster = kmeans(points - points.mean(axis=0), min(CLUSTERS, 1 + len(message) // MESSAGES_PER_CLUSTER), rng)
+        return cls(message, shared, points, cluster)
 
     def locate(self, message: Ids, vectors: Vectors) -> Singles:
         """The points of any messages. One that came later lies amid those that are most like it."""
