@@ -55,10 +55,10 @@ class Sandbox:
         return history
 
     def deliver(self, *kinds: str) -> list[Letter]:
-        """One new message of each kind, over the last minutes."""
+        """One new message of each kind, written over the last minutes and arriving now."""
         letters = [self._sample.letter(kind, time.time() - 60 * (len(kinds) - i)) for i, kind in enumerate(kinds)]
         for letter in letters:
-            self._put(letter.raw, INBOX, letter.time)
+            self._put(letter.raw, INBOX, time.time())
         self._letters += letters
         return letters
 

@@ -89,7 +89,8 @@ def _digest(sandbox: Sandbox, stage: Stage) -> None:
         stage.quote("\n".join(lines))
         sandbox.reply(letter.subject, "\n".join(lines))
         stage.itmd("run", "--once")
-        stage.itmd("log", "--count", len(lines))
+    if moving := sum(wanted[asked.message] != INBOX for asked in digest.asked):
+        stage.itmd("log", "--count", moving)
 
 
 def _choice(sandbox: Sandbox, asked: digests.Asked, folder: str) -> str:

@@ -17,6 +17,7 @@ def test_it_goes_through_the_whole_loop_for_real(tmp_path):
     log = CliRunner().invoke(itmd, ["--config", str(tmp_path / "config.toml"), "log", "--json", "--count", "99"])
     moves = [json.loads(line) for line in log.stdout.splitlines()]
     assert {move["kind"] for move in moves} == {"run", "answer", "undo"}
+    assert {move["kind"] for move in moves if move["undone"]} == {"run"}
     assert len({move["run"] for move in moves if move["kind"] == "answer"}) == 2  # the label, and the reply
 
 

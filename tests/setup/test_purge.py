@@ -26,10 +26,10 @@ def test_all_that_a_killed_daemon_left_goes_and_nothing_else(world, data_dir):
     before, account = everything(world.home), world.home / data_dir / "accounts/home"
     world.run()
     backup.restore(account / "store.sqlite", 0)
-    (account / "store.backup").unlink()
     with subprocess.Popen([sys.executable, "-m", "itmd", "--config", world.config_path, "run"]) as daemon:
         try:
-            wait_until((account / "store.backup").exists, "a pass")
+            wait_until((account / "store.sqlite-wal").exists, "a pass")
+            wait_until((world.home / data_dir / "page/address").exists, "the page")
             assert "itmd is running" in world.itmd("purge", "--yes", status=1).output
         finally:
             daemon.kill()
