@@ -1,0 +1,90 @@
+"""Invented term counts and outcomes, for testing the model without a mailbox."""
+
+from collections import Counter
+
+import numpy as np
+
+from itmd.model.clues import Clue
+from itmd.model.data import NO_FOLDER, STAYS, Basis, Lessons, Material, Outcomes, Pool, Predictions, Purpose
+from itmd.terms import Documents, Field, pack
+
+
+class Topics:
+    """Messages about numbered topics. A topic's words are `t3w0`, `t3w1` and so on; all share the words `c0`..."""
+
+    def __init__(self, seed=0, topical=12):
+        self.rng, self.topical = np.random.default_rng(seed), topical
+        self.packed, self.topic = [], []
+        self.labels = {}  # (message, folder): basis
+        self.filed_in, self.keywords = {}, {}
+
+    def counts(self, topic, *extra):
+        words = [f"t{topic}w{n}" for n in self.rng.integers(40, size=self.topical)]
+        words += [f"c{n}" for n in self.rng.zipf(1.3, 30) % 500]
+        sender = {f"from:{self.rng.integers(30)}@example.org": 1}
+        return {Field.BODY: Counter([*words, *extra]), Field.SUBJECT: Counter(words[:2]), Field.SENDER: sender}
+
+    def add(self, topic, folder=None, basis=Basis.FOUND, counts=None):
+        self.packed.append(pack(self.counts(topic) if counts is None else counts))
+        self.topic.append(topic)
+        if folder is not None:
+            self.labels[len(self.packed) - 1, folder] = basis
+        return len(self.packed) - 1
+
+    def file(self, each, topics=(1, 2, 3)):
+        for topic in list(topics) * each:
+            self.add(topic, topic)
+        return self
+
+    def pile(self, each, topics=(1, 2, 3)):
+        for topic in list(topics) * each:
+            self.add(topic)
+        return self
+
+    def label(self, message, folder, basis=Basis.MOVED):
+        self.labels = {pair: known for pair, known in self.labels.items() if pair[0] != message}
+        self.labels[message, folder] = basis
+
+    def fresh(self, topic, count=20, *extra):
+        return Documents.unpack([pack(self.counts(topic, *extra)) for _ in range(count)])
+
+    def read(self, ids):
+        return Documents.unpack([self.packed[message] for message in ids])
+
+    def material(self):
+        rows = np.array([(*pair, basis) for pair, basis in sorted(self.labels.items())], np.int64).reshape(-1, 3)
+        lessons = Lessons(*rows.T, rows[:, 0] * 1.0)
+        pool = np.setdiff1d(np.arange(len(self.packed)), lessons.firm().message)
+        filed_in = np.array([self.filed_in.get(message, NO_FOLDER) for message in pool], np.int64)
+        return Material(lessons, Pool(pool, pool * 1.0, np.ones(len(pool), bool), filed_in), self.read, self.keywords)
+
+    def outcomes(self, ids, made):
+        known = {message: (folder, basis) for (message, folder), basis in self.labels.items()}
+        truth, basis = np.array([known[message] for message in ids], np.int64).reshape(-1, 2).T
+        return Outcomes(ids, made.folders[:, 0], made.evidence, truth, basis, 0 * ids, np.zeros(len(ids), bool))
+
+
+def guesses(odds, folder=1):
+    """Predictions whose evidence is as strong as these log-odds."""
+    odds = np.asarray(odds, float)
+    evidence = np.zeros((len(odds), len(Clue)), np.float32)
+    evidence[:, Clue.ODDS] = odds
+    evidence[:, Clue.NEIGHBOURS_SAME] = np.clip(odds / 8, 0, 1)
+    evidence[:, Clue.SUPPORT] = np.clip(odds / 6, 0, 2)
+    return Predictions(np.broadcast_to(folder, len(odds))[:, None], np.ones((len(odds), 1)), evidence)
+
+
+def judged(made, right, basis=Basis.MOVED, purpose=Purpose.NONE, was_left=False, otherwise=99):
+    """Outcomes of these predictions. Where they were not right, the truth is `otherwise`."""
+    guess = made.folders[:, 0]
+    columns = (np.broadcast_to(value, len(guess)) for value in (basis, purpose, was_left))
+    return Outcomes(np.arange(len(guess)), guess, made.evidence, np.where(right, guess, otherwise), *columns)
+
+
+def left(made):
+    return judged(made, False, Basis.LEFT, otherwise=STAYS)
+
+
+NO_OUTCOMES = Outcomes(
+    *np.empty((2, 0), np.int64), np.empty((0, 0), np.float32), *np.empty((3, 0), np.int64), np.empty(0, bool)
+)
