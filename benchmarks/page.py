@@ -99,7 +99,7 @@ def report_rest(pid: int) -> None:
 @click.option("--only", type=click.Choice(["pile", "filer"]))
 def main(corpus: Path, messages: int, answers: int, pause: float, only: str | None) -> None:
     slowest = 0.0
-    for user, folders, left in (("pile", 20, 1.0), ("filer", 100, 0.1)):
+    for user, folders, left in (("pile", 20, 1.0), ("filer", 500, 0.1)):
         if only not in (None, user):
             continue
         click.echo(f"{user}: {messages:,} messages on {folders} topics, {left:.0%} of them in the inbox")

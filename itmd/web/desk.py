@@ -16,7 +16,6 @@ from itmd.errors import InputError
 from itmd.sorting import backlog, reading
 from itmd.sorting.account import Account
 from itmd.sorting.backlog import Preview
-from itmd.sorting.forecast import Forecast, forecast
 from itmd.sorting.interview import Interview, best_questions
 from itmd.sorting.questions import Question
 from itmd.sorting.reading import Text
@@ -69,8 +68,8 @@ class Desk:
         self.interviews: dict[str, Interview] = defaultdict(Interview)
         self.offers: dict[str, Offer] = {}
         self.notice: Notice | None = None
-        # Neither a preview nor a mail server that hangs may hold up the next question.
-        self.quick, self.heavy, self.network = Lane(kept=24), Lane(kept=3), Lane(kept=4)
+        # All work on models takes turns, which bounds its memory. A mail server that hangs must not hold it up.
+        self.computing, self.fetching = Lane(kept=24), Lane(kept=4)
 
     def checkups(self) -> list[Checkup]:
         found = []
@@ -82,8 +81,8 @@ class Desk:
         return found
 
     def close(self) -> None:
-        for lane in (self.quick, self.heavy, self.network):
-            lane.close()
+        self.computing.close()
+        self.fetching.close()
 
 
 class Visit:
@@ -107,11 +106,11 @@ class Visit:
 
     def learned(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
         """`work(account, *arguments)`, as of the latest lesson."""
-        return self._get(self.desk.quick, self._lessons, work, arguments)
+        return self._get(self.desk.computing, self._lessons, work, arguments)
 
     def placed(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
         """The same, for work that also depends on where the mail is."""
-        return self._get(self.desk.quick, (self._lessons, self._places), work, arguments)
+        return self._get(self.desk.computing, (self._lessons, self._places), work, arguments)
 
     def question(self) -> Result[Question]:
         """The best as of the last answer if that is known in time, else the best that was chosen before it."""
@@ -123,17 +122,14 @@ class Visit:
         question = question or self.interview.advance(self.account, best.value or [], best.is_current)
         return Result(question, bool(question) or best.is_current)
 
-    def forecast(self) -> Result[Forecast]:
-        return self._get(self.desk.heavy, (self._lessons, self._places), forecast, (self.tree,))
-
     def text(self, message: int) -> Result[Text]:
-        text = self._get(self.desk.network, None, reading.text_of, (message,))
+        text = self._get(self.desk.fetching, None, reading.text_of, (message,))
         if text.value and not text.value.source:  # the mailbox may be back next time
-            self.desk.network.forget((self.place, reading.text_of, (message,)))
+            self.desk.fetching.forget((self.place, reading.text_of, (message,)))
         return text
 
     def offer(self) -> Offer | None:
-        preview = self._get(self.desk.heavy, (self._lessons, self._places), backlog.preview, (self.tree,))
+        preview = self.placed(backlog.preview, self.tree)
         if not (preview.value and preview.is_current):
             return None
         moves = [(move.message.id, move.target and move.target.id) for move in preview.value.moves]

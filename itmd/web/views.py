@@ -8,6 +8,7 @@ from flask import Blueprint, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from itmd.sorting import history, insight, overview, reading
+from itmd.sorting.forecast import forecast
 from itmd.sorting.status import daemon_is_running, outlook_of
 from itmd.sorting.trends import trends
 from itmd.store import activity as journal
@@ -86,7 +87,7 @@ def ask() -> str:
         question=here.question(),
         topics=overview.topic_names(here.account, here.tree),
         answered=answers.count(here.account.store),
-        forecast=here.forecast(),
+        forecast=here.placed(forecast, here.tree),
     )
 
 

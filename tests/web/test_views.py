@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from itmd.sorting.passes import run_pass
 from itmd.web import desk
 from tests.support.dovecot import dovecot
 
@@ -282,3 +283,19 @@ def test_accounts_and_feeds_are_places_of_their_own(world, site):
     assert page.text("/secret/in/clips/ask", "h1") == "An article"
     assert texts(page.get("sources"), ".state") == ["Healthy", "Healthy", "Failing"]
     assert "gone" in page.text("/secret/in/work/ask")
+
+
+def test_a_folder_named_while_moves_are_under_way_is_created(world, site):
+    first, second = world.deliver("Chess"), world.deliver("Family")
+    world.run()
+    page, later = site(world), [f"messages/{world.id_of(second)}/answer"]
+    page.post(f"messages/{world.id_of(first)}/answer", new="Games")
+
+    def answer_meanwhile(task, done, total):
+        if task == "Moving mail" and later:
+            page.post(later.pop(), new="Family")
+
+    with world.account() as account:
+        account.progress = answer_meanwhile
+        assert not run_pass(account).refusals
+    assert (world.where(first), world.where(second)) == ("Games", "Family")
