@@ -12,8 +12,8 @@ from itmd.errors import ConfigError, RefusedError
 from itmd.message.identity import identity_of
 from itmd.sorting.account import Account
 from itmd.sorting.health import watched
-from itmd.sorting.mirror import is_users_own
 from itmd.sorting.passes import caught_up
+from itmd.sorting.roles import is_users_own
 from itmd.store import folders, sources
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 
 from itmd.connectors.base import Changes
 from itmd.errors import ConnectorError, RefusedError
-from itmd.folders import INBOX, Role, role_of
+from itmd.folders import INBOX, Role
 from itmd.sorting.account import Account
 from itmd.sorting.intake import fetch_unknown
+from itmd.sorting.renames import RENAME_WINDOW, follow_renames
+from itmd.sorting.roles import roles_and_trees
 from itmd.store import folders, locations, sources
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
@@ -17,7 +19,6 @@ from itmd.store.folders import OWN_TREE, Folder
 log = logging.getLogger(__name__)
 
 SUSPICIOUS_LOSS = 50  # messages; nobody empties every folder of more than that at once, Trash included
-RENAME_WINDOW = 7 * 24 * 3600  # a sync tool can take several passes to carry a rename over
 
 
 def mirror(account: Account) -> None:
@@ -25,7 +26,7 @@ def mirror(account: Account) -> None:
     stated = account.mailbox.folders()
     _notice_another_mailbox(account)
     known = folders.present(store)
-    kinds = _roles_and_trees(account, stated, known)
+    kinds = roles_and_trees(account, stated, known)
     changes = _ask_for_changes(account, [name for name, (role, _) in kinds.items() if role is not Role.IGNORE], known)
     if changes or known.keys() - kinds.keys():
         _refuse_if_emptied(account, kinds, changes)
@@ -36,7 +37,7 @@ def mirror(account: Account) -> None:
         _apply(store, current[name], change)
     _check_unlisted(account)
     fetch_unknown(account)
-    _follow_renames(account)
+    follow_renames(account)
 
 
 def _notice_another_mailbox(account: Account) -> None:
@@ -46,35 +47,6 @@ def _notice_another_mailbox(account: Account) -> None:
         with account.store.write():
             folders.forget_cursors(account.store)
             account.store.set_fact("mailbox", place)
-
-
-def _roles_and_trees(
-    account: Account, stated: Mapping[str, Role | None], known: Mapping[str, Folder]
-) -> dict[str, tuple[Role, str]]:
-    feeds = account.config.feeds_of(account.name)
-    roots = {feed.root: name for name, feed in feeds.items() if not is_users_own(account.store, known.get(feed.root))}
-    roles = {name: Role.TOPIC for name, folder in known.items() if folder.named}
-    # What a feed that has left the config delivered must not turn into topics for the user's own mail.
-    orphans = {
-        name: folder.tree
-        for name, folder in known.items()
-        if folder.tree != OWN_TREE and _feed_of(name, roots) is None and not account.settings_of(name).role
-    }
-    roles |= dict.fromkeys(orphans, Role.OTHER)
-    roles |= {name: role for name, role in stated.items() if role}
-    levels = {name.rsplit("/", depth)[0] for name in stated for depth in range(name.count("/") + 1)}
-    roles |= {name: role for name in levels if (role := account.settings_of(name).role)}
-    roles |= dict.fromkeys([INBOX, *roots], Role.INBOX)
-    return {name: (role_of(name, roles), _feed_of(name, roots) or orphans.get(name, OWN_TREE)) for name in stated}
-
-
-def _feed_of(name: str, roots: Mapping[str, str]) -> str | None:
-    return next((feed for root, feed in roots.items() if f"{name}/".startswith(f"{root}/")), None)
-
-
-def is_users_own(store: Store, folder: Folder | None) -> bool:
-    """A feed can't take over a folder that the user files their mail in."""
-    return bool(folder and folder.is_topic and folder.tree == OWN_TREE and locations.count_in(store, folder.id))
 
 
 def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Folder]) -> dict[str, Changes]:
@@ -175,28 +147,3 @@ def _check_unlisted(account: Account) -> None:
         with store.write():
             locations.note_gone(store, folder, set(keys) - flags.keys())
             locations.note(store, folder, flags)
-
-
-def _follow_renames(account: Account) -> None:
-    store, since = account.store, account.now() - RENAME_WINDOW
-    for old in folders.every(store).values():
-        is_missed = old.gone is not None and old.gone >= since and old.role not in (Role.IGNORE, Role.INBOX)
-        if is_missed and (new := _successor(store, old, since)):
-            with store.write():
-                folders.merge(store, old, new)
-            log.info("%s: %s is now called %s", account.name, old.name, new.name)
-
-
-def _successor(store: Store, old: Folder, since: float) -> Folder | None:
-    """A folder that has gone was renamed if most of its messages have turned up in one new folder."""
-    newer = {
-        folder.id: folder
-        for folder in folders.present(store).values()
-        if folder.created > old.created and folder.created >= since and folder.role is not Role.INBOX
-    }
-    if not newer:
-        return None
-    members, now_in = folders.whereabouts(store, old.id, since)
-    # A folder that was filled mostly from elsewhere has only swallowed the old one.
-    heirs = (folder for folder, count in now_in.most_common() if folder in newer and 2 * count > members)
-    return next((newer[heir] for heir in heirs if 2 * now_in[heir] > locations.count_in(store, heir)), None)

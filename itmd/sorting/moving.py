@@ -1,27 +1,22 @@
-"""Carries out the journal's open moves, and settles those that were interrupted. Needs the account's lock."""
+"""Carries out the journal's open moves. Needs the account's lock."""
 
 from __future__ import annotations
 
-import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-from msgspec.structs import replace
 
 from itmd.connectors.base import Flag
 from itmd.errors import ConnectorError, RefusedError
-from itmd.folders import Role
 from itmd.sorting.account import Account
 from itmd.sorting.mirror import dark_folders, mirror
+from itmd.sorting.settling import begun_moves, settle, source_stays
 from itmd.sorting.undo import forget_answer
 from itmd.store import folders, journal, locations, states
 from itmd.store.folders import Folder
 from itmd.store.journal import Move, RunKind, Step
 from itmd.store.locations import Location
 from itmd.store.states import Standing
-
-log = logging.getLogger(__name__)
 
 BATCH = 200
 RETRY_SECONDS = 24 * 3600
@@ -73,7 +68,7 @@ def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, mov
 
 def _unsafe_to_repeat(account: Account) -> set[int]:
     """Interrupted moves that may have left a copy where it can't be seen just now. Another try would make a third."""
-    interrupted = _begun(account)
+    interrupted = begun_moves(account)
     dark = dark_folders(account) if interrupted else set()
     unsafe = [move for move in interrupted if move.target in dark]
     for move in unsafe:
@@ -126,7 +121,7 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
     with store.write():
         for key, new_key in new_keys.items():
             journal.mark_copied(store, going[key])
-            if not _source_stays(account, source):
+            if not source_stays(account, source):
                 locations.note_gone(store, source.id, [key])
             if new_key is not None:
                 locations.note_moved_in(store, target.id, new_key, going[key].message, flags[key])
@@ -137,10 +132,6 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
 
 def _key_in(places: Sequence[Location], folder: Folder) -> str | None:
     return next((place.key for place in places if place.folder == folder.id and place.is_there), None)
-
-
-def _source_stays(account: Account, source: Folder) -> bool:
-    return account.mailbox.keeps_inbox_copy and source.role is Role.INBOX and source.tree == folders.OWN_TREE
 
 
 def _give_up(account: Account, moves: Sequence[Move], why: str) -> None:
@@ -157,69 +148,3 @@ def _give_up(account: Account, moves: Sequence[Move], why: str) -> None:
             journal.drop(store, move, why, now)
             if move.kind == RunKind.ANSWER:
                 forget_answer(account, move.run, move.message)
-
-
-def settle(account: Account, may_remove: bool = True) -> list[Move]:
-    """Close the moves that have begun, by where the store says that their messages are. Return those now done."""
-    store = account.store
-    if not (begun := _begun(account)):
-        return []
-    every, done = folders.every(store), []
-    if may_remove:
-        _remove_second_copies(account, begun, every)
-    with store.write():
-        begun = _begun(account)  # one may have been undone meanwhile
-        places = locations.of(store, [move.message for move in begun])
-        for move in begun:
-            source, copy = _ends_of(move, places[move.message])
-            has_left = source is None or not source.is_there or _source_stays(account, every[move.source])
-            if has_left and (copy or move.state == Step.COPIED):
-                _complete(account, move, source, copy)
-                done.append(move)
-            elif source is None or not source.is_there:
-                journal.drop(store, move, "it had been moved or deleted", account.now())
-            elif may_remove and (copy or move.state == Step.COPIED):
-                journal.drop(store, move, "it is back, or a different message is in the target", account.now())
-    return done
-
-
-def _begun(account: Account) -> list[Move]:
-    return [move for move in journal.open_moves(account.store) if move.state != Step.REQUESTED]
-
-
-def _ends_of(move: Move, places: Sequence[Location]) -> tuple[Location | None, Location | None]:
-    """The journalled source, and a copy that has appeared in the target since."""
-    source = next((place for place in places if (place.folder, place.key) == (move.source, move.key)), None)
-    arrived = (place for place in places if place.folder == move.target and place.is_there and not place.was_there)
-    return source, next(arrived, None)
-
-
-def _remove_second_copies(account: Account, begun: Sequence[Move], every: Mapping[int, Folder]) -> None:
-    places = locations.of(account.store, [move.message for move in begun])
-    for move in begun:
-        source, copy = _ends_of(move, places[move.message])
-        if source is None or source.flags is None or copy is None or _source_stays(account, every[move.source]):
-            continue
-        if move.state == Step.COPIED and not source.is_there:  # marked deleted, on a server that can do no more
-            continue
-        try:
-            if account.mailbox.finish_move(every[move.source].name, source.key, every[move.target].name, copy.key):
-                locations.note_gone(account.store, move.source, [source.key])
-        except RefusedError as error:
-            log.warning("%s: message %d is left in two folders: %s", account.name, move.message, error)
-
-
-def _complete(account: Account, move: Move, source: Location | None, copy: Location | None) -> None:
-    """Account for the move, so that the next review sees only what the user did."""
-    store, now = account.store, account.now()
-    journal.finish(store, move, now)
-    if copy:
-        locations.set_reviewed(store, copy, source.reviewed if source and source.was_there else copy.flags)
-    if source and not source.is_there:
-        locations.set_reviewed(store, source, source.flags)
-    state = states.load(store, [move.message])[move.message]
-    if move.is_own_idea and not move.undone and not state.labels:
-        standing = Standing.HELD if state.standing is Standing.HELD else Standing.FILED
-        states.save(
-            store, move.message, state, replace(state, standing=standing, filed_in=move.target, filed_at=now), now
-        )

@@ -11,10 +11,11 @@ from itmd.sorting.account import Account
 from itmd.sorting.filing import Trainer, file_new_mail, fresh_model, note_outlook, train_here
 from itmd.sorting.health import watched
 from itmd.sorting.mirror import mirror
-from itmd.sorting.moving import Moved, carry_out, settle
+from itmd.sorting.moving import Moved, carry_out
 from itmd.sorting.plan import Decision
 from itmd.sorting.recovery import keep_house, restoring
 from itmd.sorting.review import review
+from itmd.sorting.settling import settle
 from itmd.store import folders
 from itmd.store.journal import Move
 
