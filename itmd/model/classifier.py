@@ -38,7 +38,7 @@ class Mix(NamedTuple):
 
 BLEND = Mix(ridge=7, bayes=1.15, size=-0.24, activity=0.16)
 BAYES_ALONE = Mix(ridge=0, bayes=2.2, size=-0.1, activity=0.25)
-FROM_POOL = Mix(ridge=0, bayes=2, size=0, activity=0)  # in addition, when Naive Bayes has learned from the pool
+FROM_POOL = Mix(ridge=0, bayes=1.5, size=0, activity=0)  # in addition, when Naive Bayes has learned from the pool
 MIN_BLEND_SHARE = 0.5
 
 

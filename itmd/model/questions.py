@@ -30,6 +30,7 @@ TIDY_CONFLICT_SHARE = 1 / 8  # once it is known that they don't
 CONFLICTS_TO_SETTLE = 30
 CONFLICTS_TO_TRUST = 6  # this many answers in a row of "it stays" show a tidy user
 CONFLICT_CONFIDENCE = 0.7
+CONFLICT_LIKENESS = 0.7  # how likely such mail must be to get filed, compared with all mail
 CONFLICT_SHORTLIST = 0.2  # the surest share of the recent mail that was left
 RECENT_OUTCOMES = 600
 ANSWERS_BEFORE_SPOT_CHECKS = 40
@@ -86,7 +87,9 @@ class _Chooser:
             share = TIDY_CONFLICT_SHARE
         quota, calibration = self._quota(share), self._calibration
         surest = left[np.argsort(-calibration.held_out[left])][: max(quota, int(CONFLICT_SHORTLIST * len(left)))]
-        surest = surest[sigmoid(calibration.which_folder.held_out[surest]) >= CONFLICT_CONFIDENCE]
+        has_clear_folder = sigmoid(calibration.which_folder.held_out) >= CONFLICT_CONFIDENCE
+        looks_filed = sigmoid(calibration.any_folder.held_out) >= CONFLICT_LIKENESS * np.mean(outcomes.truth != STAYS)
+        surest = surest[(has_clear_folder & looks_filed)[surest]]
         self._add(outcomes.message[self.rng.permutation(surest)[:quota]], Purpose.CONFLICT)
 
     def spot_checks(self) -> None:

@@ -15,6 +15,7 @@ RIDGE_SHARPNESS = 10  # from scores to log-odds
 BAYES_SHARPNESS = 6
 GUESS_WEIGHT = 0.3  # of a guessed label, against a real one
 EM_ROUNDS = 4
+MAX_DRIFT = 0.045  # EM follows the mail's own clusters. It is stopped where those lead away from the user's folders
 ENOUGH_ANSWERED = 0.25  # the share of the lessons
 
 
@@ -44,11 +45,18 @@ def guess_pool(landscape: Landscape, known: Window, bayes: NaiveBayes, trust: fl
         folders, belief = _best(scores, bayes.folders)
         return Tally.of(landscape.vectors, folders, weights * belief)
 
+    def agreement(guessed: Tally) -> float:
+        """How many of the real labels the guessed ones alone would give."""
+        scores = NaiveBayes(bayes.folders, (guessed,)).scores(known.vectors)
+        return float(np.mean(bayes.folders[scores.argmax(axis=1)] == known.lessons.folder))
+
     guessed = tally(RIDGE_SHARPNESS * (landscape.points @ np.linalg.solve(scatter, points.T @ targets)))
+    least = agreement(guessed) - MAX_DRIFT
     for _ in range(EM_ROUNDS):
-        guessed = tally(
-            BAYES_SHARPNESS * NaiveBayes(bayes.folders, (*bayes.tallies, guessed)).scores(landscape.vectors)
-        )
+        scores = NaiveBayes(bayes.folders, (*bayes.tallies, guessed)).scores(landscape.vectors)
+        if agreement(better := tally(BAYES_SHARPNESS * scores)) < least:
+            break
+        guessed = better
     return guessed
 
 
