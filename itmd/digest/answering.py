@@ -1,14 +1,14 @@
-"""Turns the lines of one reply into answers, and into complaints about those that can't be followed."""
+"""Carries out what a reply means, and words the complaints about what can't be followed."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
 from contextlib import suppress
-from difflib import get_close_matches
-from functools import cached_property
 
-from itmd.digest.grammar import ACCEPT, KEEP, SKIP, Statement, bare, is_plain_choice, letter_of, statements_in
+from itmd.digest.grammar import ACCEPT, KEEP, NEW, QUOTES, SKIP, bare, letter_of, without_courtesy
+from itmd.digest.meaning import Interpreter, cited
+from itmd.digest.names import FolderNames
 from itmd.digest.quotes import Words
 from itmd.errors import InputError
 from itmd.folders import INBOX, fold
@@ -21,9 +21,6 @@ from itmd.store import digests, folders, journal
 from itmd.store.digests import Asked, Digest
 from itmd.text import counted, shorten
 
-MAX_STATEMENTS = 200
-NEARLY = 0.8  # how alike a misspelt name is to a folder's
-_NEW = re.compile(r"new(?:\s+folder)?(?:\s*:\s*|\s+|$)(.*)", re.IGNORECASE)
 _LETTER_AND_NAME = re.compile(r"\(?([a-z])[).]?\s+(?:new folder:? )?(.+)", re.IGNORECASE)
 
 
@@ -32,45 +29,26 @@ class Reading:
 
     def __init__(self, account: Account, digest: Digest, words: Words, takes_ok: bool) -> None:
         self._account, self._digest = account, digest
-        self.statements: list[Statement] = []
-        self.unclear: list[str] = []
-        prose = 0
-        for line in words.own:
-            # Many clients put no "-- " before a signature, which can hold a folder's name or a house number.
-            may_be_signature = prose > (0 if self.statements else 1)
-            found = self._statements_in(line, may_be_signature)
-            if may_be_signature and any(self._is_like_a_street(statement.choice) for statement in found):
-                self.unclear.append(f"{_cited(line)} may be part of your signature, so it was left out.")
-            elif found:
-                self.statements += [statement for statement in found if statement.numbers or takes_ok]
-            elif not may_be_signature and self._is_meant_as_answer(line):
-                self.unclear.append(f"{_cited(line)} does not begin with a question's number, so it was left out.")
-            else:
-                prose += not line.endswith((":", ","))
-        del self.statements[MAX_STATEMENTS:]
-        if not self.statements and any(map(self._is_an_answer_line, words.doubtful)):
-            self.unclear.append("Your answers could not be told from the quoted mail. Write them above it.")
-
-    @property
-    def wording(self) -> str:
-        """The same for every copy of a reply, whatever a server has added to it."""
-        return "\n".join([*(f"{s.numbers} {s.choice}" for s in self.statements), *self.unclear])
+        self._names = FolderNames(folders.present(account.store))
+        self._interpreter = Interpreter(self._names, len(digest.asked))
+        self.meaning = self._interpreter.meaning_of(words, takes_ok)
 
     def apply(self, answering: Answering, written: float) -> list[str]:
         """Return the complaints. Of two lines about one question the later counts, and "ok" goes for the rest."""
-        complaints, count = list(self.unclear), len(self._digest.asked)
+        meaning, count = self.meaning, len(self._digest.asked)
+        complaints = list(meaning.unclear)
         choices: dict[int, list[str]] = defaultdict(list)
-        for statement in self.statements:
+        for statement in meaning.statements:
             for number in statement.numbers:
                 choices[number].append(statement.choice)
         if absent := [number for number in choices if not 1 <= number <= count]:
             complaints.append(f"There is no question {absent[0]}: that digest has {counted(count, 'question')}.")
-        accepts_rest = any(not statement.numbers for statement in self.statements)
         for number, question in enumerate(self._digest.asked, 1):
             answered = digests.last_answered(self._account.store, question.message)
             if (answered or 0) >= written + 1 or self._was_dealt_with(question):  # a Date has whole seconds
                 continue
-            if accepts_rest and number not in choices and question.options and answered is None:
+            is_open = number not in choices and number not in meaning.spared and answered is None
+            if meaning.accepts_rest and is_open and question.options:
                 choices[number].append("a")
             for choice in reversed(choices[number]):
                 try:
@@ -116,11 +94,11 @@ class Reading:
         letter = "a" if word.lower() in ACCEPT else letter_of(choice)
         if word.lower() in KEEP:  # where it is, which for a message that itmd filed is not the inbox
             return INBOX if "inbox" in word.lower() else self._name_of(question.place), False
-        if letter and (ord(letter) - ord("a") < len(question.options) or not self._is_folder(word)):
+        if letter and (ord(letter) - ord("a") < len(question.options) or not self._names.knows(word)):
             return self._suggestion(question, letter)
-        if name := next(filter(self._is_folder, (choice, word)), None):
-            return name, False
-        if new := _NEW.fullmatch(word):
+        if name := next(filter(self._names.knows, (choice, word)), None):
+            return self._names.respell(name), False
+        if new := NEW.fullmatch(word):
             return self._new_name(question, word, new[1]), True
         if both := _LETTER_AND_NAME.fullmatch(word):  # copied from the digest: "a) Travel"
             with suppress(InputError):
@@ -139,15 +117,16 @@ class Reading:
         return (option.name, True) if option.folder is None else (self._name_of(option.folder), False)
 
     def _new_name(self, question: Asked, typed: str, name: str) -> str:
-        is_quoted, name = name != bare(name), bare(name)
-        if name in ("", "NAME"):
-            raise InputError('Write the name of the new folder after "new".')
-        ends = (name[space.end() :] for space in re.finditer(r"\s(?=\d)", name))
-        if not is_quoted and any(map(self._is_an_answer_line, ends)):
+        if name.startswith(tuple(QUOTES)):
+            shorter = without_courtesy(name)
+            name = shorter if shorter.endswith(tuple(QUOTES)) else name
+        elif self._may_end_in_other_words(name):
             raise InputError(
-                f"{_cited(name)} could be one name, or end in another answer. "
-                "Put the name in quotes, or each answer on a line of its own."
+                f"{cited(name)} could be one name, or end in other words. "
+                "Put the name in quotes, or end the line with it."
             )
+        if bare(name) in ("", "NAME"):
+            raise InputError('Write the name of the new folder after "new".')
         try:
             find_folder(self._account, typed, question.tree)
         except UnknownFolderError as error:
@@ -155,56 +134,17 @@ class Reading:
             is_near = any(fold(near).rpartition("/")[2].startswith("new ") for near in error.choices[:1])
             if is_near and not typed.lower().startswith("new folder"):
                 raise InputError(f'{error} To make a folder, write "new folder" and its name.') from None
-        return name
+        return self._names.respell(bare(name))
+
+    def _may_end_in_other_words(self, name: str) -> bool:
+        ends = (name[space.end() :] for space in re.finditer(r"\s(?=\d)", name))
+        return without_courtesy(name) != name or any(map(self._interpreter.is_an_answer_line, ends))
 
     def _name_of(self, folder: int) -> str:
         found = folders.every(self._account.store).get(folder)
         if found is None or found.gone:
             raise InputError("That folder has been deleted since. Name another.")
         return found.name
-
-    def _statements_in(self, line: str, may_be_signature: bool) -> list[Statement]:
-        """Without an address or a date, whose words are nothing like an answer."""
-        expected = range(0) if may_be_signature else range(1, len(self._digest.asked) + 1)
-        return [
-            statement
-            for statement in statements_in(line, self._is_folder)
-            if all(number in expected for number in statement.numbers)
-            or self._is_answer(statement.choice)
-            or get_close_matches(fold(bare(statement.choice)), self._names, 1, NEARLY)
-        ]
-
-    def _is_like_a_street(self, choice: str) -> bool:
-        return choice.startswith(("New ", "NEW ")) and not is_plain_choice(choice, self._is_folder)
-
-    def _is_answer(self, choice: str) -> bool:
-        return is_plain_choice(choice, self._is_folder) or bool(_NEW.match(choice))
-
-    def _is_an_answer_line(self, line: str) -> bool:
-        return any(
-            max(statement.numbers, default=0) <= len(self._digest.asked) and self._is_answer(statement.choice)
-            for statement in statements_in(line, self._is_folder)
-        )
-
-    def _is_meant_as_answer(self, line: str) -> bool:
-        """Unlike a greeting, a name or "Sent from my phone"."""
-        words = [bare(word) for word in line.split()[:50]]
-        if not words or (len(line) == 1 and line.isupper()):  # an initial
-            return False
-        is_short = self._is_answer(line) or words[0].lower() in ACCEPT
-        is_about_one = any(
-            re.fullmatch(r"#?\d[a-z]?|first|second|third|last|all|both|everything", w.lower()) for w in words
-        )
-        return is_short or (is_about_one and any(len(word) > 1 and self._is_answer(word) for word in words))
-
-    def _is_folder(self, typed: str) -> bool:
-        return fold(typed).strip().strip("/") in self._names
-
-    @cached_property
-    def _names(self) -> set[str]:
-        """Each folder's whole name and its last parts."""
-        paths = [fold(name).split("/") for name in folders.present(self._account.store)]
-        return {"/".join(path[start:]) for path in paths for start in range(len(path))}
 
 
 def _offer(question: Asked) -> str:
@@ -213,7 +153,3 @@ def _offer(question: Asked) -> str:
         for index, option in enumerate(question.options)
     ]
     return f"The choices are {', '.join([*choices, 'keep', 'skip'])}, or a folder's name."
-
-
-def _cited(line: str) -> str:
-    return f'"{shorten(line, 80)}"'

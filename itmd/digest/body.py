@@ -3,49 +3,43 @@
 from __future__ import annotations
 
 import re
-from email import message_from_bytes
-from email.message import Message
 from html.parser import HTMLParser
 
-from itmd.message.charsets import decode
+from itmd.message.entity import split_message
+from itmd.message.mime import TextPart, inline_parts
+
+NARROWEST_WRAP = 60  # bytes; clients wrap at 66 to 78 columns (RFC 3676 §4.2)
 
 _INLINE = frozenset("a abbr b bdi bdo big code em font i mark o:p s small span strong sub sup tt u wbr".split())  # noqa: SIM905
 _UNSEEN = ("style", "script", "title")
-_SOFT_BREAK = re.compile(r"^(?!-- $)([^>\n].*) \n(?=[^>\n])", re.MULTILINE)
+_SOFT_BREAK = re.compile(r"^(?!-- $)([^>\n].*) \n(?=([^>\n]\S*))", re.MULTILINE)
 
 
 def text_of(raw: bytes) -> str:
     """The plain part if it holds anything, else the HTML. Never an attachment or an enclosed message."""
-    parts = _shown_parts(message_from_bytes(raw))
-    for media_type, read in (("text/plain", _read_plain), ("text/html", _read_html)):
-        text = "\n".join(read(part) for part in parts if part.get_content_type() == media_type)
+    parts = list(inline_parts(split_message(raw)))
+    for media_type, read in ((b"text/plain", _read_plain), (b"text/html", _read_html)):
+        text = "\n".join(read(part) for part in parts if part.media_type == media_type)
         if text.strip():
             return text
     return ""
 
 
-def _shown_parts(part: Message) -> list[Message]:
-    if part.get_content_maintype() == "multipart" and part.is_multipart():
-        return [shown for inner in part.get_payload() if isinstance(inner, Message) for shown in _shown_parts(inner)]
-    return [] if part.get_content_disposition() == "attachment" or part.get_filename() else [part]
+def _read_plain(part: TextPart) -> str:
+    if part.parameters.get("format", b"").lower() != b"flowed":
+        return part.text
+    gap = "" if part.parameters.get("delsp", b"").lower() == b"yes" else " "  # RFC 3676 §4.2
+
+    def unwrap(match: re.Match[str]) -> str:
+        """A line that had room for the next word was not wrapped: a keyboard left that space, and its client too."""
+        return match[1] + gap if len(f"{match[1]} {match[2]}".encode()) > NARROWEST_WRAP else match[0]
+
+    return _SOFT_BREAK.sub(unwrap, part.text)
 
 
-def _decoded(part: Message) -> str:
-    data = part.get_payload(decode=True)
-    return decode(data if isinstance(data, bytes) else b"", part.get_content_charset() or "").replace("\r\n", "\n")
-
-
-def _read_plain(part: Message) -> str:
-    text = _decoded(part)
-    if str(part.get_param("format", "")).lower() != "flowed":
-        return text
-    gap = "" if str(part.get_param("delsp", "")).lower() == "yes" else " "  # RFC 3676 §4.2
-    return _SOFT_BREAK.sub(rf"\1{gap}", text)
-
-
-def _read_html(part: Message) -> str:
+def _read_html(part: TextPart) -> str:
     reader = _Lines()
-    reader.feed(_decoded(part).replace("<![", "<!-"))  # HTMLParser fails on a marked section that it does not know
+    reader.feed(part.text.replace("<![", "<!-"))  # HTMLParser fails on a marked section that it does not know
     reader.close()
     return "".join(reader.pieces)
 

@@ -7,19 +7,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 MAX_LINE = 500
-KEEP = ("keep", "stay", "stays", "keep in inbox")
-SKIP = ("skip",)
+KEEP = ("keep", "keep it", "stay", "stays", "keep in inbox")
+SKIP = ("skip", "skip it")
 ACCEPT = ("ok", "okay", "yes")
+NEW = re.compile(r"new(?:\s+folder)?(?:\s*:\s*|\s+|$)(.*)", re.IGNORECASE)
+QUOTES = "\"“”„'‘’`«»「」"
 
 _NUMBER = r"#?(\d\d?)(?!\d)"
-_FIRST = re.compile(rf"(?:[-*•]\s+|[(\"“„']|q(?:uestion)?\s*)?{_NUMBER}", re.IGNORECASE)
-_NEXT = re.compile(rf"\s*(?:(-|–|—|\.\.|~|to\b)|[,、&+]|and\b)\s*{_NUMBER}", re.IGNORECASE)
+_FIRST = re.compile(
+    rf"(?:[-*•]\s+|[(\"“„']|(?:q|question|no\.|nr\.?|and|but|except(?: for)?)\s*)?{_NUMBER}", re.IGNORECASE
+)
+_NEXT = re.compile(rf"\s*(?:([-‐–—−ー~〜]|\.\.|to\b)|[,、&+]|and\b)\s*{_NUMBER}", re.IGNORECASE)
 _GAP = re.compile(r"(?:[\s.:)=、。,–—→-]|(?<=[-=])>)*")
 _NUMBER_AHEAD = r"(?=#?\d\d?(?!\d))"
 _COMMA = re.compile(rf"\s*[,;、]\s*(?:{_NUMBER_AHEAD}|(?=ok(?:ay)?\W*$))", re.IGNORECASE)
 _SPACE = re.compile(rf"(?:\s+(?:and|/|&)\s+|\s+|(?<=[a-z])){_NUMBER_AHEAD}", re.IGNORECASE)
-_OK = re.compile(r"[\"“„']?ok(?:ay)?\b[\s.,;!。\"”“']*(?:(?:thanks|thank you|thx)[\s.,!]*)?", re.IGNORECASE)
-_DECORATION = " \t.,;!。、\"“”„'‘’`*"
+_OK = re.compile(r"[\"“„']?(?:all )?(?:ok(?:ay)?|o\.k)\b[\s.,;!。\"”“']*", re.IGNORECASE)
+_COURTESY = re.compile(
+    r"(?<=\S)(?:[\s.,;!]+(?:thanks|thank you|thx|please|sent from my .*)|\s*[👍🙂😊🙏][🏻-🏿]?)+[\s.!]*$", re.IGNORECASE
+)
+_DECORATION = f" \t.,;!。、*{QUOTES}"
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,11 @@ class Statement:
 def bare(choice: str) -> str:
     """Without the quotes and the full stop that people put around an answer."""
     return choice.strip(_DECORATION)
+
+
+def without_courtesy(text: str) -> str:
+    """Without the thanks, the smiley or the phone's signature at its end."""
+    return _COURTESY.sub("", text)
 
 
 def letter_of(choice: str) -> str | None:
@@ -48,7 +60,10 @@ def statements_in(line: str, is_folder: Callable[[str], bool]) -> Iterator[State
     """Nothing for a line of prose. Names can hold digits and commas, so `is_folder` settles where one ends."""
     rest = line.strip() if len(line) <= MAX_LINE else ""
     while rest:
-        if (ok := _OK.match(rest)) and (ok.end() == len(rest) or _FIRST.match(rest, ok.end())):
+        if _OK.fullmatch(without_courtesy(rest)):
+            yield Statement((), "ok")
+            return
+        if (ok := _OK.match(rest)) and _FIRST.match(rest, ok.end()):
             yield Statement((), "ok")
             rest = rest[ok.end() :]
             continue
@@ -86,5 +101,6 @@ def _take_choice(text: str, is_folder: Callable[[str], bool]) -> tuple[str, str]
         return [(choice, rest) for choice, rest in cuts if _take_numbers(rest, is_folder)[1]]
 
     at_commas = cuts_at(_COMMA)
-    complete = [cut for cut in [(text, ""), *at_commas, *cuts_at(_SPACE)] if is_plain_choice(cut[0], is_folder)]
+    cuts = [(text, ""), (without_courtesy(text), ""), *at_commas, *cuts_at(_SPACE)]
+    complete = [cut for cut in cuts if is_plain_choice(cut[0], is_folder)]
     return max(complete, key=lambda cut: len(cut[0]), default=None) or next(iter(at_commas), (text, ""))

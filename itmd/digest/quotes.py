@@ -23,6 +23,7 @@ _MARK = re.compile(r"\s*(?:[>|]|[^\W\d]{1,12}>)")
 _LINK = re.compile(r"<mailto:[^<>]{0,400}>|\[mailto:[^\[\]]{0,400}\]|\(mailto:[^()]{0,400}\)")
 _WORD = re.compile(r"[^\W_]+")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffc]")
+_HEADING = re.compile(r"[\s*]*\d\d?\.\*? ")
 _SIGNATURE = re.compile(r"\s*(--|—|–)\s*")
 _INTRODUCTION = re.compile(
     r"""  ^\W*[^\W\d][\w -]{0,20}\W{0,2}:.*(@|\bitmd\b)     # From: itmd, in any language
@@ -35,8 +36,16 @@ _INTRODUCTION = re.compile(
 
 
 @dataclass
+class Passage:
+    """The user's own lines, from one quote to the next."""
+
+    is_below_question: bool
+    lines: list[str] = field(default_factory=list)
+
+
+@dataclass
 class Words:
-    own: list[str] = field(default_factory=list)
+    passages: list[Passage]
     doubtful: list[str] = field(default_factory=list)  # within a quote, yet no echo
 
 
@@ -49,17 +58,23 @@ class _Echo:
 def own_words(reply: str, written: Sequence[str]) -> Words:
     """`written` holds each text that the reply may quote."""
     lines = _tidy(reply[:MAX_CHARACTERS]).split("\n")[:MAX_LINES]
-    echoes = _find_echoes(lines, _Source(written))
+    source = _Source(written)
+    echoes = _find_echoes(lines, source)
     lacks_marks = any(
         echo and _WORD.search(line) and not _MARK.match(line) for line, echo in zip(lines, echoes, strict=True)
     )
     is_seamless = all(one.end == other.start for one, other in pairwise(dict.fromkeys(filter(None, echoes))))
-    words, last = Words(), None
-    is_introduced = is_unmarked = in_signature = False
+    words, last = Words([Passage(is_below_question=False)]), None
+    is_introduced = is_unmarked = in_signature = has_heading = False
     for index, (line, echo) in enumerate(zip(lines, echoes, strict=True)):
-        if _MARK.match(line) or echo:
+        if (mark := _MARK.match(line)) or echo:
             is_unmarked = lacks_marks
             last, is_introduced, in_signature = echo or last, False, False
+            unmarked = line[mark.end() :].lstrip("> ") if mark else line
+            has_heading = has_heading or bool(_HEADING.match(unmarked))
+            words.passages.append(Passage(has_heading and not (last and last.end in source.text_ends)))
+            if not echo:
+                words.doubtful.append(unmarked)
         elif _SIGNATURE.fullmatch(line) or in_signature:
             in_signature = True
         elif _INTRODUCTION.search(line[:300]):
@@ -67,7 +82,7 @@ def own_words(reply: str, written: Sequence[str]) -> Words:
         elif line.strip():
             is_inserted = last is not None and (is_seamless or not any(echoes[index:]))
             is_own = not is_introduced and (is_inserted or not is_unmarked)
-            (words.own if is_own else words.doubtful).append(line.strip())
+            (words.passages[-1].lines if is_own else words.doubtful).append(line.strip())
     return words
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import sqlite3
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +13,7 @@ from itmd.digest.answering import Reading
 from itmd.digest.body import text_of
 from itmd.digest.quotes import own_words
 from itmd.errors import InputError, RefusedError
+from itmd.failures import describe
 from itmd.message.parse import parse
 from itmd.message.parsed import Message
 from itmd.sorting.account import Account
@@ -46,7 +48,7 @@ def read_replies(account: Account) -> None:
     for arrival in sorted(_arrivals(account), key=lambda arrival: (arrival.written, arrival.time)):
         with account.store.write():
             try:
-                _count(account, admit(account, arrival.message, arrival.raw), arrival)
+                _count_or_give_up(account, admit(account, arrival.message, arrival.raw), arrival)
             except InputError as reason:
                 log.info("%s: a mail about a digest does not count: %s", account.name, reason)
             arrival.tick_off()
@@ -64,21 +66,40 @@ def _arrivals(account: Account) -> Iterator[_Arrival]:
         yield _Arrival(raw, parse(raw), time, partial(digests.remove_posted, store, posting))
 
 
+def _count_or_give_up(account: Account, digest: Digest, arrival: _Arrival) -> None:
+    """A fault that this reply would cause again must not hold up those after it."""
+    store = account.store
+    try:
+        with store.write():
+            _count(account, digest, arrival)
+    except (InputError, OSError, MemoryError, sqlite3.OperationalError):
+        raise
+    except Exception as error:
+        log.error("%s: a reply to the digest could not be read. %s", account.name, describe(error))
+        log.debug("where it happened", exc_info=True)
+        reply = _record(account, digest, arrival, "", Answering(account))
+        digests.set_complaints(store, reply, ["A fault in itmd kept it from reading any of it. Answer once more."])
+
+
 def _count(account: Account, digest: Digest, arrival: _Arrival) -> None:
     store, message = account.store, arrival.message
     letters = digests.letters_of(store, digest.token)
     words = own_words(text_of(arrival.raw), [text for letter in letters for text in (letter.plain, letter.shown)])
     is_to_note = any(letter.reply and letter.subject in message.subject for letter in letters)
     reading = Reading(account, digest, words, takes_ok=not is_to_note)  # there, "ok" only means "I see"
-    if not reading.wording:
+    if not (wording := reading.meaning.wording):
         raise InputError("it holds no answer")
-    if not _is_second_copy(digests.replies_to(store, digest.token), reading.wording, arrival.dated):
+    if not _is_second_copy(digests.replies_to(store, digest.token), wording, arrival.dated):
         answering = Answering(account)
-        reply = digests.add_reply(
-            store, digest.token, message.message_id, arrival.written, arrival.dated, reading.wording, answering.run
-        )
+        reply = _record(account, digest, arrival, wording, answering)
         digests.set_complaints(store, reply, reading.apply(answering, arrival.written))
         log.info("%s: read a reply to the digest", account.name)
+
+
+def _record(account: Account, digest: Digest, arrival: _Arrival, wording: str, answering: Answering) -> int:
+    return digests.add_reply(
+        account.store, digest.token, arrival.message.message_id, arrival.written, arrival.dated, wording, answering.run
+    )
 
 
 def _is_second_copy(earlier: list[Reply], wording: str, dated: float) -> bool:

@@ -28,6 +28,12 @@ class Content(NamedTuple):
     attachments: tuple[str, ...]
 
 
+class TextPart(NamedTuple):
+    media_type: bytes
+    parameters: dict[str, bytes]
+    text: str  # decoded, with its lines and markup as they came
+
+
 class _Text(NamedTuple):
     text: str
     tagged: dict[str, str]
@@ -49,6 +55,16 @@ def read_content(message: Entity) -> Content:
     )
 
 
+def inline_parts(entity: Entity) -> Iterator[TextPart]:
+    """Of a message within the limits: every alternative, and no attachment or enclosed message."""
+    media_type, parameters, parts = _structure_of(entity, _PLAIN)
+    if parts:
+        for part in parts:
+            yield from inline_parts(split_entity(part))
+    elif media_type.startswith(b"text/") and not (_is_attached(entity) or _name_of(entity, parameters)):
+        yield TextPart(media_type, parameters, _decoded(entity, parameters))
+
+
 def _join(texts: list[str]) -> str:
     return "\n\n".join(texts)[:MAX_TEXT_CHARACTERS]
 
@@ -60,30 +76,20 @@ class _Walk:
 
     def read(self, entity: Entity, depth: int, default_type: bytes) -> list[_Text]:
         _check_limits(entity, depth, self._parts)
-        content_type = entity.fields.get(b"content-type", b"")
-        stated = _MEDIA_TYPE.search(content_type.partition(b";")[0])
-        media_type = stated[0].lower() if stated else default_type  # RFC 2045 §5.2
-        parameters = parameters_of(content_type) if content_type else {}
-        if media_type.startswith(b"multipart/"):
-            if parts := _parts_of(entity.body, parameters.get("boundary", b"")):
-                return self._read_parts(parts, depth + 1, media_type)
-            media_type = _PLAIN
-
-        disposition = entity.fields.get(b"content-disposition", b"")
-        if name := (disposition and parameters_of(disposition).get("filename")) or parameters.get("name"):
+        media_type, parameters, parts = _structure_of(entity, default_type)
+        if parts:
+            return self._read_parts(parts, depth + 1, media_type)
+        if name := _name_of(entity, parameters):
             self.attachments.append(text_of(name))
         if media_type in _MESSAGES:
             return self._read_enclosed(split_message(_body_of(entity)), depth + 1)
         if not media_type.startswith(b"text/"):
             return []
-        text, tagged = self._read_text(_body_of(entity), media_type, parameters)
-        shown = (media_type == _PLAIN or media_type in _MARKED_UP) and not disposition.lower().startswith(b"attachment")
+        text, tagged = self._read_text(_decoded(entity, parameters), media_type, parameters)
+        shown = (media_type == _PLAIN or media_type in _MARKED_UP) and not _is_attached(entity)
         return [_Text(text, tagged, shown)] if text else []
 
-    def _read_text(self, body: bytes, media_type: bytes, parameters: dict[str, bytes]) -> tuple[str, dict[str, str]]:
-        text = decode(body, parameters.get("charset", b"").decode("latin-1"))
-        if "\r" in text:
-            text = text.replace("\r\n", "\n")
+    def _read_text(self, text: str, media_type: bytes, parameters: dict[str, bytes]) -> tuple[str, dict[str, str]]:
         if "\x1b" in text or "\0" in text:
             text = _TERMINAL_CODES.sub("", text)
         if media_type in _MARKED_UP:
@@ -120,6 +126,32 @@ def _check_limits(entity: Entity, depth: int, parts: int) -> None:
     else:
         return
     raise UnreadableMessageError(f"The message has {excess}, which is past itmd's limit. File it yourself.")
+
+
+def _structure_of(entity: Entity, default_type: bytes) -> tuple[bytes, dict[str, bytes], Iterator[bytes] | None]:
+    """Its media type, the type's parameters, and its parts if it has any."""
+    content_type = entity.fields.get(b"content-type", b"")
+    stated = _MEDIA_TYPE.search(content_type.partition(b";")[0])
+    media_type = stated[0].lower() if stated else default_type  # RFC 2045 §5.2
+    parameters = parameters_of(content_type) if content_type else {}
+    if not media_type.startswith(b"multipart/"):
+        return media_type, parameters, None
+    parts = _parts_of(entity.body, parameters.get("boundary", b""))
+    return media_type if parts else _PLAIN, parameters, parts
+
+
+def _name_of(entity: Entity, parameters: dict[str, bytes]) -> bytes | None:
+    disposition = entity.fields.get(b"content-disposition")
+    return (disposition and parameters_of(disposition).get("filename")) or parameters.get("name")
+
+
+def _is_attached(entity: Entity) -> bool:
+    return entity.fields.get(b"content-disposition", b"").lower().startswith(b"attachment")
+
+
+def _decoded(entity: Entity, parameters: dict[str, bytes]) -> str:
+    text = decode(_body_of(entity), parameters.get("charset", b"").decode("latin-1"))
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def _body_of(entity: Entity) -> bytes:

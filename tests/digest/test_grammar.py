@@ -4,7 +4,18 @@ from hypothesis import strategies as st
 
 from itmd.digest.grammar import bare, statements_in
 
-FOLDERS = ("travel", "lists/python", "2027", "10 projects", "2-areas", "tom, 2 cats", "route 66", "旅行")
+FOLDERS = (
+    "travel",
+    "lists/python",
+    "2027",
+    "10 projects",
+    "2-areas",
+    "tom, 2 cats",
+    "route 66",
+    "旅行",
+    "special",
+    "special thanks",
+)
 
 
 def read(line):
@@ -20,8 +31,11 @@ def read(line):
             for line in ("1 a", "1a", "1. a", "1: a", "1) a", "#1 a.", "1 - a", "1 -> a", '"1 a"', "- 1 a")
         ],
         *[(line, "1=a; 2=b") for line in ("1 a, 2 b", "1a;2b", "1 a 2 b", "1a2b", "1 a and 2 b", "1a. 2b.", "1a / 2b")],
-        *[(line, "1,2,3=a") for line in ("1-3 a", "1 – 3: a", "1, 2 and 3 a", "1 to 3 a", "1,2-3a")],
-        *[(line, "=ok") for line in ("ok", "OK.", "Okay, thanks!")],
+        *[(line, "1,2,3=a") for line in ("1-3 a", "1 – 3: a", "1, 2 and 3 a", "1 to 3 a", "1,2-3a", "1〜3 a")],
+        *[(line, "=ok") for line in ("ok", "OK.", "Okay, thanks!", "O.K.", "All ok", "OK 👍🏽")],
+        *[(line, "1=a") for line in ("1 a, thanks!", "1 a please 🙂", "1 a Sent from my phone", "No. 1 a", "1 「a」")],
+        *[(line, "=ok; 2=b") for line in ("Ok, but 2 b", "ok except for 2: b")],
+        ("1 Special thanks", "1=Special thanks"),
         ("ok, 2 b", "=ok; 2=b"),
         ("2 b, ok", "2=b; =ok"),
         ("1) Lists/python", "1=Lists/python"),

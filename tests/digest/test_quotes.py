@@ -35,8 +35,12 @@ def written(sender="Anna", subject="Dinner on Sunday", snippet="Shall we say sev
     return wording.plain(), read_html(page)[0], page
 
 
+def own(words):
+    return [line for passage in words.passages for line in passage.lines]
+
+
 def answers(reply, texts):
-    return [line for line in own_words(reply, texts[:2]).own if list(statements_in(line, "Travel".__eq__))]
+    return [line for line in own(own_words(reply, texts[:2])) if list(statements_in(line, "Travel".__eq__))]
 
 
 def rewrapped(text, width):
@@ -103,7 +107,7 @@ def test_an_earlier_reply_below_a_header_is_no_answer():
     texts = written()
     earlier = f"From: Me\nSubject: RE: Your mail [itmd x]\n\n1 a\n\n{INTRODUCTIONS[4]}{texts[0]}"
     words = own_words(f"1 b\n\n{earlier}", texts[:2])
-    assert (words.own[0], "1 a" in words.own, "1 a" in words.doubtful) == ("1 b", False, True)
+    assert (own(words)[0], "1 a" in own(words), "1 a" in words.doubtful) == ("1 b", False, True)
 
 
 def test_a_signature_ends_where_a_quote_begins():
@@ -133,17 +137,23 @@ def test_links_that_a_client_spells_out():
 
 def test_a_list_that_the_editor_has_numbered():
     page = '<ol><li><p>a</p></li><li>Travel</li></ol><ol start="4"><li>keep</li><li></li></ol>Thanks'
-    assert own_words(from_html(page), []).own == ["1. a", "2. Travel", "4. keep", "Thanks"]
+    assert own(own_words(from_html(page), [])) == ["1. a", "2. Travel", "4. keep", "Thanks"]
 
 
 def test_flowed_lines_are_joined_and_attachments_left_out():
     mail = EmailMessage()
-    mail.set_content("1 new Büro \nund \nHaus\n-- \nAda\n", charset="latin-1", params={"format": "flowed"})
+    long = "1 a, 2 Travel, 3 keep, 4 Lists/python, 5 Receipts, 6 new Büro "
+    mail.set_content(f"{long}\nund \n7 a\n-- \nAda\n", charset="latin-1", params={"format": "flowed"})
     mail.add_attachment("2 a\n", filename="notes.txt")
     enclosed = EmailMessage()
     enclosed.set_content("3 a\n")
     mail.add_attachment(enclosed, disposition="inline")
-    assert text_of(bytes(mail)) == "1 new Büro und Haus\n-- \nAda\n"
+    assert text_of(bytes(mail)) == f"{long}und \n7 a\n-- \nAda\n"
+
+
+@pytest.mark.parametrize("parameters", [b"charset*0*=a; charset*=b", b"charset*=\0''a", b"format*=idna''a", b"name*"])
+def test_parameters_on_which_the_standard_library_fails(parameters):
+    assert text_of(b"Content-Type: text/plain; " + parameters + b"\n\n1 a") == "1 a"
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
@@ -153,4 +163,4 @@ def test_flowed_lines_are_joined_and_attachments_left_out():
 )
 def test_any_body_can_be_read(media_type, parts):
     words = own_words(text_of(b"Content-Type: " + media_type + b"\n\n" + b"".join(parts)), ["itmd filed nothing"])
-    assert all(line and "\n" not in line for line in words.own)
+    assert all(line and "\n" not in line for line in own(words))

@@ -1,10 +1,14 @@
 import re
+import sqlite3
 from html import unescape
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
+
+from itmd.digest import replies
 from itmd.digest.notes import MAX_NOTES
 from itmd.store import answers
-from tests.support.digests import Reader
+from tests.support.digests import Reader, quoted
 from tests.support.world import DAY, ME
 
 
@@ -216,3 +220,73 @@ def test_a_suggested_folder_that_has_gone_is_not_made_again(reader, digest):
     reader.world.directory(digest.options[1][0].name).rename(reader.world.home / "deleted")
     assert reader.reply(digest, "1 a") == {}
     assert "has been deleted" in reader.notes()[0].text
+
+
+@pytest.mark.parametrize("exception", ["but not 2", "but leave the second one", "the 2: Travel"])
+def test_ok_does_not_override_an_exception_that_is_not_understood(reader, digest, exception):
+    assert reader.reply(digest, f"ok\n{exception}\n3 Travel") == {3: "Travel"}
+    assert '"ok" was left out too' in reader.notes()[0].text
+
+
+@pytest.mark.parametrize("line", ["2 New Taxes", "2 Zebras"])
+def test_ok_spares_a_question_whose_answer_is_left_out(reader, digest, line):
+    assert set(reader.reply(digest, f"ok\nThese look right\n{line}")) == {1, 3, 4, 5}
+    assert len(reader.notes()) == 1
+
+
+def test_ok_below_one_question_is_not_taken_for_all(reader, digest):
+    quote = quoted(digest.text)
+    for text in (quote.replace("> 3. ", "ok\n> 3. "), re.search(r"> 2\. .*\n.*\n.*\n", quote)[0] + "Ok\n3 keep"):
+        reader.world.put(reader.compose(digest, text))
+    reader.run()
+    assert reader.moved(digest) == {}
+    assert ["could mean that one or all" in note.text for note in reader.notes()] == [True, True]
+    for number, text in enumerate((quote.replace("> 1. ", "ok\n> 1. "), f"{quote}\nok")):
+        reader.world.put(reader.compose(digest, text, ago=-300 * number))
+        reader.run()
+        assert len(reader.moved(digest)) == 4
+        reader.world.itmd("undo")
+
+
+def test_what_autocorrect_makes_of_an_answer(reader, digest):
+    for folder in ("Mum's", "Work - old"):
+        reader.world.create(folder)
+    text = "1 Mum’s\n2 new Mum’s\n3 Work – old\nI had to think here\n4. New Taxes\n5 new «Kin», thanks"
+    assert reader.reply(digest, text) == {1: "Mum's", 2: "Mum's", 3: "Work - old", 4: "Taxes", 5: "Kin"}
+    assert reader.notes() == []
+
+
+def test_no_folder_is_named_after_words_that_follow_its_name(reader, digest):
+    text = "1 Travel\n2 new Taxes please\n3 new Kin Sent from my phone\n4 new Thanks\n\n1 New Street"
+    assert reader.reply(digest, text) == {1: "Travel", 4: "Thanks"}
+    assert reader.notes()[0].text.count("\n- ") == 3
+
+
+def test_a_signature_above_the_quote_casts_no_doubt_on_answers_below_it(reader, digest):
+    reader.world.put(reader.compose(digest, f"Ada\nSent from my phone\n\n{quoted(digest.text)}\n1 New Taxes"))
+    reader.run()
+    assert reader.moved(digest) == {1: "Taxes"}
+
+
+@pytest.mark.parametrize("text", ["all a", "A b a c a", "No 1 a", "> 1 Travel"])
+def test_a_try_at_an_answer_is_never_dropped_in_silence(reader, digest, text):
+    assert (reader.reply(digest, text), len(reader.notes())) == ({}, 1)
+
+
+@pytest.mark.parametrize(("fault", "is_passing"), [(KeyError(), False), (sqlite3.OperationalError("full"), True)])
+def test_a_fault_in_one_reply_holds_up_no_other(reader, digest, monkeypatch, fault, is_passing):
+    def apply_and_fail(reading, *arguments, apply=replies.Reading.apply):
+        complaints = apply(reading, *arguments)
+        if "Receipts" in reading.meaning.wording:
+            raise fault
+        return complaints
+
+    reader.world.put(reader.compose(digest, "1 Receipts", ago=9))
+    reader.world.put(reader.compose(digest, "2 Travel"))
+    with monkeypatch.context() as patch:
+        patch.setattr(replies.Reading, "apply", apply_and_fail)
+        reader.run()
+    assert reader.moved(digest) == ({} if is_passing else {2: "Travel"})
+    reader.run()
+    assert reader.moved(digest) == ({1: "Receipts", 2: "Travel"} if is_passing else {2: "Travel"})
+    assert ["A fault in itmd" in note.text for note in reader.notes()] == [True] * (not is_passing)
