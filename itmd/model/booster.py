@@ -12,7 +12,6 @@ from itmd.model.features import Vectors, distinct, find, term_of
 
 MAX_LESSONS = 12_000
 MAX_CELLS = 1_000_000  # lessons times folders; each round visits them all
-SHARPNESS = 1.0  # from votes to log-odds
 
 
 def capacity(folders: int) -> int:
@@ -25,7 +24,7 @@ class Booster:
     features: Ids  # ascending; the rules' words are places in this
     folders: Ids
     rules: BoosTexter
-    known: Ids  # the pairs of all firm lessons at the time of training
+    known: Ids  # ascending: the pairs of all firm lessons at the time of training
 
     @classmethod
     def train(cls, lessons: Lessons, vectors: Vectors, rounds: int, known: Ids) -> Booster:
@@ -38,11 +37,11 @@ class Booster:
         chosen = shared.features[trained.words]
         features = distinct(chosen)
         rules = BoosTexter(np.searchsorted(features, chosen), trained.absent, trained.present)
-        return cls(features, folders, rules, known)
+        return cls(features, folders, rules, np.sort(known))
 
     def scores(self, vectors: Vectors, folders: Ids) -> Floats:
         """Messages by `folders`. A folder that is newer than the rules gets the lowest score."""
-        votes = SHARPNESS * self.rules.scores(vectors.over(self.features))
+        votes = self.rules.scores(vectors.over(self.features))
         places, found = find(folders, self.folders)
         scores = np.repeat(votes.min(axis=1, initial=0, keepdims=True), len(folders), axis=1)
         scores[:, found] = votes[:, places[found]]
@@ -52,7 +51,7 @@ class Booster:
         """Folders by features: what each adds by being present."""
         pulls = np.zeros((len(features), len(self.folders)))
         places, found = find(self.features[self.rules.words], features)
-        np.add.at(pulls, places[found], SHARPNESS * (self.rules.present - self.rules.absent)[found])
+        np.add.at(pulls, places[found], (self.rules.present - self.rules.absent)[found])
         return np.asarray((folders[:, None] == self.folders) @ pulls.T)
 
     def listed(self, folders: Ids) -> list[Rule]:

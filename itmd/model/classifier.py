@@ -9,19 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itmd.model import clues
+from itmd.model import claims, clues
 from itmd.model.booster import Booster
-from itmd.model.clues import Clue, Neighbours, Readings
+from itmd.model.clues import Clue, Readings
 from itmd.model.data import NO_FOLDER, STAYS, Floats, Ids, Predictions, Singles
-from itmd.model.features import BLOCK_BITS, Block, Vectors, block_of, distinct
+from itmd.model.features import Block, Vectors
 from itmd.model.naive_bayes import NaiveBayes, Tally
+from itmd.model.neighbourhood import Neighbourhood, Precedents
 from itmd.model.selection import posteriors
-from itmd.model.similarity import Index, nearest
 from itmd.model.window import Window
 
 SUGGESTIONS = 4
-MADE_UP_LABELS = 3  # what a folder's keywords weigh against the lessons that have those words
-MAX_NUDGE = 0.9  # the most belief that keywords or a correction can take from the models
 LASTING_WEIGHT = 0.1  # of a lesson in Naive Bayes. A new one weighs 1 more,
 HALF_LIFE = 300  # which halves with this many lessons after it
 ACTIVITY_HALF_LIFE = 100
@@ -69,12 +67,17 @@ class Classifier:
         return Mix(*np.array([share, 1 - share, self.pool_trust]) @ np.array([BLEND, BAYES_ALONE, FROM_POOL]))
 
     @cached_property
-    def _firm(self) -> tuple[Ids, Index]:
-        return np.flatnonzero(self.window.firm), Index(self.window.vectors.take(self.window.firm))
+    def _firm(self) -> Window:
+        return self.window.take(self.window.firm)
 
     @cached_property
-    def _left(self) -> tuple[Ids, Index]:
-        return np.flatnonzero(~self.window.firm), Index(self.window.vectors.take(~self.window.firm))
+    def _neighbourhoods(self) -> tuple[Neighbourhood, Neighbourhood]:
+        """Apart, so that a heap of mail left in the inbox does not crowd the firm lessons out."""
+        return Neighbourhood(self._firm), Neighbourhood(self.window.take(~self.window.firm))
+
+    @cached_property
+    def _precedents(self) -> list[Precedents]:
+        return [Precedents(self._firm, block, self.folders) for block in (Block.LIST, Block.THREAD)]
 
     def predict(self, vectors: Vectors, ids: Ids | None = None) -> Predictions:
         return self.assess(vectors, ids)[0]
@@ -88,16 +91,7 @@ class Classifier:
             return Predictions(folders, shares, nothing), np.ones((len(vectors), len(self.folders)))
 
         readings = self._read(vectors, ids)
-        if self.booster is None:
-            beliefs = self._beliefs(
-                self._mix.ridge * readings.ridge + self._mix.bayes * readings.bayes + self._priors()
-            )
-        else:
-            beliefs = self._beliefs(self.booster.scores(vectors, self.folders))
-            beliefs = _nudged(beliefs, self._newer_than_rules(self.booster, readings.firm))
-        if self.keywords:
-            beliefs = _nudged(beliefs, self._keyword_claims(vectors))
-
+        beliefs = self._believe(vectors, readings)
         best = targets[np.argsort(-beliefs[:, targets], axis=1, kind="stable")[:, :SUGGESTIONS]]
         folders[:, : best.shape[1]] = self.folders[best]
         shares[:, : best.shape[1]] = np.take_along_axis(beliefs, best, axis=1)
@@ -108,86 +102,47 @@ class Classifier:
 
     def pulls(self, vector: Vectors) -> Floats:
         """Folders by the features of one message: what each adds to the log-odds."""
-        values = vector.matrix.toarray()[0].astype(np.float64)
+        features, values = vector.features, vector.matrix.toarray()[0].astype(np.float64)
         if self.booster is not None:
-            return np.asarray(self.booster.pulls(vector.features, self.folders) * (values > 0))
-        weights = self._mix.bayes * self.bayes.weights(vector.features).toarray() / np.sqrt(values.sum() + 1e-6)
+            pulls = self.booster.pulls(features, self.folders) * (values > 0)
+        else:
+            pulls = self._mix.bayes * self.bayes.weights(features).toarray() * values / np.sqrt(values.sum() + 1e-6)
         if self.coefficients is not None:
-            weights += (
-                self._mix.ridge * (self.window.vectors.over(vector.features)[self.window.firm].T @ self.coefficients).T
-            )
-        return np.asarray(weights * values)
+            pulls += self._mix.ridge * (self._firm.vectors.over(features).T @ self.coefficients).T * values
+        for folder, keys in self.keywords.items():
+            named = np.isin(features, claims.keyword_features(keys))
+            share = claims.MAX_CLAIMED * claims.keyword_say(features[named], self._firm.vectors)
+            pulls[np.searchsorted(self.folders, folder), named] -= np.log1p(-share)
+        return np.asarray(pulls)
 
     def _read(self, vectors: Vectors, ids: Ids | None) -> Readings:
-        ridge, firm = self._compare(self._firm, vectors, ids, self.coefficients)
-        _, left = self._compare(self._left, vectors, ids, None)
-        same_list, same_thread = self._sharing(vectors, Block.LIST), self._sharing(vectors, Block.THREAD)
-        return Readings(self.folders, ridge, self.bayes.scores(vectors), same_list, same_thread, firm, left)
-
-    def _sharing(self, vectors: Vectors, block: Block) -> Singles:
-        """Messages by folders: how often a firm lesson there has one of the message's features of this block."""
-        features, firm = vectors.features[block_of(vectors.features) == block], self.window.firm
-        tally = Tally.of(
-            Vectors(features, self.window.vectors.over(features)[firm].sign()), self.window.lessons.folder[firm]
+        firm, left = self._neighbourhoods
+        near_firm, ridge = firm.compare(vectors, ids, self.coefficients)
+        near_left, _ = left.compare(vectors, ids)
+        same_list, same_thread = (precedents.count(vectors) for precedents in self._precedents)
+        bayes = self.bayes.scores(vectors)
+        return Readings(
+            self.folders,
+            np.zeros_like(bayes) if ridge is None else ridge,
+            bayes,
+            same_list,
+            same_thread,
+            near_firm,
+            near_left,
         )
-        counts = tally.spread(self.folders) @ tally.sums.matrix
-        return np.asarray((vectors.over(features).sign() @ counts.T).toarray())
 
-    def _compare(
-        self, lessons: tuple[Ids, Index], vectors: Vectors, ids: Ids | None, coefficients: Singles | None
-    ) -> tuple[Singles, Neighbours]:
-        """Ridge scores and neighbours come from the same products. No message is its own neighbour."""
-        members, index = lessons
-        ridge = np.zeros((len(vectors), len(self.folders)), np.float32)
-        near = np.zeros((len(vectors), clues.NEIGHBOURS), np.int64)
-        closeness = np.zeros(near.shape, np.float32)
-        if not len(members):
-            return ridge, Neighbours(near, near, closeness)
-        for rows, products in index.products(vectors):
-            if coefficients is not None:
-                ridge[rows] = products @ coefficients
-            if ids is not None:
-                products[ids[rows, None] == self.window.lessons.message[members]] = 0
-            products /= index.lengths
-            near[rows], closeness[rows] = nearest(products, clues.NEIGHBOURS)
-        near = members[near]
-        return ridge, Neighbours(near, self.window.lessons.folder[near], closeness / vectors.lengths()[:, None])
+    def _believe(self, vectors: Vectors, readings: Readings) -> Floats:
+        if self.booster is None:
+            scores = self._mix.ridge * readings.ridge + self._mix.bayes * readings.bayes + self._priors()
+        else:
+            scores = self.booster.scores(vectors, self.folders)
+        only_keywords = (self.sizes == 0) & self.sizes.any()
+        beliefs = posteriors(np.where(only_keywords, -np.inf, scores))
+        if self.booster is not None:
+            beliefs = claims.granted(beliefs, claims.by_new_lessons(readings.firm, self.folders, self.booster.known))
+        return claims.granted(beliefs, claims.by_keywords(vectors, self.folders, self.keywords, self._firm.vectors))
 
     def _priors(self) -> Floats:
-        firm = self.window.firm
-        recency = 0.5 ** (self.window.age[firm] / ACTIVITY_HALF_LIFE)
-        activity = np.bincount(
-            np.searchsorted(self.folders, self.window.lessons.folder[firm]), recency, len(self.folders)
-        )
+        columns = np.searchsorted(self.folders, self._firm.lessons.folder)
+        activity = np.bincount(columns, 0.5 ** (self._firm.age / ACTIVITY_HALF_LIFE), len(self.folders))
         return np.asarray(self._mix.size * np.log(self.sizes + 0.1) + self._mix.activity * np.log(activity + 0.05))
-
-    def _beliefs(self, scores: Floats) -> Floats:
-        """A folder that has only keywords gets nothing from the models."""
-        return posteriors(np.where((self.sizes > 0) | (not self.sizes.any()), scores, -np.inf))
-
-    def _keyword_claims(self, vectors: Vectors) -> Floats:
-        claims = np.zeros((len(vectors), len(self.folders)))
-        for folder, keys in self.keywords.items():
-            features = distinct(np.array(keys, np.int64) << BLOCK_BITS)
-            real_labels = np.bincount(
-                self.window.vectors.over(features)[self.window.firm].indices, minlength=len(features)
-            )
-            say = MADE_UP_LABELS / (MADE_UP_LABELS + real_labels)
-            claims[:, np.searchsorted(self.folders, folder)] = (vectors.over(features) > 0) @ say
-        return claims
-
-    def _newer_than_rules(self, booster: Booster, near: Neighbours) -> Floats:
-        """Boosting is too slow to repeat for each correction. Until then a lesson claims the mail that is like it."""
-        claims = np.zeros((len(near.row), len(self.folders)))
-        unknown = np.flatnonzero(~np.isin(self.window.lessons.pairs(), booster.known))
-        rows, places = np.nonzero(np.isin(near.row, unknown) & (near.cosine > 0))
-        columns = np.searchsorted(self.folders, near.folder[rows, places])
-        np.add.at(claims, (rows, columns), 2 * near.cosine[rows, places] ** 2 / 2**places)
-        return claims
-
-
-def _nudged(beliefs: Floats, claims: Floats) -> Floats:
-    """Beliefs after each folder has taken the share that it claims."""
-    total = claims.sum(axis=1, keepdims=True)
-    taken = np.minimum(total, MAX_NUDGE)
-    return np.asarray((1 - taken) * beliefs + claims * taken / (total + 1e-12))

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itmd.model.data import STAYS, Floats, Ids, Mask, Singles
+from itmd.model.neighbourhood import NEIGHBOURS, Neighbours
 
-NEIGHBOURS = 10
 MAX_ODDS = 12  # log-odds beyond this say nothing more
 
 
@@ -32,15 +32,6 @@ class Clue(IntEnum):
     FOLDER_SIZE = 13  # as a logarithm
     POOL_TRUST = 14
     LEFT = 15  # 1 if the user has read this very message and left it in the inbox
-
-
-@dataclass(frozen=True)
-class Neighbours:
-    """For each message, its nearest lessons, nearest first. A cosine of 0 pads the rows."""
-
-    row: Ids  # in the window
-    folder: Ids
-    cosine: Singles
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class Vectors:
         return Vectors(self.features, self.matrix[rows])
 
     def over(self, features: Ids) -> sparse.csr_array:
-        """The same rows with these columns instead."""
+        """The same rows with these columns instead. Not to be changed in place: it may share their values."""
         if features is self.features:
             return self.matrix
         if len(features) < len(self.features):

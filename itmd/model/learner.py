@@ -32,7 +32,7 @@ from itmd.model.snapshot import Snapshot, Source
 from itmd.model.weighting import chunks
 from itmd.terms import Documents
 
-VERSION = 2  # of the snapshot's layout and the evidence's meaning
+VERSION = 3  # of the snapshot's layout and the evidence's meaning
 SAMPLE = 1000  # messages of the pool that show how much of it would be sorted
 
 

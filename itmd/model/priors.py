@@ -37,7 +37,7 @@ _TYPICAL, _SPREAD = np.array(list(_TABLE.values()), np.float64)[:, :2].T
 _WHICH, _WHICH_WITH_POOL, _ANY = np.array([*(row[2:] for row in _TABLE.values()), _CONSTANTS]).T
 
 # Users differ far more in how predictable they are, and folders too, than in what a clue means.
-WHICH_FOLDER = Prior(np.append(0.1 / _SPREAD, 2), folder_deviation=0.8)
+WHICH_FOLDER = Prior(np.append(0.1 / _SPREAD, 1), folder_deviation=0.8)
 ANY_FOLDER = Prior(np.append(0.15 / _SPREAD, 2), folder_deviation=0.6)
 
 

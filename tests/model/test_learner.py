@@ -118,6 +118,7 @@ def test_a_keyword_fills_an_empty_folder_until_real_labels_outweigh_it(settings)
     learner = Learner.build(mail.material(), settings)
     assert share(learner, mail.fresh(1, 10, "visa"), 7) == 1
     assert share(learner, mail.fresh(1, 10), 7) == 0
+    assert learner.explain(mail.fresh(1, 1, "visa"), 7)[0][0] == key_of("visa")
     for _ in range(15):
         mail.add(1, 1, counts=mail.counts(1, "visa"))
     assert share(learner.updated(mail.material()), mail.fresh(1, 10, "visa"), 1) == 1
