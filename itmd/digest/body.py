@@ -12,6 +12,7 @@ NARROWEST_WRAP = 60  # bytes; clients wrap at 66 to 78 columns (RFC 3676 §4.2)
 
 _INLINE = frozenset("a abbr b bdi bdo big code em font i mark o:p s small span strong sub sup tt u wbr".split())  # noqa: SIM905
 _UNSEEN = ("style", "script", "title")
+_NUMBERED = re.compile(r"\d\d?(?!\d)")
 _SOFT_BREAK = re.compile(r"^(?!-- $)([^>\n].*) \n(?=([^>\n]\S*))", re.MULTILINE)
 
 
@@ -31,8 +32,9 @@ def _read_plain(part: TextPart) -> str:
     gap = "" if part.parameters.get("delsp", b"").lower() == b"yes" else " "  # RFC 3676 §4.2
 
     def unwrap(match: re.Match[str]) -> str:
-        """A line that had room for the next word was not wrapped: a keyboard left that space, and its client too."""
-        return match[1] + gap if len(f"{match[1]} {match[2]}".encode()) > NARROWEST_WRAP else match[0]
+        """Keyboards leave a space after a word. If the next answer had room on that line, it was not wrapped."""
+        has_room = len(f"{match[1]} {match[2]}".encode()) <= NARROWEST_WRAP
+        return match[0] if has_room and _NUMBERED.match(match[2]) else match[1] + gap
 
     return _SOFT_BREAK.sub(unwrap, part.text)
 

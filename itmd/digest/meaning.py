@@ -78,7 +78,7 @@ class Interpreter:
                         '"ok" below a question could mean that one or all of them, so it was left out. '
                         "Put the question's number before it, or write it above the quoted mail."
                     )
-            elif not may_be_signature and self._is_meant_as_answer(line, meaning.accepts_rest):
+            elif not may_be_signature and self._is_meant_as_answer(line, meaning):
                 meaning.unclear.append(f"{cited(line)} does not begin with a question's number, so it was left out.")
                 meaning.spared.update(self._numbers)
             else:
@@ -107,12 +107,12 @@ class Interpreter:
     def _is_answer(self, choice: str) -> bool:
         return is_plain_choice(choice, self._names.knows) or bool(NEW.match(choice))
 
-    def _is_meant_as_answer(self, line: str, follows_ok: bool) -> bool:
+    def _is_meant_as_answer(self, line: str, so_far: Meaning) -> bool:
         """Unlike a greeting, a name or "Sent from my phone"."""
         words = [bare(word) for word in line.split()[:50]]
-        if not words or (line.isupper() and len(line) == 1):  # an initial
+        if not words or (so_far.statements and line.isupper() and len(line) == 1):  # an initial
             return False
-        if self._is_answer(line) or words[0].lower() in ACCEPT or (follows_ok and _EXCEPTION.match(line)):
+        if self._is_answer(line) or words[0].lower() in ACCEPT or (so_far.accepts_rest and _EXCEPTION.match(line)):
             return True
         if all(word in ("a", "b", "c") for word in [words[0].lower(), *words[1:]]):  # a letter for each question
             return True

@@ -79,6 +79,7 @@ def own_words(reply: str, written: Sequence[str]) -> Words:
             in_signature = True
         elif _INTRODUCTION.search(line[:300]):
             is_introduced = True
+            words.doubtful.append(line.strip())
         elif line.strip():
             is_inserted = last is not None and (is_seamless or not any(echoes[index:]))
             is_own = not is_introduced and (is_inserted or not is_unmarked)

@@ -143,12 +143,12 @@ def test_a_list_that_the_editor_has_numbered():
 def test_flowed_lines_are_joined_and_attachments_left_out():
     mail = EmailMessage()
     long = "1 a, 2 Travel, 3 keep, 4 Lists/python, 5 Receipts, 6 new Büro "
-    mail.set_content(f"{long}\nund \n7 a\n-- \nAda\n", charset="latin-1", params={"format": "flowed"})
+    mail.set_content(f"{long}\n2 und \nHaus \n7 a\n-- \nAda\n", charset="latin-1", params={"format": "flowed"})
     mail.add_attachment("2 a\n", filename="notes.txt")
     enclosed = EmailMessage()
     enclosed.set_content("3 a\n")
     mail.add_attachment(enclosed, disposition="inline")
-    assert text_of(bytes(mail)) == f"{long}und \n7 a\n-- \nAda\n"
+    assert text_of(bytes(mail)) == f"{long}2 und Haus \n7 a\n-- \nAda\n"
 
 
 @pytest.mark.parametrize("parameters", [b"charset*0*=a; charset*=b", b"charset*=\0''a", b"format*=idna''a", b"name*"])

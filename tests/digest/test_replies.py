@@ -268,7 +268,7 @@ def test_a_signature_above_the_quote_casts_no_doubt_on_answers_below_it(reader, 
     assert reader.moved(digest) == {1: "Taxes"}
 
 
-@pytest.mark.parametrize("text", ["all a", "A b a c a", "No 1 a", "> 1 Travel"])
+@pytest.mark.parametrize("text", ["all a", "A b a c a", "A\nB", "No 1 a", "1 new Gala 2027 19.30", "> 1 Travel"])
 def test_a_try_at_an_answer_is_never_dropped_in_silence(reader, digest, text):
     assert (reader.reply(digest, text), len(reader.notes())) == ({}, 1)
 
