@@ -12,10 +12,10 @@ from itmd.text import printable
 MAX_QUOTE = 300
 
 
-def quote(said: object, secret: str = "") -> str:
+def quote(said: object, *secrets: str) -> str:
     """A server's words, fit for a terminal or a log."""
     text = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
-    if secret:
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
         text = text.replace(secret, "***")
     return printable(text)[:MAX_QUOTE].strip(" .")
 

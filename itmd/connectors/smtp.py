@@ -27,7 +27,10 @@ def send(settings: Smtp, sender: str, recipient: str, raw: bytes, before_data: C
         _expect(settings, "the message", client.docmd("DATA"))
         before_data()
         stuffed = (b"." * line.startswith(b".") + line + b"\r\n" for line in raw.splitlines())  # RFC 5321 §4.5.2
-        client.send(b"".join(stuffed) + b".\r\n")
+        try:
+            client.send(b"".join(stuffed) + b".\r\n")
+        except OSError as error:  # without its last line, a server takes no message (§4.1.1.4)
+            raise RefusedError(f"{settings.host} did not take all of the message. Check the network.") from error
         _expect(settings, "the message", client.getreply())
 
 
@@ -91,6 +94,7 @@ def _log_in(client: smtplib.SMTP, settings: Smtp, user: str, secret: str) -> Non
             f"{settings.host} offers no login that itmd can use. Check port and security in [digest.smtp]."
         )
     encoded = [b64encode(response.encode()).decode() for response in responses]
+    hidden = [secret, *encoded]  # a server may quote the line that it did not understand
     code, said = (
         client.docmd("AUTH", mechanism)
         if mechanism == "LOGIN"
@@ -98,9 +102,11 @@ def _log_in(client: smtplib.SMTP, settings: Smtp, user: str, secret: str) -> Non
     )
     while code == 334 and encoded:
         code, said = client.docmd(encoded.pop(0))
+    if 400 <= code < 500:  # §6: not the credentials' fault
+        raise ConnectorError(f"{settings.host} takes no login just now: {quote(said, *hidden)}. Try again later.")
     if code != 235:
         raise LoginError(
-            f"{settings.host} refused the login of {user}: {quote(said, secret)}. "
+            f"{settings.host} refused the login of {user}: {quote(said, *hidden)}. "
             "Check the user and the secret in [digest.smtp]."
         )
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from dataclasses import replace
 from datetime import datetime
 from email import policy
@@ -21,8 +20,6 @@ from itmd.sorting.mirror import mirror
 from itmd.store import digests, folders, messages
 from itmd.store.digests import Digest, Fate, Letter
 from itmd.store.folders import OWN_TREE
-
-log = logging.getLogger(__name__)
 
 
 def new_letter(account: Account, route: Route, token: str, title: str, text: str, is_reply: bool) -> EmailMessage:
@@ -69,9 +66,8 @@ def deliver(account: Account, route: Route, mail: EmailMessage, plain: str, abou
     except ConnectorError as error:
         if not (route.smtp and is_noted):
             raise
-        log.warning("%s: the mail may have gone out, so it is not sent again. %s", account.name, error)
-    else:
-        digests.mark_sent(store, letter)
+        raise ConnectorError(f"The mail may have gone out, so it is not sent again. {error}") from error
+    digests.mark_sent(store, letter)
 
 
 def settle(account: Account) -> None:

@@ -190,6 +190,14 @@ def test_a_digest_that_may_have_gone_out_is_not_doubled(reader, server):
     assert [reader.world.where(mail) for mail in reader.backlog].count("Travel") == 1
 
 
+def test_a_digest_in_doubt_is_not_called_sent_and_replaces_none(reader, server):
+    older = reader.world.put(reader.digest(server.outbox).raw)
+    server.refuse = ["hang up"]
+    assert "may have gone out" in reader.world.itmd("digest", "--send", status=1).stderr
+    assert reader.run().refusals == []
+    assert (reader.letters(), len(server.outbox)) == ([older], 2)
+
+
 def test_with_smtp_it_tells_of_its_own_mailbox_failing(reader, server):
     world = reader.world
     world.root.rename(world.home / "away")

@@ -3,6 +3,7 @@
 import smtplib
 import socket
 import stat
+from base64 import b64encode
 from contextlib import contextmanager
 
 import pytest
@@ -12,8 +13,9 @@ from itmd.config.schema import Listener, Smtp
 from itmd.connectors import smtp
 from itmd.connectors.smtp_listener import MAX_BYTES, listening
 from itmd.digest.listening import listen_for_replies
-from itmd.errors import ConnectorError, LoginError
+from itmd.errors import ConnectorError, LoginError, RefusedError
 from tests.support.digests import PASSWORD, submission_server
+from tests.support.proxy import serving
 from tests.support.servers import reserved_port, server_home
 from tests.support.world import ME
 
@@ -55,6 +57,33 @@ def test_nothing_is_sent_unchecked(tmp_path, security, changes, complaint):
         send(server, **changes)
     assert server.outbox == []
     assert PASSWORD not in str(failure.value)
+
+
+@contextmanager
+def curt_server(answers):
+    """It answers each line in turn, with the line itself in place of %b, and hangs up."""
+
+    def talk(connection):
+        connection.sendall(b"220 Hello\r\n")
+        with connection.makefile("rb") as lines:
+            for answer in (b"250-Hello\r\n250 AUTH PLAIN", *answers):
+                connection.sendall(answer.replace(b"%b", lines.readline().strip()) + b"\r\n")
+
+    with serving(talk) as port:
+        yield {"host": "127.0.0.1", "port": port, "security": "none"}
+
+
+def test_a_message_that_is_cut_before_its_end_is_known_not_to_be_sent():
+    with curt_server([b"250 OK", b"250 OK", b"354 Go on"]) as settings, pytest.raises(RefusedError, match="not take"):
+        smtp.send(Smtp(**settings), ME, ME, (b"x" * 998 + b"\n") * 20_000, lambda: None)
+
+
+@pytest.mark.parametrize(("code", "kind"), [(b"500", LoginError), (b"454", ConnectorError)])
+def test_a_server_that_quotes_the_login_gives_no_secret_away(code, kind):
+    with curt_server([code + b" What is %b"]) as settings, pytest.raises(ConnectorError) as failure:
+        smtp.check(Smtp(**settings, user="me", password_command="echo sesame"))
+    assert (failure.type, "AUTH PLAIN ***" in str(failure.value)) == (kind, True)
+    assert b64encode(b"\0me\0sesame").decode() not in str(failure.value)
 
 
 @contextmanager
