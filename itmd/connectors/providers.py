@@ -1,4 +1,4 @@
-"""IMAP settings from an address alone, as each provider documents them. Nothing is looked up on the network."""
+"""IMAP settings from an address alone. Nothing is looked up on the network."""
 
 from __future__ import annotations
 

@@ -104,6 +104,15 @@ def test_itmds_own_message_goes_to_the_trash(gmail, connect):
     assert [message.labels for message in gmail.messages] == [{"INBOX"}, {TRASH}]
 
 
+@pytest.mark.parametrize("folder", ["INBOX", "Travel"])
+def test_deleting_takes_no_other_label_off(gmail, connect, folder):
+    for number, other in enumerate(("Receipts", SENT, IMPORTANT)):
+        gmail.add(letter(number), folder, other)
+    mailbox = connect()
+    mailbox.delete(folder, keys(mailbox, folder))
+    assert [message.labels for message in gmail.messages] == [{"Receipts"}, {SENT}, {TRASH}]
+
+
 def test_keep_in_inbox_is_refused_where_it_would_duplicate_mail(new_account):
     account = new_account(keep_in_inbox=True)
     for _ in range(2):

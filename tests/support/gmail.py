@@ -115,6 +115,12 @@ class _Conversation:
         rows = []
         for uid, message in self._chosen(uid_set).items():
             body = f" BODY[] {{{len(message.raw)}}}\r\n{message.raw.decode('latin-1')}" if "BODY" in items[-1] else ""
+            if "LABELS" in items[-1]:
+                names = (
+                    rf"\\{_SYSTEM.get(label, 'Inbox')}" if label in (*_SYSTEM, "INBOX") else label
+                    for label in message.labels
+                )
+                body = ' X-GM-LABELS ("{}")'.format('" "'.join(names))
             rows.append(f"{uid} FETCH (UID {uid} FLAGS ({' '.join(message.flags)}){body})")
         return *rows, "OK Success"
 

@@ -64,8 +64,8 @@ def list_folders(session: Session) -> Listing:
     folders = {INBOX: Folder(INBOX, Role.INBOX, False)}
     separators = {}
     for raw_attributes, raw_separator, raw_path, *_ in rows:
-        attributes = {_text(attribute).lower() for attribute in raw_attributes}
-        path, separator = _text(raw_path), _text(raw_separator or b"")
+        attributes = {text_of(attribute).lower() for attribute in raw_attributes}
+        path, separator = text_of(raw_path), text_of(raw_separator or b"")
         separators[path.upper()] = separator
         if path.upper() == INBOX or attributes & {r"\noselect", r"\nonexistent"}:  # §5.1, §7.2.2
             continue
@@ -84,7 +84,7 @@ def list_folders(session: Session) -> Listing:
     statuses = _statuses(answers)
     if session.selection:  # §6.3.10: the status of the open folder may be stale
         statuses.pop(session.selection.path, None)
-    return Listing(folders, prefix, separators.get(INBOX, _text(rows[0][1] or b"")), statuses)
+    return Listing(folders, prefix, separators.get(INBOX, text_of(rows[0][1] or b"")), statuses)
 
 
 def status_of(session: Session, path: str) -> Status | None:
@@ -104,8 +104,8 @@ def _namespaces(session: Session) -> tuple[str, tuple[str, ...]]:
     if not session.offers("NAMESPACE"):
         return "", ()
     personal, others, shared = next(_responses(session.run("NAMESPACE"), "NAMESPACE"), (None, None, None))
-    own = [_text(space[0]) for space in personal or ()]
-    foreign = tuple(_text(space[0]) for space in (*(others or ()), *(shared or ())))
+    own = [text_of(space[0]) for space in personal or ()]
+    foreign = tuple(text_of(space[0]) for space in (*(others or ()), *(shared or ())))
     prefix = own[0] if own and "" not in own else ""
     return prefix, tuple(other for other in foreign if not prefix.startswith(other))
 
@@ -113,8 +113,8 @@ def _namespaces(session: Session) -> tuple[str, tuple[str, ...]]:
 def _statuses(answers: Answers) -> dict[str, Status]:
     found = {}
     for path, items in _responses(answers, "STATUS"):
-        values = {_text(name).upper(): value for name, value in zip(items[::2], items[1::2], strict=False)}
-        found[_text(path)] = Status(*(values.get(name, 0) for name in STATUS_ITEMS.strip("()").split()))
+        values = {text_of(name).upper(): value for name, value in zip(items[::2], items[1::2], strict=False)}
+        found[text_of(path)] = Status(*(values.get(name, 0) for name in STATUS_ITEMS.strip("()").split()))
     return found
 
 
@@ -131,7 +131,7 @@ def _responses(answers: Answers, kind: str) -> Iterator[Any]:
             pieces = []
 
 
-def _text(atom: bytes | int | None) -> str:
+def text_of(atom: bytes | int | None) -> str:
     """The parser takes a folder named 2024 for a number, and one named NIL for nothing."""
     if isinstance(atom, bytes):
         return atom.decode(errors="replace")

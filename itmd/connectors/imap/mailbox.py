@@ -14,7 +14,7 @@ from itmd.connectors.base import Changes, Fetched, Flag, Mailbox
 from itmd.connectors.imap import idle, uids
 from itmd.connectors.imap.changes import Cursor, archive_changes, folder_changes, is_unchanged
 from itmd.connectors.imap.download import download, whole
-from itmd.connectors.imap.listing import Folder, Listing, list_folders
+from itmd.connectors.imap.listing import Folder, Listing, list_folders, text_of
 from itmd.connectors.imap.session import Answers, Session, Status, quoted
 from itmd.errors import ConfigError, ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
@@ -103,11 +103,9 @@ class ImapMailbox(Mailbox):
 
     def delete(self, folder: str, keys: Sequence[str]) -> None:
         source = self._find(folder)
-        # On Gmail, expunging only takes a label off.
-        trash = self._trash() if self._is_gmail() else None
         for batch in uids.batches(uids.from_keys(self._open_to_change(source), keys)):
-            if trash and trash != source:
-                self._session.run("UID", "MOVE", uids.pack(batch), quoted(trash.path))
+            if self._is_gmail():
+                self._delete_on_gmail(source, batch)
             else:
                 self._remove(batch)
 
@@ -135,9 +133,19 @@ class ImapMailbox(Mailbox):
             raise RefusedError(f"{self._settings.host} has no folder {name}. Create it, or choose another.")
         return listing.folders[name]
 
-    def _trash(self) -> Folder | None:
-        folders = (self._listing or self._list()).folders
-        return next((folder for folder in folders.values() if folder.role is Role.TRASH), None)
+    def _delete_on_gmail(self, source: Folder, batch: Sequence[int]) -> None:
+        """Expunging only takes a label off, and the Trash takes all of them, so it gets only what has no other."""
+        folders = (self._listing or self._list()).folders.values()
+        trash = next((folder for folder in folders if folder.role is Role.TRASH), None)
+        archive = next((folder for folder in folders if folder.is_all_mail), None)
+        own = {source.path, r"\Inbox" if source.path == INBOX else "", r"\Important"}
+        for uid, answer in self._session.fetch(batch, "X-GM-LABELS").items():
+            labels = answer.get(b"X-GM-LABELS")
+            is_only_here = labels is not None and own.issuperset(map(text_of, labels))
+            if (target := trash if is_only_here and trash else archive) and target != source:
+                self._session.run("UID", "MOVE", str(uid), quoted(target.path))
+            elif is_only_here:
+                self._remove([uid])
 
     def _take_status(self, folder: Folder) -> Status | None:
         if self._listing and time.monotonic() - self._listed_at < STATUS_SECONDS:
