@@ -56,6 +56,7 @@ def test_a_view_does_not_wait_for_slow_parts(filer, site, monkeypatch):
     monkeypatch.setattr(desk, "PATIENCE_SECONDS", 0)
     for view in [*VIEWS, "messages/1"]:
         page.get(view)
+        page.request(view, headers={"X-Refresh": "yes"})  # a question comes first, without waiting for the rest
         assert not page.request(view, headers={"X-Refresh": "yes"}).css("[data-pending]"), view
 
 
