@@ -114,7 +114,7 @@ class Interpreter:
             return False
         if self._is_answer(line) or words[0].lower() in ACCEPT or (so_far.accepts_rest and _EXCEPTION.match(line)):
             return True
-        if all(word in ("a", "b", "c") for word in [words[0].lower(), *words[1:]]):  # a letter for each question
+        if all(re.fullmatch("[a-e]", word) for word in [words[0].lower(), *words[1:]]):  # a letter for each question
             return True
         # A lone letter is also a word of prose, but hardly the last one.
         choices = [word for word in words if len(word) > 1] + words[-1:]

@@ -268,7 +268,7 @@ def test_a_signature_above_the_quote_casts_no_doubt_on_answers_below_it(reader, 
     assert reader.moved(digest) == {1: "Taxes"}
 
 
-@pytest.mark.parametrize("text", ["all a", "A b a c a", "A\nB", "No 1 a", "1 new Gala 2027 19.30", "> 1 Travel"])
+@pytest.mark.parametrize("text", ["all a", "A b e c a", "A\nB", "No 1 a", "1 new Gala 2027 19.30", "> 1 Travel"])
 def test_a_try_at_an_answer_is_never_dropped_in_silence(reader, digest, text):
     assert (reader.reply(digest, text), len(reader.notes())) == ({}, 1)
 
@@ -290,3 +290,12 @@ def test_a_fault_in_one_reply_holds_up_no_other(reader, digest, monkeypatch, fau
     reader.run()
     assert reader.moved(digest) == ({1: "Receipts", 2: "Travel"} if is_passing else {2: "Travel"})
     assert ["A fault in itmd" in note.text for note in reader.notes()] == [True] * (not is_passing)
+
+
+def test_ok_beside_existing_folders_does_what_each_question_showed(filer):
+    reader = Reader(filer, ("Family", "Chess") * 8, history=0)
+    digest = reader.digest()
+    shown = re.findall(r"(?m)^   a\) (new folder )?(\S+)", digest.text)
+    assert reader.reply(digest, "ok") == {number: name for number, (_, name) in enumerate(shown, 1)}
+    promise = re.search(r'"ok" accepts.*', digest.text)[0]
+    assert [name in promise for _, name in shown] == [bool(is_new) for is_new, _ in shown]
