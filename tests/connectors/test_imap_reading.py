@@ -207,11 +207,15 @@ def test_a_folder_name_is_never_a_command(new_account):
     assert "Travel" in account.mailbox.folders()
 
 
-def test_a_silent_server_is_an_error_and_the_next_call_reconnects(new_account):
-    account = with_three(new_account(timeout_seconds=2))
+def test_a_silent_server_is_an_error_and_the_next_call_reconnects(new_account, monkeypatch):
+    monkeypatch.setattr(session, "TRUSTED_SECONDS", float("inf"))
+    account = with_three(new_account(timeout_seconds=77))
     keys = account.keys()
+    connection = account.mailbox._session.ready().socket()
+    assert connection.gettimeout() == 77
+    connection.settimeout(0.1)  # only now, or a busy machine would time out elsewhere too
     account.proxy.stall()
-    with pytest.raises(ConnectorError, match="did not answer within 2 seconds"):
+    with pytest.raises(ConnectorError, match="did not answer within 77 seconds"):
         fetched(account, keys)
     assert fetched(account, keys) == [ONE, TWO, THREE]
 

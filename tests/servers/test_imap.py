@@ -197,24 +197,32 @@ def test_a_first_sync_takes_the_newest_first_and_resumes(new_account, tmp_path, 
     assert all(map(world.id_of, raws[:3]))
 
 
-def test_accounts_that_are_down_or_silent_hold_up_no_other(new_filer):
-    world = new_filer()
-    with reserved_port() as closed, serving(lambda client: client.recv(1)) as silent:
+def test_accounts_that_are_down_or_silent_hold_up_no_other(new_account, tmp_path):
+    """By rules, so that it depends neither on what the model decides nor on how long learning takes."""
+    world, log = DovecotWorld(tmp_path, new_account()).with_history(1), tmp_path / "log"
+    world.run()
+    topics = ("Travel", "Receipts")
+    rules = "".join(f'[[accounts.home.rules]]\nsender = "{to}@example.net"\nfolder = "{to}"\n' for to in topics)
+    with reserved_port() as closed, serving(lambda client: client.recv(1)) as silent, log.open("w") as errors:
         others = (("down", closed), ("silent", silent))
         tables = [
             table(f"accounts.{name}", replace(world.settings, port=port, timeout_seconds=900)) for name, port in others
         ]
-        world.configure(top="\n".join(["page.enabled = false", *tables]))
+        world.configure(top="\n".join(["page.enabled = false", *tables]), account=rules)
         command = [Path(sys.executable).with_name("itmd"), "--config", world.config_path, "run"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
+        with subprocess.Popen(command, stderr=errors) as daemon:
+
+            def wait_for(words):
+                wait_until(lambda: daemon.poll() is not None or words in log.read_text(), f"{words!r} in {log}", 240)
+                assert daemon.poll() is None, log.read_text()
+
             try:
-                for topic in ("Travel", "Receipts"):
-                    raw = world.deliver(topic)
-                    wait_until(lambda raw=raw, topic=topic: daemon.poll() or world.user.copies(topic, raw), "filing")
-                    assert daemon.poll() is None, daemon.stderr.read()
+                wait_for(f"127.0.0.1:{closed} refused the connection")
+                for topic in topics:
+                    raw = world.deliver(topic, From=f"{topic}@example.net")
+                    wait_for(f" to {topic}")
+                    assert world.where(raw) == topic
             finally:
                 daemon.terminate()
-            log = daemon.communicate(timeout=60)[1]
     assert daemon.returncode == 0
-    assert f"127.0.0.1:{closed} refused the connection" in log
-    assert "Traceback" not in log
+    assert "Traceback" not in log.read_text()
