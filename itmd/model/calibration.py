@@ -15,10 +15,9 @@ from itmd.model.data import STAYS, Basis, Floats, Ids, Outcomes, Purpose, Single
 from itmd.model.logistic import Cases, Logistic, Prior, sigmoid, with_constant
 
 HALF_LIFE = 2000  # of an outcome's weight, in outcomes
-FOCUS = 2  # only high confidence has to be exact, so an outcome weighs its prior chance to this power,
-MIN_WEIGHT = 0.1  # but at least this
+MIN_PROMISE = 0.3
 RECENT_AUDITS = 30
-NEGLECT_SLOPE = 1.5
+NEGLECT_SLOPE = 1.5  # log-odds of neglect for each of likeness to filed mail, until answers say otherwise
 NEGLECT = Prior(np.array([0.7, 3]), folder_deviation=0.7)
 
 
@@ -62,13 +61,14 @@ class Calibration:
     @classmethod
     def fit(cls, outcomes: Outcomes) -> Calibration:
         which_cases, any_cases = _which(outcomes.evidence, outcomes.guess), _any(outcomes.evidence, outcomes.guess)
-        weights = 0.5 ** (np.arange(len(outcomes))[::-1] / HALF_LIFE)
-        weights *= np.maximum(sigmoid(which_cases.baseline) ** FOCUS, MIN_WEIGHT)
+        # Only high confidence has to be exact, so an outcome weighs less the more doubtful its guess was.
+        promise = np.maximum(sigmoid(which_cases.baseline), MIN_PROMISE)
+        weights = promise * 0.5 ** (np.arange(len(outcomes))[::-1] / HALF_LIFE)
         filed, left = outcomes.truth != STAYS, outcomes.basis == Basis.LEFT
 
         unseen = outcomes.basis == Basis.UNCORRECTED
         right = (outcomes.truth == outcomes.guess) * np.where(unseen, _audited_precision(outcomes), 1)
-        which = Logistic.fit(which_cases, right, weights * filed, priors.WHICH_FOLDER)
+        which = Logistic.fit(which_cases, right, weights * promise * filed, priors.WHICH_FOLDER)
         neglect = Neglect.fit(outcomes, weights)
         belongs = np.where(left, neglect.chance(any_cases) if neglect else 0.0, filed)
         anywhere = Logistic.fit(any_cases, belongs, weights, priors.ANY_FOLDER)
