@@ -28,7 +28,8 @@ from itmd.model.data import (
     Settings,
 )
 from itmd.model.features import Vectors, term_of
-from itmd.model.snapshot import Snapshot, Source
+from itmd.model.snapshot import Snapshot
+from itmd.model.source import Source
 from itmd.model.weighting import chunks
 from itmd.terms import Documents
 

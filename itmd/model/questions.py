@@ -28,30 +28,33 @@ SETTLED_CONFLICT_SHARE = 2 / 3  # once it is known that the user leaves mail tha
 TIDY_CONFLICT_SHARE = 1 / 8  # once it is known that they don't
 
 CONFLICTS_TO_SETTLE = 30
-CONFLICTS_TO_TRUST = 6  # this many answers in a row of "it stays" show a tidy user
-CONFLICT_CONFIDENCE = 0.7
+CONFLICTS_TO_TRUST = 6  # so many answers that name no folder show a tidy user
+RECENT_CONFLICTS = 12
+CONFLICT_CONFIDENCE = 0.7  # in the folder, supposing that it belongs in one
 CONFLICT_LIKENESS = 0.7  # how likely such mail must be to get filed, compared with all mail
 CONFLICT_SHORTLIST = 0.2  # the surest share of the recent mail that was left
 RECENT_OUTCOMES = 600
 ANSWERS_BEFORE_SPOT_CHECKS = 40
-SPOT_CHECK_CONFIDENCE = 0.8
+SPOT_CHECK_CONFIDENCE = 0.8  # below the gate's floor, or a gate that is too shy would never find out
 
 
 def choose_questions(learner: Learner, outcomes: Outcomes, count: int, seed: int) -> list[Question]:
     """`count` questions, if the pool has that many. The learner must have been built or updated."""
     assert learner.material is not None
     chooser = _Chooser(learner, learner.material.pool, usable(outcomes), count, np.random.default_rng(seed))
-    for step in (
-        chooser.audits,
-        chooser.conflicts,
-        chooser.spot_checks,
-        chooser.typical,
-        chooser.uncertain,
-        chooser.any,
-    ):
+    testing = chooser.audits, chooser.conflicts, chooser.spot_checks
+    teaching = chooser.typical, chooser.uncertain, chooser.whatever_is_left
+    for step in (*testing, *teaching):
         if chooser.missing and len(chooser.unasked()):
             step()
     return chooser.chosen
+
+
+def _conflict_share(outcomes: Outcomes) -> float:
+    named = outcomes.truth[outcomes.was_left] != STAYS
+    if len(named) >= CONFLICTS_TO_TRUST and not named[-RECENT_CONFLICTS:].any():
+        return TIDY_CONFLICT_SHARE
+    return CONFLICT_SHARE if len(named) < CONFLICTS_TO_SETTLE else SETTLED_CONFLICT_SHARE
 
 
 @dataclass
@@ -81,11 +84,7 @@ class _Chooser:
         left = left[left >= len(outcomes) - RECENT_OUTCOMES]
         if not len(left):
             return
-        named = outcomes.truth[outcomes.was_left] != STAYS
-        share = CONFLICT_SHARE if len(named) < CONFLICTS_TO_SETTLE else SETTLED_CONFLICT_SHARE
-        if len(named) >= CONFLICTS_TO_TRUST and not named[-CONFLICTS_TO_TRUST * 2 :].any():
-            share = TIDY_CONFLICT_SHARE
-        quota, calibration = self._quota(share), self._calibration
+        quota, calibration = self._quota(_conflict_share(outcomes)), self._calibration
         surest = left[np.argsort(-calibration.held_out[left])][: max(quota, int(CONFLICT_SHORTLIST * len(left)))]
         has_clear_folder = sigmoid(calibration.which_folder.held_out) >= CONFLICT_CONFIDENCE
         looks_filed = sigmoid(calibration.any_folder.held_out) >= CONFLICT_LIKENESS * np.mean(outcomes.truth != STAYS)
@@ -118,8 +117,8 @@ class _Chooser:
             rows = most_uncertain(strategy, classifier, candidates, beliefs, self.missing, self.rng)
             self._add(candidates.message[rows], Purpose.UNCERTAIN)
 
-    def any(self) -> None:
-        """Whatever is left, such as copies of one message."""
+    def whatever_is_left(self) -> None:
+        """Copies of one message, say, which make only one cluster."""
         self._add(self.rng.permutation(self._unfiled()), Purpose.UNCERTAIN if self._is_trained else Purpose.TYPICAL)
         self._add(self.rng.permutation(self.unasked()), Purpose.AUDIT)
 

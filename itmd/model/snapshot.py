@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from itmd.model import booster, landscape, window
+from itmd.model import landscape, window
 from itmd.model.booster import Booster
 from itmd.model.classifier import LASTING_WEIGHT, Classifier
-from itmd.model.data import Basis, Ids, Lessons, Material, Settings
-from itmd.model.features import Vectors, distinct, find, stack
+from itmd.model.data import NO_IDS, Basis, Ids, Lessons, Material, Settings
+from itmd.model.features import distinct, find
 from itmd.model.fitting import assemble, with_pool, with_ridge
 from itmd.model.landscape import Landscape
 from itmd.model.naive_bayes import NO_TALLY, Tally
+from itmd.model.source import Source
 from itmd.model.spreading import trust_in_pool
-from itmd.model.weighting import Weighting, chunks
+from itmd.model.weighting import Weighting
 from itmd.model.window import NO_WINDOW, Window
 
 MAX_CORRECTED = 200
@@ -33,37 +34,9 @@ MAX_UNBOOSTED = 200
 
 
 @dataclass(frozen=True)
-class Source:
-    """Weighted vectors for the material's messages."""
-
-    material: Material
-    settings: Settings
-    weighting: Weighting
-
-    def vectors(self, messages: Ids) -> Vectors:
-        parts = [
-            self.weighting.vectors(self.material.read(messages[rows]), self.settings) for rows in chunks(len(messages))
-        ]
-        return parts[0] if len(parts) == 1 else stack(parts)
-
-    def tally(self, lessons: Lessons, weight: float = LASTING_WEIGHT) -> Tally:
-        # Folder by folder, the parts hardly overlap, so together they are little bigger than their sum.
-        lessons = lessons.take(np.argsort(lessons.folder, kind="stable"))
-        parts = (lessons.take(rows) for rows in chunks(len(lessons)))
-        return Tally.merge([Tally.of(self.vectors(part.message), part.folder, weight) for part in parts])
-
-    def booster(self, firm: Lessons) -> Booster | None:
-        if self.settings.model != "boostexter":
-            return None
-        size = booster.capacity(len(distinct(firm.folder)))
-        chosen = firm.take(window.choose(firm, window.ages(firm, firm.message[:0]), size))
-        return Booster.train(chosen, self.vectors(chosen.message), self.settings.boosting_rounds, firm.pairs())
-
-
-@dataclass(frozen=True)
 class Snapshot:
     weighting: Weighting
-    surveyed: int  # how many messages the weighting was measured on
+    measured: int  # how many messages the weighting was measured on
     changes: int  # how many lessons have been added or taken back since it was built
     corrected: Ids  # the messages that the user has labelled last
     lessons: Lessons
@@ -79,14 +52,14 @@ class Snapshot:
     @classmethod
     def build(cls, material: Material, settings: Settings, previous: Snapshot | None) -> Snapshot:
         lessons, firm = material.lessons, material.lessons.firm()
-        messages = all_messages(material)
+        messages = _all_messages(material)
         weighting = Weighting.measure(messages, material.read, settings, _keyword_keys(material))
         source = Source(material, settings, weighting)
-        corrected = previous._corrected_by(lessons) if previous else messages[:0]
+        corrected = previous._corrected_by(lessons) if previous else NO_IDS
         surveyed = previous.landscape if previous else None
-        if not len(wanted := landscape_messages(material)):
+        if not len(wanted := _landscape_messages(material)):
             surveyed = None
-        elif not covers(surveyed, wanted):
+        elif not _covers(surveyed, wanted):
             surveyed = Landscape.survey(wanted, source.vectors(wanted))
         built = source.tally(firm)
         fitted = _fit(source, (built, NO_TALLY), _window(source, NO_WINDOW, corrected), source.booster(firm), surveyed)
@@ -114,11 +87,11 @@ class Snapshot:
         firm = np.count_nonzero(self.lessons.basis != Basis.LEFT)
         if self.classifier.booster and self.changes > min(STALE_RULES * firm, MAX_UNBOOSTED):
             return True
-        wanted = landscape_messages(material)
+        wanted = _landscape_messages(material)
         return bool(
             self.changes > max(STALE_LESSONS * firm, MIN_STALE)
-            or len(all_messages(material)) > (1 + STALE_GROWTH) * self.surveyed
-            or (len(wanted) and not covers(self.landscape, wanted))
+            or len(_all_messages(material)) > (1 + STALE_GROWTH) * self.measured
+            or (len(wanted) and not _covers(self.landscape, wanted))
             or self.weighting.bans(_keyword_keys(material))
         )
 
@@ -130,20 +103,20 @@ class Snapshot:
         return np.concatenate([self.corrected, by_user])[-MAX_CORRECTED:]
 
 
-def all_messages(material: Material) -> Ids:
+def _all_messages(material: Material) -> Ids:
     return distinct(np.concatenate([material.lessons.message, material.pool.message]))
 
 
-def landscape_messages(material: Material) -> Ids:
+def _landscape_messages(material: Material) -> Ids:
     """What a landscape should hold: some lessons and the latest of the pool. Nothing if none is needed."""
     firm, pool = material.lessons.firm(), material.pool.message
     if len(pool) < MIN_LANDSCAPE or (len(firm) > FEW_LESSONS and not trust_in_pool(material.lessons, len(pool))):
-        return pool[:0]
+        return NO_IDS
     labelled = firm.message[-window.MAX_FIRM :]
     return distinct(np.concatenate([labelled, pool[len(labelled) - landscape.MAX_MESSAGES :]]))
 
 
-def covers(surveyed: Landscape | None, wanted: Ids) -> bool:
+def _covers(surveyed: Landscape | None, wanted: Ids) -> bool:
     return surveyed is not None and bool(np.isin(wanted, surveyed.message).mean() >= LANDSCAPE_COVERAGE)
 
 
