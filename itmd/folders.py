@@ -58,13 +58,14 @@ _USUAL_NAMES = {
 }
 _ROLE_BY_NAME = {name.strip().casefold(): role for role, names in _USUAL_NAMES.items() for name in names.split(",")}
 _SPECIAL_AT_ANY_DEPTH = ("inbox", "drafts", "outbox", "all mail", "entwürfe", "brouillons", "borradores", "bozze")
+_SMART_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
 _GMAIL_PREFIXES = ("[gmail]", "[google mail]")
 _DATED = re.compile(r"(19|20)\d\d([-_. ]?(\d\d?|q[1-4]))?|\d\d?")
 
 
 def fold(name: str) -> str:
-    """The form in which two spellings of a name compare equal."""
-    return unicodedata.normalize("NFKC", name).casefold()
+    """The form in which two spellings of a name compare equal, also after a phone has curled its quotes."""
+    return unicodedata.normalize("NFKC", name).casefold().translate(_SMART_PUNCTUATION)
 
 
 def role_of(name: str, known: Mapping[str, Role]) -> Role:

@@ -97,7 +97,7 @@ class Reading:
         if letter and (ord(letter) - ord("a") < len(question.options) or not self._names.knows(word)):
             return self._suggestion(question, letter)
         if name := next(filter(self._names.knows, (choice, word)), None):
-            return self._names.respell(name), False
+            return name, False
         if new := NEW.fullmatch(word):
             return self._new_name(question, word, new[1]), True
         if both := _LETTER_AND_NAME.fullmatch(word):  # copied from the digest: "a) Travel"
@@ -134,7 +134,7 @@ class Reading:
             is_near = any(fold(near).rpartition("/")[2].startswith("new ") for near in error.choices[:1])
             if is_near and not typed.lower().startswith("new folder"):
                 raise InputError(f'{error} To make a folder, write "new folder" and its name.') from None
-        return self._names.respell(bare(name))
+        return bare(name)
 
     def _may_end_in_other_words(self, name: str) -> bool:
         ends = (name[space.end() :] for space in re.finditer(r"\s(?=\d)", name))

@@ -8,7 +8,6 @@ from difflib import get_close_matches
 from itmd.folders import fold
 
 NEARLY = 0.8  # how alike a misspelt name is to a folder's
-_SMART_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
 
 
 class FolderNames:
@@ -16,20 +15,14 @@ class FolderNames:
 
     def __init__(self, names: Iterable[str]) -> None:
         paths = [name.split("/") for name in names]
-        ends = ["/".join(path[start:]) for path in paths for start in range(len(path))]
-        self._exact = set(map(fold, ends))
-        self._by_plain_form = {_plain(end): end for end in ends}
+        self._ends = {_plain("/".join(path[start:])) for path in paths for start in range(len(path))}
 
     def knows(self, typed: str) -> bool:
-        return _plain(typed) in self._by_plain_form
+        return _plain(typed) in self._ends
 
     def nearly_knows(self, typed: str) -> bool:
-        return bool(get_close_matches(_plain(typed), self._by_plain_form, 1, NEARLY))
-
-    def respell(self, typed: str) -> str:
-        """With the folder's own quotes and dashes, where autocorrect has changed them."""
-        return typed if fold(typed) in self._exact else self._by_plain_form.get(_plain(typed), typed)
+        return bool(get_close_matches(_plain(typed), self._ends, 1, NEARLY))
 
 
 def _plain(name: str) -> str:
-    return fold(name).translate(_SMART_PUNCTUATION).strip().strip("/")
+    return fold(name).strip().strip("/")

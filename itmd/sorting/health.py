@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from itmd.errors import ItmdError
+from itmd.failures import describe
 from itmd.sorting import hooks
 from itmd.sorting.account import Account
 from itmd.store import sources
@@ -22,9 +23,9 @@ def watched(account: Account, source: str) -> Iterator[list[str]]:
     problems: list[str] = []
     try:
         yield problems
-    except (ItmdError, OSError) as error:
+    except Exception as error:
         with suppress(ItmdError, sqlite3.Error):  # the store may be what fails
-            _note_failure(account, source, str(error))
+            _note_failure(account, source, describe(error))
         raise
     if problems:
         _note_failure(account, source, problems[0])

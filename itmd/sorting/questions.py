@@ -85,30 +85,36 @@ def _put(model: Model, chosen: Sequence[data.Question]) -> list[Question]:
     filed_in = dict(zip(model.material.pool.message.tolist(), model.material.pool.filed_in.tolist(), strict=True))
     with store.write():
         model.remember(Origin.QUESTION, ids, made)
-        likenesses = made.evidence[:, Clue.NEAREST_SAME]
-        for message, question, ranked, likeness in zip(ids, chosen, made.folders.tolist(), likenesses, strict=True):
+        for message, question, ranked, clues in zip(ids, chosen, made.folders.tolist(), made.evidence, strict=True):
             guess = None if ranked[0] == NO_FOLDER else ranked[0]
             answers.record_question(store, message, question.purpose, guess, account.now())
             place = every[filed_in[message]] if expected_places(account, message)[filed_in[message]] else inbox
             known = [folder for folder in dict.fromkeys([filed_in[message], *ranked]) if folder != NO_FOLDER]
             suggestions = [Suggestion(every[folder].name) for folder in known[:SUGGESTIONS]]
-            if question.cluster_terms or not known:
-                proposals = _proposals(account, summaries[message], question.cluster_terms, inbox, every)
-                suggestions = suggestions + proposals if likeness >= FAMILIAR else proposals + suggestions
+            is_new_list = summaries[message].list_id and clues[Clue.LIST] == 0
+            is_familiar = clues[Clue.NEAREST_SAME] >= FAMILIAR and not is_new_list
+            if question.cluster_terms or not is_familiar:
+                named, worded = _proposals(account, summaries[message], question.cluster_terms, inbox, every)
+                # A list or a site has one name. Words differ from message to message, and would breed folders.
+                suggestions = (suggestions + named if is_familiar else named + suggestions) + worded
             questions.append(Question(summaries[message], place, question.purpose, suggestions, question.stands_for))
     return questions
 
 
 def _proposals(
     account: Account, message: Summary, keys: Sequence[int], inbox: Folder, every: Mapping[int, Folder]
-) -> list[Suggestion]:
-    """Names for a new folder, from the message's list and from the terms that set its like apart."""
+) -> tuple[list[Suggestion], list[Suggestion]]:
+    """Names for a new folder: those of the message's list or site, and words that set its like apart."""
     spelled = messages.words(account.store, keys)
     terms = [f"list:{message.list_id}"] * bool(message.list_id) + [spelled[key] for key in keys if key in spelled]
     taken = {fold(folder.name).rpartition("/")[2] for folder in every.values() if folder.gone is None}
-    names = [name for name in dict.fromkeys(map(_name_from, terms)) if name and role_of(name, {}) is Role.TOPIC]
-    prefix = "" if inbox.tree == OWN_TREE else f"{inbox.name}/"
-    return [Suggestion(prefix + name, is_new=True) for name in names if fold(name) not in taken][:PROPOSALS]
+    is_word: dict[str, bool] = {}
+    for term in terms:
+        name = _name_from(term)
+        if name and fold(name) not in taken and role_of(name, {}) is Role.TOPIC and len(is_word) < PROPOSALS:
+            is_word.setdefault(name if inbox.tree == OWN_TREE else f"{inbox.name}/{name}", ":" not in term)
+    proposals = [Suggestion(name, is_new=True) for name in is_word]
+    return [p for p in proposals if not is_word[p.folder]], [p for p in proposals if is_word[p.folder]]
 
 
 def _name_from(term: str) -> str | None:

@@ -67,6 +67,6 @@ def delivered_before(store: Store, feed: str, moment: float) -> list[tuple[int, 
         """SELECT copies.folder, copies.key FROM deliveries JOIN messages USING (identity)
            JOIN copies ON copies.message = messages.id JOIN folders ON folders.id = copies.folder
            WHERE feed = :feed AND folders.tree = :feed AND delivered < :moment AND first_seen < :moment
-           AND standing != 'held'""",
+           AND messages.tree = :feed AND standing != 'held'""",
         {"feed": feed, "moment": moment},
     )

@@ -244,3 +244,19 @@ def test_ctrl_c_stops_a_sort_for_good(world, monkeypatch):
         assert "Stopped" in world.itmd("sort", "--yes", status=1).output
     world.run()
     assert len(world.rows("log")) == 2
+
+
+def test_an_unknown_list_is_offered_a_folder_of_its_own_name_first(world):
+    first, *_ = [world.deliver("Travel") for _ in range(60)]
+    for _ in range(60):
+        world.deliver("Chess", List_Id="<knights.example.org>", To="knights@example.org")
+    world.run()
+    world.itmd("label", "--create", world.id_of(first), "Trips")
+    offers = [row["suggestions"] for row in world.rows("ask", "--count", 40) if "chess" in row["from"]]
+    assert offers[0][0] == "Knights"
+
+
+def test_a_name_with_curled_quotes_finds_its_folder(world, backlog):
+    world.create("Mum's")
+    world.itmd("label", "--create", world.id_of(backlog), "mum’s")
+    assert world.where(backlog) == "Mum's"
