@@ -28,8 +28,8 @@ _MAX_WORKERS = 8  # one parent can't feed more, and each holds memory
 _FILES_PER_CHUNK = 200
 
 
-def in_parallel(function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
-    """`map` over child processes, which end with the iterator. Only a few chunks are taken ahead.
+def in_parallel(function: Callable[[Chunk], Result], chunks: Iterable[Chunk], ahead: int = 2) -> Iterator[Result]:
+    """`map` over child processes, which end with the iterator. For each, only so many chunks are taken `ahead`.
 
     `function` must be importable by its name. `chunks` is read in the calling thread.
     """
@@ -39,10 +39,12 @@ def in_parallel(function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) ->
     if len(first) <= _INLINE_CHUNKS or cores == 1:
         yield from map(function, chain(first, remaining))
     else:
-        yield from _in_children(function, chain(first, remaining), min(cores, _MAX_WORKERS))
+        yield from _in_children(function, chain(first, remaining), min(cores, _MAX_WORKERS), ahead)
 
 
-def _in_children(function: Callable[[Chunk], Result], chunks: Iterable[Chunk], workers: int) -> Iterator[Result]:
+def _in_children(
+    function: Callable[[Chunk], Result], chunks: Iterable[Chunk], workers: int, ahead: int
+) -> Iterator[Result]:
     # A fork starts at once, but would inherit the locks that other threads hold.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork" if can_fork else "spawn"), start_child)
@@ -55,7 +57,7 @@ def _in_children(function: Callable[[Chunk], Result], chunks: Iterable[Chunk], w
                 pending.append(pool.submit(function, chunk))
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            if len(pending) > 2 * workers:
+            if len(pending) > ahead * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

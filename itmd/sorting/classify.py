@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from itmd.errors import ItmdError
 from itmd.message.batch import in_parallel
@@ -14,24 +14,25 @@ from itmd.message.documents import read_document
 from itmd.message.parse import parse
 from itmd.model.data import NO_FOLDER
 from itmd.sorting.account import Account
-from itmd.sorting.learning import Model, current_model
 from itmd.sorting.pins import pins_of
 from itmd.store import folders
 from itmd.terms import Documents, pack
 
+if TYPE_CHECKING:
+    from itmd.sorting.learning import Model
+
 FILES_PER_CHUNK = 250
+CHUNKS_AHEAD = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Guess:
+class Guess(NamedTuple):
     folder: str | None = None
     confidence: float = 0.0
     sure: bool = False
     error: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _File:
+class _File(NamedTuple):
     terms: bytes = b""
     sender: str = ""
     list_id: str = ""
@@ -40,10 +41,16 @@ class _File:
 
 def classify(account: Account, tree: str, paths: Iterable[str]) -> Iterator[Guess]:
     """In the order of the paths."""
-    model, remaining = None, iter(paths)
-    for files in in_parallel(_read, iter(lambda: list(islice(remaining, FILES_PER_CHUNK)), [])):
-        model = model or current_model(account, tree)  # loads while the children read on
-        yield from _guess(model, files)
+    remaining = iter(paths)
+    chunks = iter(lambda: list(islice(remaining, FILES_PER_CHUNK)), [])
+    files = chain.from_iterable(in_parallel(_read, chunks, CHUNKS_AHEAD))
+    first = list(islice(files, 1))
+    # Only now, so that the children read on while scipy and the model load.
+    from itmd.sorting.learning import PREDICT_TOGETHER, current_model
+
+    model, files = current_model(account, tree), chain(first, files)
+    while batch := list(islice(files, PREDICT_TOGETHER)):
+        yield from _guess(model, batch)
 
 
 def _read(paths: list[str]) -> list[_File]:

@@ -153,6 +153,8 @@ def topic_holding(store: Store, message_id: str, tree: str) -> int | None:
 
 def count_present(store: Store, kind: Kind) -> int:
     count: int = store.value(
-        "SELECT count(*) FROM messages WHERE kind != 'mail' AND kind = ? AND id IN (SELECT message FROM copies)", [kind]
+        """SELECT count(*) FROM messages WHERE kind != 'mail' AND kind = ?
+           AND EXISTS (SELECT 1 FROM copies WHERE message = messages.id)""",
+        [kind],
     )
     return count
