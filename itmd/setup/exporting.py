@@ -7,17 +7,26 @@ import json
 import re
 from pathlib import Path
 
+from itmd.config.schema import Config
 from itmd.setup.private import private_file
+from itmd.setup.stored import STORE
 from itmd.sorting.account import Account
-from itmd.store import exporting
+from itmd.store import exporting, folders
 from itmd.text import printable
 
 # Where a spreadsheet would see a formula begin. Set to another language, it ends a cell at a semicolon.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""")
 
 
-def export(account: Account, directory: Path) -> dict[Path, int]:
-    """The number of rows in each file."""
+def export(config: Config, name: str, directory: Path) -> dict[Path, int]:
+    """The number of rows in each file. None are written of an unread mailbox: they would replace an earlier export."""
+    if not (config.account_dir(name) / STORE).exists():
+        return {}
+    with Account(config, name) as account:
+        return _write(account, directory) if folders.inboxes(account.store) else {}
+
+
+def _write(account: Account, directory: Path) -> dict[Path, int]:
     written: dict[Path, int] = {}
     for name in exporting.QUERIES:
         lines_path, sheet_path = (directory / f"itmd-{account.name}-{name}.{kind}" for kind in ("jsonl", "csv"))

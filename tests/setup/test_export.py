@@ -44,3 +44,15 @@ def test_labels_moves_and_pins_come_out_the_same_in_both_forms(world):
 )
 def test_no_cell_is_a_formula(cell, safe):
     assert as_text(cell) == safe
+
+
+def test_after_a_purge_it_keeps_the_earlier_export_and_stores_nothing(world, tmp_path):
+    world.with_history(2).run()
+    world.itmd("export", str(tmp_path / "out"))
+    saved = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    world.itmd("purge", "--yes")
+    assert "knows nothing of home" in world.itmd("export", str(tmp_path / "out"), status=1).output
+    assert not (world.home / "data").exists()
+    world.itmd("status")  # makes an empty store
+    world.itmd("export", str(tmp_path / "out"), status=1)
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == saved
