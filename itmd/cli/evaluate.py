@@ -43,15 +43,18 @@ def evaluate(invocation: Invocation, feed: str | None, as_json: bool) -> None:
 
 def _say_evaluation(found: Evaluation) -> None:
     say(f"{'Where you put it':<{NAME_WIDTH}}  messages  best guess   filed  rightly", bold=True)
-    for score in [*found.by_folder, found.left_in_inbox]:
-        if score.messages:
-            _say_row(score.folder or "", score)
+    for score in found.by_folder:
+        _say_row(score.folder or "", score)
     _say_row("All folders", found.in_folders, bold=True)
+    if found.left_in_inbox.messages:
+        _say_row(f"Left in {found.left_in_inbox.folder}", found.left_in_inbox)
     say()
     whole = found.overall
     rightly = f", {_share(whole.right, whole.filed)} of them rightly" if whole.filed else ""
     say(f"Of {counted(whole.messages, 'recent message')}, itmd would have filed {whole.filed:,}{rightly}.")
     say("Each was judged before it was learned, by earlier mail alone. Rules and answers are left out.", dim=True)
+    if found.left_in_inbox.filed:
+        say("Filing what you left in the inbox counts as wrong. If it has a folder, `itmd ask` lets you say so.")
 
 
 def _say_row(name: str, score: Score, bold: bool = False) -> None:

@@ -10,6 +10,7 @@ from itmd.text import counted
 
 MAX_NAMES = 12
 A_PILE = 50  # messages
+A_GOOD_SHARE = 0.5  # of new mail filed
 
 _MEANINGS = {
     Role.INBOX: "Sorted from",
@@ -48,6 +49,8 @@ def prospects(account: Account) -> tuple[str, dict[str, str]]:
     steps = {}
     if own.in_inbox and (is_piler or not is_ready):
         steps["ask --count 30"] = "answer questions, naming folders as you go"
+    elif own.in_inbox and own.outlook and own.outlook.share < A_GOOD_SHARE:
+        steps["ask --count 10"] = "say whether mail that you left in the inbox has a folder, so that it files more"
     if own.in_inbox >= A_PILE:
         steps["sort"] = "preview how it would sort what is in the inbox now"
     if is_ready and not is_piler:
