@@ -17,7 +17,7 @@ from itmd.store import messages
 
 DAY = 24 * 3600
 HISTORY_DAYS = 180
-OVERLOOKED_EVERY = 90  # nobody files every message
+OVERLOOKED_EVERY = 60  # nobody files every message
 _CONFIG = f"""# itmd's demo. The mail beside this file is invented.
 data_dir = "data"
 me = ["{ME}"]

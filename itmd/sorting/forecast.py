@@ -21,6 +21,7 @@ class Forecast:
     is_exact: bool
     by_folder: list[tuple[str, int]]  # the fullest first
     verdict: str
+    unread: int  # personal mail, which is not backlog and waits to be read
 
     @property
     def moves(self) -> int:
@@ -40,4 +41,7 @@ def forecast(account: Account, tree: str) -> Forecast:
     decisions = decide(account, inbox, mail, model.predict([message.id for message in mail]), gate) if mail else ()
     targets = Counter(decision.target.name for decision in decisions if decision.target)
     by_folder = [(name, round(count * len(flags) / len(sample))) for name, count in targets.most_common()]
-    return Forecast(len(flags), len(flags) == len(sample), by_folder, Preview(inbox, len(flags), [], gate).verdict)
+    new = states.in_inbox(store, inbox.id, [Standing.NEW])
+    unread = urgent_among(account, list(messages.summaries(store, new).values()), new)
+    verdict = Preview(inbox, len(flags), [], gate).verdict
+    return Forecast(len(flags), len(flags) == len(sample), by_folder, verdict, len(unread))

@@ -51,7 +51,8 @@ class Interview:
         """Show one that is still open. One chosen before the last answer also offers that answer's folder."""
         still_open = [question for question in best if _is_open(account, question)]
         # A batch lists its audits and spot checks first. Always taking the first would ask little else.
-        purpose = self._dice.choice(still_open).purpose if still_open else None
+        candidates = still_open if self._shown or self._past else still_open[:1]  # to begin with, the very best
+        purpose = self._dice.choice(candidates).purpose if candidates else None
         question = next((question for question in still_open if question.purpose is purpose), None)
         if question and not is_current and self._last_topic:
             question = replace(question, suggestions=_with_topic(question.suggestions, self._last_topic))

@@ -8,7 +8,9 @@ from datetime import date, datetime
 
 from markupsafe import Markup, escape
 
+from itmd.model.data import Purpose
 from itmd.sorting.answers import Answered, Cover
+from itmd.sorting.questions import Question
 from itmd.sorting.undo import Undone
 from itmd.text import counted, local_time, percent, printable, shorten
 
@@ -26,8 +28,8 @@ def lines(text: str) -> Markup:
 
 
 def sentence(text: str) -> Markup:
-    """One of itmd's own, in which commands stand between backticks."""
-    parts = printable(text).split("`")
+    """One of itmd's own, with its commands between backticks. A name or a server's words in it keep theirs."""
+    parts = re.split(r"`(itmd [^`]*)`", printable(text))
     return Markup().join(Markup("<code>{}</code>").format(p) if i % 2 else p for i, p in enumerate(parts))
 
 
@@ -41,8 +43,8 @@ def term(spelling: str) -> Markup:
 
 
 def path(folder: str) -> Markup:
-    """A folder's name, which breaks between its levels if it has to."""
-    return Markup("<bdi>{}</bdi>").format(Markup("/<wbr>").join(printable(folder).split("/")))
+    """A folder's name, which breaks between its levels or words if it has to."""
+    return Markup("<bdi>{}</bdi>").format(Markup("<wbr>").join(re.split(r"(?<=[/_.])(?=[^/_.])", printable(folder))))
 
 
 def when(seconds: float) -> str:
@@ -63,6 +65,11 @@ def measured(share: float) -> str:
 
 def quoted(subject: str) -> str:
     return f"“{shorten(subject or '(no subject)', 48)}”"
+
+
+def has_favourite(question: Question) -> bool:
+    """Where itmd is at a loss, its first suggestion must not look like advice."""
+    return question.purpose not in (Purpose.UNCERTAIN, Purpose.TYPICAL)
 
 
 def answered_notice(answered: Answered, cover: Cover | None) -> str:
@@ -91,4 +98,5 @@ FILTERS = {
     "term": term,
     "path": path,
     "quoted": quoted,
+    "has_favourite": has_favourite,
 }

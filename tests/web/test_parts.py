@@ -7,12 +7,14 @@ from dataclasses import replace
 import pytest
 
 from itmd.model.data import Purpose
+from itmd.sorting.forecast import forecast
 from itmd.sorting.interview import Interview
 from itmd.sorting.questions import Suggestion, ask
 from itmd.sorting.reading import Lens, Marks
 from itmd.sorting.trends import MOST_POINTS, over_answers, over_time
 from itmd.web.ahead import Lane, Result
 from itmd.web.charts import chart
+from itmd.web.wording import path, sentence
 
 
 def test_marked_pieces_add_up_to_the_text():
@@ -85,4 +87,23 @@ def test_checks_that_lead_each_batch_get_only_their_share(world):
         check, *others = ask(account, 4)
         batch = [replace(check, purpose=Purpose.SPOT_CHECK), *others]
         shown = [interview.advance(account, batch, True).purpose for _ in range(400)]
+    assert shown[0] is Purpose.SPOT_CHECK
     assert 70 < shown.count(Purpose.SPOT_CHECK) < 130
+
+
+def test_backticks_in_a_name_stay_text_and_only_commands_become_code():
+    assert sentence("It went to `<b>` a`b. See `itmd log`.") == "It went to `&lt;b&gt;` a`b. See <code>itmd log</code>."
+
+
+def test_a_long_folder_name_breaks_between_its_words():
+    assert path("a_b/<c>.d") == "<bdi>a_<wbr>b/<wbr>&lt;c&gt;.<wbr>d</bdi>"
+
+
+def test_the_forecast_counts_personal_mail_that_waits_to_be_read(filer):
+    filer.deliver("Travel", "Sent", "S", To="kim@example.net")
+    filer.run()
+    filer.deliver("Travel", From="kim@example.net")
+    filer.run()
+    with filer.account() as account:
+        found = forecast(account, "")
+    assert (found.backlog, found.unread) == (0, 1)

@@ -300,3 +300,10 @@ def test_a_folder_named_while_moves_are_under_way_is_created(world, site):
         account.progress = answer_meanwhile
         assert not run_pass(account).refusals
     assert (world.where(first), world.where(second)) == ("Games", "Family")
+
+
+def test_a_guess_in_the_dark_is_not_shown_as_advice(filer, site):
+    filer.deliver("Chess")
+    filer.run()
+    asked = site(filer).get("ask")
+    assert asked.css(".suggestions button[name=folder]") and not asked.css(".suggestions .primary")
