@@ -46,6 +46,8 @@ def _say_status(found: Status) -> None:
     for tree in found.trees:
         learned = f"{counted(tree.topics, 'folder')} learned from {counted(tree.labels, 'message')}"
         say(f"  {tree.inbox.name} holds {counted(tree.in_inbox, 'message')}. {learned}.")
+        if tree.waiting:
+            say(f"    Waiting until read, or until filing is due: {counted(tree.waiting, 'message')}.")
         if tree.outlook:
             say(f"    {tree.outlook}")
     say(f"  Filed in the last week: {found.filed_this_week:,}. Answers so far: {found.answers:,}.")

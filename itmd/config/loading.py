@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import re
 from collections.abc import Iterator
+from itertools import permutations
 from pathlib import Path
 
 import platformdirs
@@ -12,7 +13,7 @@ from msgspec import structs
 
 from itmd.config.reading import parse_toml, read_text, suggest
 from itmd.config.schedule import parse_schedule, zone_of
-from itmd.config.schema import Config, ImapAccount, Server
+from itmd.config.schema import Config, ImapAccount, MaildirAccount, Server
 from itmd.errors import ConfigError, InputError
 from itmd.folders import INBOX, Role, role_of, tidy_name
 
@@ -71,6 +72,7 @@ def _faults(config: Config) -> Iterator[str]:
             if settings.role and (settings.role is Role.INBOX) != (folder == INBOX):
                 yield f"in [accounts.{name}.folders], INBOX and no other folder has the role inbox. Remove that role."
     yield from _command_faults("", config)
+    yield from _maildir_faults(config)
     yield from _feed_faults(config)
     servers = {f"accounts.{name}": account for name, account in config.accounts.items()}
     for where, server in {**servers, **{f"feeds.{name}": feed for name, feed in config.feeds.items()}}.items():
@@ -94,6 +96,14 @@ def _digest_faults(config: Config) -> Iterator[str]:
             yield f'digest.smtp.sender is {smtp.sender!r}, not one mail address. Write it like "ada@example.org".'
     if (listen := config.digest.listen) and (listen.port is None) == (listen.socket is None):
         yield "[digest.listen] needs either a port or a socket."
+
+
+def _maildir_faults(config: Config) -> Iterator[str]:
+    """The outer account would file its mail into the inner one's folders."""
+    roots = {name: a.path.resolve() for name, a in config.accounts.items() if isinstance(a, MaildirAccount)}
+    for inner, outer in permutations(roots, 2):
+        if roots[inner].is_relative_to(roots[outer]):
+            yield f"the Maildir of {inner} lies within that of {outer}, so their mail would mix. Give each its own."
 
 
 def _feed_faults(config: Config) -> Iterator[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from itmd.config.loading import bare_address, parse_config
 from itmd.config.reading import read_text
-from itmd.config.schema import Config, MaildirAccount
+from itmd.config.schema import Config
 from itmd.connectors import providers
 from itmd.errors import ConfigError, InputError
 from itmd.setup import drafting
@@ -99,8 +99,6 @@ def draft_account(path: Path, wish: Wish, name: str | None = None) -> Draft:
     for known, settings in base.accounts.items():
         if _is_same(settings.place, place):
             return Draft(path, known, base, text, earlier)
-    if wish.maildir:
-        _refuse_overlap(base, Path(place))
     if name in base.accounts:
         raise InputError(f"{path} has another account called {name}. Give this one a new name with --account.")
     name = name or _free_name(base, wish, place)
@@ -108,18 +106,6 @@ def draft_account(path: Path, wish: Wish, name: str | None = None) -> Draft:
         table["password_file"] = password_path(base, name)
     text = drafting.with_account(text, name, table, is_first=not base.accounts)
     return Draft(path, name, parse_config(text, path), text, earlier)
-
-
-def _refuse_overlap(config: Config, root: Path) -> None:
-    """The outer account would file its mail into the inner one's folders."""
-    for name, settings in config.accounts.items():
-        if isinstance(settings, MaildirAccount):
-            outer, inner = sorted([settings.path.resolve(), root.resolve()])
-            if inner.is_relative_to(outer):
-                raise InputError(
-                    f"{inner} lies within {outer}, and {name} sorts one of them already, so their mail would mix. "
-                    "Give each account a Maildir of its own."
-                )
 
 
 def _absolute(path: Path) -> Path:

@@ -39,9 +39,7 @@ def check_mailbox(config: Config, name: str) -> Iterator[tuple[Verdict, str]]:
         roles = {folder: role_of(folder, known) for folder in stated}
         faults += _unusable_rules(account, roles)
     if isinstance(settings, MaildirAccount):
-        paths = read_layout(settings.path).folders
-        faults += _read_only_folders(settings.path, paths, roles)
-        faults += _shared_folders(config, name, settings.path, paths, roles)
+        faults += _read_only_folders(settings.path, roles)
     yield from ((Verdict.FAULT, fault) for fault in faults)
 
 
@@ -65,30 +63,13 @@ def _unusable_rules(account: Account, roles: Mapping[str, Role]) -> Iterator[str
             yield f"The rule for {rule.sender or rule.list} keeps that mail in the inbox. {error}"
 
 
-def _read_only_folders(root: Path, paths: Mapping[str, Path], roles: Mapping[str, Role]) -> Iterator[str]:
+def _read_only_folders(root: Path, roles: Mapping[str, Role]) -> Iterator[str]:
     locked = [
         folder
-        for folder, path in paths.items()
+        for folder, path in read_layout(root).folders.items()
         if roles.get(folder) in (Role.INBOX, Role.TOPIC)
         and not all(os.access(part, os.R_OK | os.W_OK | os.X_OK) for part in (path / "cur", *path.glob("new")))
     ]
     if locked:
         names = ", ".join(locked[:5]) + (f" and {len(locked) - 5} more" if len(locked) > 5 else "")
         yield f"Read-only, so mail can't be filed: {names}. Check the permissions and the mount of {root}."
-
-
-def _shared_folders(
-    config: Config, name: str, root: Path, paths: Mapping[str, Path], roles: Mapping[str, Role]
-) -> Iterator[str]:
-    """Where another account's Maildir is this one, or lies within it."""
-    used = {folder: path.resolve() for folder, path in paths.items() if roles.get(folder) in (Role.INBOX, Role.TOPIC)}
-    for other, settings in config.accounts.items():
-        if other == name or not isinstance(settings, MaildirAccount):
-            continue
-        inner = settings.path.resolve()
-        shared = [folder for folder, path in used.items() if path.is_relative_to(inner)]
-        if shared and inner.is_relative_to(root.resolve()):
-            yield (
-                f"{min(shared)} is also a folder of {other}, so their mail can mix. "
-                'Give each account a Maildir of its own, or such folders role = "ignore".'
-            )

@@ -11,6 +11,7 @@ from itmd.store import answers, folders, journal, locations, messages, sources, 
 from itmd.store.folders import Folder
 from itmd.store.messages import Kind
 from itmd.store.sources import Health
+from itmd.store.states import Standing
 from itmd.text import counted, percent
 
 WEEK = 7 * 24 * 3600
@@ -38,6 +39,7 @@ class Outlook:
 class TreeStatus:
     inbox: Folder
     in_inbox: int
+    waiting: int  # new, and not due yet
     topics: int
     labels: int
     outlook: Outlook | None
@@ -70,6 +72,8 @@ def daemon_is_running(config: Config) -> bool:
 
 
 def status_of(account: Account) -> Status:
+    if not account.store_path.exists():  # looking creates nothing
+        return Status(account.name, [Health(account.name)], [], 0, 0, 0, 0, [])
     store = account.store
     topics = [folder for folder in folders.present(store).values() if folder.is_topic]
     labels = states.label_counts(store)
@@ -82,6 +86,7 @@ def status_of(account: Account) -> Status:
             TreeStatus(
                 inbox=inbox,
                 in_inbox=locations.count_in(store, inbox.id),
+                waiting=len(states.in_inbox(store, inbox.id, [Standing.NEW])),
                 topics=sum(topic.tree == tree for topic in topics),
                 labels=sum(labels.get(topic.id, 0) for topic in topics if topic.tree == tree),
                 outlook=outlook_of(account, tree),

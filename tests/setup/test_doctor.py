@@ -4,8 +4,6 @@ import os
 from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Mailbox
 
-from itmd.config.loading import parse_config
-from itmd.setup.mailbox_checks import check_mailbox
 from tests.support.servers import reserved_port
 
 
@@ -101,22 +99,3 @@ def test_a_secret_that_only_the_shell_has_is_missed_under_the_service(world, sha
     world.configure(account=f'{work}user = "ada"\npassword_command = "cat {server.home}/password"')
     said = world.itmd("doctor").output
     assert "It can read every secret" in said and "enable-linger" in said
-
-
-def test_an_account_within_the_maildir_of_another_is_a_fault_until_it_is_ignored(tmp_path):
-    for folder in ("INBOX", "work/INBOX", "work/Taxes"):
-        for part in ("cur", "new", "tmp"):
-            (tmp_path / "Mail" / folder / part).mkdir(parents=True)
-    text = """data_dir = "data"
-        accounts.work = { kind = "maildir", path = "Mail/work" }
-        [accounts.home]
-        kind = "maildir"
-        path = "Mail"
-    """
-
-    def faults(text, name):
-        config = parse_config(text, tmp_path / "nested.toml")
-        return [said for verdict, said in check_mailbox(config, name) if verdict == "fault"]
-
-    assert [fault.partition(",")[0] for fault in faults(text, "home")] == ["work/Taxes is also a folder of work"]
-    assert faults(text, "work") == faults(text + 'folders.work.role = "ignore"', "home") == []

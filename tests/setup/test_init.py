@@ -5,7 +5,7 @@ import pytest
 
 from itmd.config.loading import default_path, load_config
 from itmd.connectors import oauth
-from itmd.errors import ConfigError, InputError
+from itmd.errors import ConfigError
 from itmd.setup import drafting
 from itmd.setup.enrolment import Wish, draft_account
 from itmd.setup.overview import prospects
@@ -174,14 +174,14 @@ def test_the_examples_in_a_new_config_are_valid(tmp_path):
 def test_a_maildir_within_another_is_refused(tmp_path, order):
     path, (first, second) = tmp_path / "nested.toml", order
     draft_account(path, Wish(maildir=tmp_path / first)).save()
-    with pytest.raises(InputError, match="would mix"):
+    with pytest.raises(ConfigError, match="would mix"):
         draft_account(path, Wish(maildir=tmp_path / second))
     assert draft_account(path, Wish(maildir=tmp_path / "Mail2")).is_new
 
 
 @pytest.mark.parametrize(("share", "should_ask"), [(0.03, True), (0.9, False)])
 def test_a_filer_whose_mail_would_mostly_stay_is_told_to_answer(filer, share, should_ask):
-    filer.deliver("Travel", flags="S")
+    filer.deliver("Travel", flags="F")
     filer.run()
     with filer.account() as account:
         save_outlook(account, "", Outlook(None, 500, 0.95, share))

@@ -93,6 +93,7 @@ def test_personal_mail_from_a_correspondent_waits_until_read(filer):
     bulk = filer.deliver("Travel", From="writer1@travel.example", Precedence="bulk")
     filer.run()
     assert (filer.where(personal), filer.where(bulk)) == ("INBOX", "Travel")
+    assert filer.rows("status")[0]["trees"][0]["waiting"] == 1
     assert "waits until you have read it" in filer.itmd("explain", filer.id_of(personal)).output
     filer.set_flags(personal, "S")
     filer.run()
