@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -78,6 +80,9 @@ def itmd(ctx: click.Context, config: Path | None, account: str | None, verbose: 
 def main() -> None:
     # Our matrices are too small to gain from BLAS threads, which spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and parsing make many objects and few cycles, and at the exit there is nothing worth collecting.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     itmd(prog_name="itmd")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import binascii
+import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
@@ -29,7 +30,8 @@ def read_document(path: Path) -> bytes:
     """As much of a file as is ever parsed, as a message."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_MESSAGE_BYTES)
+            # Asking for the limit would allocate it for every small file. A pipe has no size.
+            data = file.read(min(os.fstat(file.fileno()).st_size or MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES))
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check its name and permissions.") from error
     return as_message(data, path)
