@@ -55,9 +55,10 @@ def test_the_model_knows_no_mailbox_database_or_clock():
 
 
 def test_quick_commands_import_nothing_heavy(world):
+    world.run()
     for argument, heavy in [
         ("--help", {"numpy", "sqlite_utils"}),
-        ("status", {"scipy", "flask", "imapclient", "rich"}),
+        ("status", {"numpy", "flask", "imapclient", "rich"}),
     ]:
         command = [sys.executable, "-X", "importtime", "-m", "itmd", "--config", world.config_path, argument]
         lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()

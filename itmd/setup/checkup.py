@@ -20,7 +20,7 @@ from itmd.setup import probe, service, stored
 from itmd.setup.findings import Finding, Verdict
 from itmd.setup.mailbox_checks import check_mailbox
 from itmd.store import backup
-from itmd.store.schema import VERSION
+from itmd.store.database import VERSION
 from itmd.text import local_time
 
 Check = Callable[[], Iterator[tuple[Verdict, str]]]

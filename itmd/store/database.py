@@ -6,14 +6,16 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from sqlite_utils import Database
+from typing import TYPE_CHECKING, Any
 
 from itmd.errors import StoreError
-from itmd.store.schema import VERSION, migrations
 
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+VERSION = 1  # the number of migrations, kept in PRAGMA user_version
 BUSY_SECONDS = 60
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes `listed(values)`, however many they are
 
@@ -30,16 +32,23 @@ class Store:
         if not path.exists():
             path.touch(0o600)
         self._inode = path.stat().st_ino
-        self._db = Database(sqlite3.connect(path, timeout=BUSY_SECONDS), execute_plugins=False)
+        self._connection = sqlite3.connect(path, timeout=BUSY_SECONDS)
         try:
             self._migrate()
-            self.execute("PRAGMA synchronous = FULL")  # a move is journalled before it starts, power cut or not
-            self.execute("PRAGMA foreign_keys = ON")
-            self.execute("PRAGMA cache_size = -16000")  # KB; holds the index pages that a batch of new mail touches
-            self.execute(f"PRAGMA journal_size_limit = {16 * 1024 * 1024}")
+            self.rows("PRAGMA synchronous = FULL")  # a move is journalled before it starts, power cut or not
+            self.rows("PRAGMA foreign_keys = ON")
+            self.rows("PRAGMA cache_size = -16000")  # KB; holds the index pages that a batch of new mail touches
+            self.rows(f"PRAGMA journal_size_limit = {16 * 1024 * 1024}")
         except BaseException:
             self.close()
             raise
+
+    @cached_property
+    def _db(self) -> Database:
+        """For every change. Reading goes without it, since its import would double the time of `itmd status`."""
+        from sqlite_utils import Database
+
+        return Database(self._connection, execute_plugins=False)
 
     def _migrate(self) -> None:
         version = self.value("PRAGMA user_version")
@@ -48,8 +57,11 @@ class Store:
                 f"{self.path} was written by a newer itmd (format {version}; this one reads up to {VERSION}). "
                 "Upgrade itmd. Nothing was changed."
             )
-        self._db.enable_wal()
+        if self.value("PRAGMA journal_mode") != "wal":  # a new store, or a restored backup
+            self._db.enable_wal()
         if version < VERSION:
+            from itmd.store.schema import migrations
+
             with self.write():
                 migrations.apply(self._db)
                 self.execute(f"PRAGMA user_version = {VERSION}")
@@ -60,12 +72,12 @@ class Store:
         return not self.path.exists() or self.path.stat().st_ino != self._inode
 
     def close(self) -> None:
-        self._db.close()
+        self._connection.close()
 
     @contextmanager
     def write(self) -> Iterator[None]:
         """A transaction, to be kept short and free of I/O. Nested, it undoes only its own part on an error."""
-        if self._db.conn.in_transaction:
+        if self._connection.in_transaction:
             with self._db.atomic():
                 yield
             return
@@ -83,7 +95,7 @@ class Store:
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> None:
         with self.write():
-            self._db.conn.executemany(sql, rows)
+            self._connection.executemany(sql, rows)
 
     def insert(self, sql: str, parameters: Parameters) -> int:
         row = self.execute(sql, parameters).lastrowid
@@ -91,16 +103,18 @@ class Store:
         return row
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
-        return self.execute(sql, parameters).fetchall()
+        return self._connection.execute(sql, parameters).fetchall()
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
-        return [row[0] for row in self.execute(sql, parameters)]
+        return [row[0] for row in self._connection.execute(sql, parameters)]
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         return next(iter(self.column(sql, parameters)), None)
 
     def records(self, sql: str, parameters: Parameters = ()) -> Iterator[dict[str, Any]]:
-        return self._db.query(sql, parameters)
+        cursor = self._connection.execute(sql, parameters)
+        names = [column[0] for column in cursor.description]
+        return (dict(zip(names, row, strict=True)) for row in cursor)
 
     def fact(self, name: str) -> Any:
         """A small JSON value that needs no table; None if it was never set."""

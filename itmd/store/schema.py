@@ -1,10 +1,11 @@
-"""The tables, as a list of migrations. A released migration never changes: add another."""
+"""The tables, as a list of migrations. A released migration never changes: add another, and raise
+`database.VERSION`.
+"""
 
 from __future__ import annotations
 
 from sqlite_utils import Database, Migrations
 
-VERSION = 1  # the number of migrations, kept in PRAGMA user_version
 migrations = Migrations("itmd")
 
 _FIRST_TABLES = """
