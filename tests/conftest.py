@@ -1,3 +1,4 @@
+import logging
 import os
 
 import pytest
@@ -18,3 +19,12 @@ def filer(world):
     """A mailbox whose three folders itmd has learned, and is sure of."""
     world.with_history().run()
     return world
+
+
+@pytest.fixture(autouse=True)
+def _logging_as_it_was():
+    """A command that runs in this process sets logging up for a terminal."""
+    handlers = logging.root.handlers[:]
+    yield
+    logging.root.handlers[:] = handlers
+    logging.getLogger("itmd").setLevel(logging.NOTSET)

@@ -7,15 +7,22 @@ import platform
 import sys
 
 SWITCH_SECONDS = 0.0005
-BIG_BYTES = 1024 * 1024
-_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # mallopt(3)
+BIG_BYTES = 8 * 1024 * 1024  # above the model's working blocks, which would be faulted in anew each time
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # mallopt(3)
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def prepare_for_threads() -> None:
     """Call it before any starts."""
     # While the model computes, each row that the page reads waits this long for the interpreter: 5 ms by default.
     sys.setswitchinterval(SWITCH_SECONDS)
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_ARENA_MAX, 1)  # or each thread has a heap of its own, and the daemon keeps the sum of their peaks
-        mallopt(_M_MMAP_THRESHOLD, BIG_BYTES)  # big arrays go back to the system when they are freed
+    if _GLIBC:
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)  # or each thread has a heap of its own, and keeps its own peak
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, BIG_BYTES)  # big arrays go back to the system when they are freed
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2 * BIG_BYTES)
+
+
+def release_memory() -> None:
+    """Give the heap's free pages back, before a rest."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)

@@ -7,13 +7,14 @@ import threading
 from collections.abc import Callable
 
 from itmd.config.schema import Config
+from itmd.daemon.threads import release_memory
 from itmd.errors import LoginError
 from itmd.failures import describe
 from itmd.sorting.account import Account
 
 log = logging.getLogger(__name__)
 
-GATHER_SECONDS = 0.15  # a delivery or a client's move is several events
+GATHER_SECONDS = 0.1  # a delivery or a client's move is several events
 FIRST_RETRY_SECONDS = 2
 LAST_RETRY_SECONDS = 600
 LOGIN_RETRY_SECONDS = 300  # providers lock an account after many wrong passwords
@@ -58,6 +59,7 @@ class Worker(threading.Thread):
                     if complaint:
                         log.info("%s: working again", self.name)
                     retry, complaint = FIRST_RETRY_SECONDS, None
+                    release_memory()
                     self._woken.wait(LONGEST_SLEEP_SECONDS)
                     self._stopping.wait(GATHER_SECONDS)
 

@@ -24,10 +24,13 @@ class Ridge:
     def __init__(self, vectors: Vectors, age: Ids) -> None:
         from scipy.linalg import cholesky  # slow to import, and predicting can do without
 
-        kernel = np.empty((len(vectors), len(vectors)), np.float32)
+        kernel = np.zeros((len(vectors), len(vectors)), np.float32)
         short_age = age.astype(np.int32)
         for rows, products in Index(vectors).products(vectors):
-            np.multiply(products, fading(np.abs(short_age[rows, None] - short_age)), out=kernel[rows])
+            upper = slice(rows.start, None)  # the only triangle that the factorisation reads
+            np.multiply(
+                products[:, upper], fading(np.abs(short_age[rows, None] - short_age[upper])), out=kernel[rows, upper]
+            )
         kernel[np.diag_indices(len(kernel))] += PENALTY
         self._factor = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
 

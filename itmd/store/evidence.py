@@ -19,10 +19,9 @@ SKIPPED_FOR = 30 * DAY
 FILED_BY_HABIT = 20  # someone who has filed fewer messages by hand says nothing by leaving the rest
 MAX_OUTCOMES = 6000
 
-_UNLABELLED = "NOT EXISTS (SELECT 1 FROM labels WHERE labels.message = messages.id AND ended IS NULL)"
 # Read and left in the inbox, or archived with no topic. Mail from before the user began to file says nothing.
 _LEFT = f"""messages.tree = :tree AND kind = 'mail' AND standing IN ('backlog', 'held') AND filed_in IS NULL
-    AND time >= :filing_began AND {_UNLABELLED} AND EXISTS (
+    AND +time >= :filing_began AND NOT labelled AND EXISTS (
         SELECT 1 FROM copies JOIN folders ON folders.id = folder WHERE copies.message = messages.id
         AND (role = 'archive' OR role = 'inbox' AND :inbox_means_stays AND flags & 1 AND time < :now - {LEFT_AFTER}))"""
 
@@ -47,14 +46,15 @@ class Scope:
 
 def scope_of(store: Store, tree: str, now: float, inbox_means_stays: bool) -> Scope:
     # Tidying the backlog, or correcting a sort, does not show that the user was filing when that mail came.
-    ((began, count),) = store.rows(
-        f"""SELECT min(time), count(*)
-            FROM labels JOIN folders ON folders.id = folder JOIN messages ON messages.id = message
-            WHERE ended IS NULL AND (basis = {Basis.FOUND} OR basis = {Basis.MOVED} AND NOT found)
-            AND role = 'topic' AND folders.tree = ?""",
+    oldest = store.column(
+        f"""SELECT time FROM messages WHERE labelled AND EXISTS (
+                SELECT 1 FROM labels CROSS JOIN folders ON folders.id = folder
+                WHERE message = messages.id AND ended IS NULL AND role = 'topic' AND folders.tree = ?
+                AND (basis = {Basis.FOUND} OR basis = {Basis.MOVED} AND NOT found))
+            ORDER BY time LIMIT {FILED_BY_HABIT}""",
         [tree],
     )
-    return Scope(tree, now, inbox_means_stays, began if count >= FILED_BY_HABIT else float("inf"))
+    return Scope(tree, now, inbox_means_stays, oldest[0] if len(oldest) == FILED_BY_HABIT else float("inf"))
 
 
 def _table(store: Store, sql: str, scope: Scope, columns: str) -> NDArray[Any]:
@@ -89,7 +89,7 @@ def pool(store: Store, scope: Scope) -> Pool:
                 standing != 'held' AND max(role != 'archive') AND messages.id NOT IN (
                     SELECT message FROM questions WHERE skipped BETWEEN :now - {SKIPPED_FOR} AND :now)
             FROM messages CROSS JOIN copies ON copies.message = messages.id JOIN folders ON folders.id = folder
-            WHERE messages.tree = :tree AND kind = 'mail' AND standing != 'unseen' AND {_UNLABELLED}
+            WHERE messages.tree = :tree AND kind = 'mail' AND standing != 'unseen' AND NOT labelled
             AND (role IN ('inbox', 'archive') OR folder = filed_in AND role = 'topic') GROUP BY messages.id""",
         scope,
         "i8,?",

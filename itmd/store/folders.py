@@ -162,7 +162,7 @@ def merge(store: Store, old: Folder, new: Folder) -> None:
         ids,
     )
     store.execute(
-        """DELETE FROM labels WHERE folder = :new AND ended IS NULL
+        """UPDATE labels SET ended = began WHERE folder = :new AND ended IS NULL
            AND message IN (SELECT message FROM labels WHERE folder = :old AND ended IS NULL
                            UNION SELECT id FROM messages WHERE filed_in = :old)""",
         ids,

@@ -85,9 +85,8 @@ def keep_terms(store: Store, message: int, parsed: Parsed) -> None:
 def forget_deleted(store: Store, seen_before: float) -> None:
     """Drop the text of mail that has gone and teaches nothing. Its identity and its line in the log stay."""
     gone = store.column(
-        """SELECT id FROM messages WHERE first_seen < ?
+        """SELECT id FROM messages WHERE first_seen < ? AND NOT labelled
            AND NOT EXISTS (SELECT 1 FROM locations WHERE message = messages.id)
-           AND NOT EXISTS (SELECT 1 FROM labels WHERE message = messages.id AND ended IS NULL)
            AND EXISTS (SELECT 1 FROM terms WHERE message = messages.id)""",
         [seen_before],
     )

@@ -38,8 +38,11 @@ CREATE TABLE messages (
     tree TEXT NOT NULL DEFAULT '',
     read_at REAL,
     filed_in INTEGER REFERENCES folders, -- where itmd filed it, while nobody has confirmed or corrected that
-    filed_at REAL
+    filed_at REAL,
+    labelled INTEGER NOT NULL DEFAULT 0  -- kept by triggers, so that the few without a label are quick to find
 );
+CREATE INDEX messages_unlabelled ON messages (tree) WHERE NOT labelled;
+CREATE INDEX messages_by_time ON messages (time);
 CREATE INDEX messages_undecided ON messages (tree) WHERE standing IN ('new', 'pending');
 CREATE INDEX messages_filed ON messages (filed_in) WHERE filed_in IS NOT NULL;
 CREATE INDEX messages_not_mail ON messages (kind) WHERE kind != 'mail';
@@ -90,6 +93,13 @@ CREATE TABLE labels (
 );
 CREATE UNIQUE INDEX labels_current ON labels (message, folder, basis) WHERE ended IS NULL;
 CREATE INDEX labels_by_folder ON labels (folder, ended);
+CREATE TRIGGER label_began AFTER INSERT ON labels BEGIN
+    UPDATE messages SET labelled = 1 WHERE id = new.message;
+END;
+CREATE TRIGGER label_ended AFTER UPDATE OF ended ON labels BEGIN
+    UPDATE messages SET labelled = EXISTS (SELECT 1 FROM labels WHERE message = new.message AND ended IS NULL)
+    WHERE id = new.message;
+END;
 
 CREATE TABLE predictions (
     message INTEGER PRIMARY KEY REFERENCES messages,

@@ -71,8 +71,7 @@ def in_inbox(store: Store, inbox: int, standings: Iterable[Standing]) -> dict[in
         store.rows(
             f"""SELECT id, min(flags) FROM messages CROSS JOIN copies ON message = id
                 WHERE tree = (SELECT tree FROM folders WHERE id = ?) {undecided}
-                AND standing {AMONG} AND kind = 'mail' AND +folder = ?
-                AND NOT EXISTS (SELECT 1 FROM labels WHERE labels.message = messages.id AND ended IS NULL)
+                AND standing {AMONG} AND kind = 'mail' AND +folder = ? AND NOT labelled
                 AND NOT EXISTS (SELECT 1 FROM moves WHERE moves.message = messages.id AND finished IS NULL)
                 GROUP BY id ORDER BY time, id""",
             [inbox, listed(standings), inbox],
