@@ -7,7 +7,7 @@ import platform
 import sys
 
 SWITCH_SECONDS = 0.0005
-BIG_BYTES = 8 * 1024 * 1024  # above the model's working blocks, which would be faulted in anew each time
+BIG_BYTES = 4 * 1024 * 1024  # just above the model's working blocks, which would be faulted in anew each time
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # mallopt(3)
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
