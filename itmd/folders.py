@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from itmd.errors import InputError
@@ -66,6 +66,11 @@ _DATED = re.compile(r"(19|20)\d\d([-_. ]?(\d\d?|q[1-4]))?|\d\d?")
 def fold(name: str) -> str:
     """The form in which two spellings of a name compare equal, also after a phone has curled its quotes."""
     return unicodedata.normalize("NFKC", name).casefold().translate(_SMART_PUNCTUATION)
+
+
+def with_parents(names: Iterable[str]) -> set[str]:
+    """The names, and every level above them, which need not be a folder itself."""
+    return {name.rsplit("/", depth)[0] for name in names for depth in range(name.count("/") + 1)}
 
 
 def role_of(name: str, known: Mapping[str, Role]) -> Role:

@@ -15,7 +15,7 @@ from itmd.config.schema import Config, MaildirAccount
 from itmd.connectors.maildir_layout import read_layout
 from itmd.connectors.opening import open_mailbox
 from itmd.errors import InputError
-from itmd.folders import Role, fold, role_of
+from itmd.folders import Role, fold, role_of, with_parents
 from itmd.setup.findings import Verdict
 from itmd.sorting.account import Account
 from itmd.sorting.naming import find_folder
@@ -30,7 +30,7 @@ def check_mailbox(config: Config, name: str) -> Iterator[tuple[Verdict, str]]:
     where = settings.path if isinstance(settings, MaildirAccount) else f"{settings.user} at {settings.host}"
     yield Verdict.OK, f"{where} has {counted(len(stated), 'folder')}."
 
-    levels = {folder.rsplit("/", depth)[0] for folder in stated for depth in range(folder.count("/") + 1)}
+    levels = with_parents(stated)
     faults = list(_unknown_folders(settings.folders, levels))
     # The store may be behind the mailbox, or missing, so names are looked up in a throwaway one.
     with tempfile.TemporaryDirectory() as scratch, Account(replace(config, data_dir=Path(scratch)), name) as account:

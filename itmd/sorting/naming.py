@@ -6,7 +6,7 @@ import difflib
 from collections.abc import Iterable
 
 from itmd.errors import InputError
-from itmd.folders import INBOX, Role, fold, role_of, tidy_name
+from itmd.folders import INBOX, Role, fold, role_of, tidy_name, with_parents
 from itmd.sorting.account import Account
 from itmd.store import folders
 from itmd.store.folders import OWN_TREE, Folder
@@ -87,7 +87,7 @@ def _by_whole_name(account: Account, typed: str, tree: str) -> Folder | None:
 
 def _under_known_parent(name: str, known: Iterable[str]) -> str:
     """`lists/rust` belongs in an existing `Lists`, not in a twin of it."""
-    levels = {other.rsplit("/", depth)[0] for other in known for depth in range(other.count("/") + 1)}
+    levels = with_parents(known)
     spelled = {fold(level): level for level in levels}
     for depth in range(1, name.count("/") + 1):
         parent, *rest = name.rsplit("/", depth)

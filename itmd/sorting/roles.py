@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from itmd.folders import INBOX, Role, role_of
+from itmd.folders import INBOX, Role, role_of, with_parents
 from itmd.sorting.account import Account
 from itmd.store import locations
 from itmd.store.database import Store
@@ -25,7 +25,7 @@ def roles_and_trees(
     }
     roles |= dict.fromkeys(orphans, Role.OTHER)
     roles |= {name: role for name, role in stated.items() if role}
-    levels = {name.rsplit("/", depth)[0] for name in stated for depth in range(name.count("/") + 1)}
+    levels = with_parents(stated)
     roles |= {name: role for name in levels if (role := account.settings_of(name).role)}
     roles |= dict.fromkeys([INBOX, *roots], Role.INBOX)
     return {name: (role_of(name, roles), _feed_of(name, roots) or orphans.get(name, OWN_TREE)) for name in stated}
