@@ -14,7 +14,7 @@ import numpy as np
 from itmd.config.schema import HtmlWeights
 from itmd.errors import ItmdError
 from itmd.lab.corpus import read_corpus
-from itmd.model.boostexter import SHORTLIST, BoosTexter
+from itmd.model.experts.adaboost import SHORTLIST, BoosTexter
 
 
 @click.command(help=__doc__)

@@ -15,7 +15,7 @@ from itmd.text import counted
 
 if TYPE_CHECKING:
     from itmd.sorting.account import Account
-    from itmd.sorting.questions import Question
+    from itmd.sorting.asking.questions import Question
 
 _HELP = "Type a letter, a folder, new NAME, keep, skip, undo or quit. Add +sender or +list to cover all such mail."
 
@@ -27,7 +27,7 @@ _HELP = "Type a letter, a folder, new NAME, keep, skip, undo or quit. Add +sende
 @with_account
 def ask(invocation: Invocation, count: int, feed: str | None, as_json: bool) -> None:
     """Ask about the messages that would teach itmd most."""
-    from itmd.sorting import questions
+    from itmd.sorting.asking import questions
     from itmd.sorting.passes import prepare
 
     tree = invocation.tree(feed)
@@ -48,7 +48,7 @@ def ask(invocation: Invocation, count: int, feed: str | None, as_json: bool) -> 
 
 def converse(account: Account, count: int, tree: str | None = None) -> None:
     """One question at a time, each chosen in the light of the answers before it."""
-    from itmd.sorting import questions
+    from itmd.sorting.asking import questions
     from itmd.sorting.passes import prepare
 
     answered: list[int] = []
@@ -68,9 +68,9 @@ def converse(account: Account, count: int, tree: str | None = None) -> None:
 
 def _take_answer(account: Account, question: Question, prompt: str, answered: list[int]) -> bool:
     """Prompt until the question is dealt with. False if the user has had enough."""
-    from itmd.sorting.answers import skip
+    from itmd.sorting.asking.answers import skip
+    from itmd.sorting.moves.undo import undo_message
     from itmd.sorting.passes import caught_up
-    from itmd.sorting.undo import undo_message
 
     while True:
         ProgressLine.clear()
@@ -104,7 +104,7 @@ def _take_answer(account: Account, question: Question, prompt: str, answered: li
 
 def _answer(account: Account, question: Question, typed: str) -> str:
     from itmd.folders import INBOX
-    from itmd.sorting.answers import COVERS, Answering
+    from itmd.sorting.asking.answers import COVERS, Answering
 
     cover = next((cover for cover in COVERS if typed.lower().endswith(f"+{cover}")), None)
     folder, create = typed[: -len(cover) - 1].strip() if cover else typed, False

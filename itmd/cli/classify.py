@@ -14,7 +14,7 @@ from itmd.text import percent
 @with_account
 def classify(invocation: Invocation, files: tuple[str, ...], feed: str | None, as_json: bool) -> None:
     """Say where mail, text or HTML files would go. Changes nothing."""
-    from itmd.sorting import classify
+    from itmd.sorting.filing import classify
     from itmd.store.folders import OWN_TREE
 
     tree, failed = invocation.tree(feed) or OWN_TREE, False

@@ -4,7 +4,7 @@ import click
 
 from itmd.cli.invocation import Invocation, with_account
 from itmd.cli.output import say, warn
-from itmd.failures import describe
+from itmd.errors import describe
 
 
 @click.command()

@@ -14,8 +14,7 @@ from itmd.text import counted
 @with_account
 def doctor(invocation: Invocation, as_json: bool) -> None:
     """Check the config, the servers, the store and the service. Changes nothing."""
-    from itmd.setup.checkup import check_up
-    from itmd.setup.findings import Verdict
+    from itmd.setup.doctor import Verdict, check_up
 
     faults = 0
     for finding in check_up(invocation.config, invocation.config_path, invocation.account_names()):

@@ -43,7 +43,7 @@ def log(invocation: Invocation, count: int, as_json: bool) -> None:
 @with_account
 def explain(invocation: Invocation, message: int, as_json: bool) -> None:
     """Say why a message was filed, or was not."""
-    from itmd.sorting import explain
+    from itmd.sorting.reports import explain
 
     with invocation.account() as account:
         found = explain.explain(account, message)
@@ -73,8 +73,8 @@ def explain(invocation: Invocation, message: int, as_json: bool) -> None:
 @with_account
 def undo(invocation: Invocation, message: int | None, number: int | None, yes: bool) -> None:
     """Take back one message's move, or with no ID the last run, sort or answer."""
+    from itmd.sorting.moves.undo import run_to_undo, undo_message, undo_run
     from itmd.sorting.passes import caught_up
-    from itmd.sorting.undo import run_to_undo, undo_message, undo_run
 
     if message and number:
         raise click.UsageError("Give an ID or --run, not both.")

@@ -16,7 +16,7 @@ from itmd.cli.output import is_interactive, say
 from itmd.errors import InputError
 
 if TYPE_CHECKING:
-    from itmd.setup.enrolment import Wish
+    from itmd.setup.init import Wish
 
 PATH = click.Path(path_type=Path)
 
@@ -42,7 +42,7 @@ def init(invocation: Invocation, questions: int, **said: Any) -> None:
     On a terminal it asks for what the options leave open. With a config already there, options add an account to it,
     and without any it goes on to learn. It moves no mail but what you answer for.
     """
-    from itmd.setup.enrolment import Wish
+    from itmd.setup.init import Wish
 
     if any(said.values()) or not invocation.config_path.exists():
         invocation.account_name = _enrol(invocation, Wish(**said))
@@ -51,7 +51,7 @@ def init(invocation: Invocation, questions: int, **said: Any) -> None:
 
 
 def _enrol(invocation: Invocation, wish: Wish) -> str:
-    from itmd.setup.enrolment import draft_account
+    from itmd.setup.init import draft_account
 
     if not (wish.maildir or wish.address or wish.imap_keys):
         wish = _ask_for_mailbox() if is_interactive() else _only_maildir()
@@ -68,8 +68,7 @@ def _enrol(invocation: Invocation, wish: Wish) -> str:
 
 
 def _only_maildir() -> Wish:
-    from itmd.setup.enrolment import Wish
-    from itmd.setup.finding import find_maildirs
+    from itmd.setup.init import Wish, find_maildirs
 
     found = find_maildirs()
     if len(found) != 1:
@@ -80,8 +79,7 @@ def _only_maildir() -> Wish:
 
 
 def _ask_for_mailbox() -> Wish:
-    from itmd.setup.enrolment import Wish
-    from itmd.setup.finding import find_maildirs
+    from itmd.setup.init import Wish, find_maildirs
 
     found = find_maildirs()
     for path in found:
@@ -104,7 +102,8 @@ def _ask_for_the_rest(wish: Wish) -> Wish:
 
 
 def _learn(invocation: Invocation, name: str, questions: int) -> None:
-    from itmd.setup import credentials, overview
+    from itmd.setup import credentials
+    from itmd.setup import init as setup
     from itmd.sorting.passes import run_pass
 
     if credentials.lacks_password(invocation.config, name):
@@ -113,14 +112,14 @@ def _learn(invocation: Invocation, name: str, questions: int) -> None:
         run_pass(account, dry_run=True)
         say()
         say(f"The folders of {name}", bold=True)
-        for meaning, names in overview.roles(account).items():
+        for meaning, names in setup.roles(account).items():
             _say_wrapped(f"  {meaning}: {names}", indent="    ")
         say("The config can give a folder another role.", dim=True)
-        if questions and overview.has_backlog(account):
+        if questions and setup.has_backlog(account):
             say()
             say("A few questions teach it most. An answer moves that one message.", bold=True)
             converse(account, questions)
-        expectation, steps = overview.prospects(account)
+        expectation, steps = setup.prospects(account)
     say()
     _say_wrapped(expectation, bold=True)
     _say_steps(invocation, name, steps)

@@ -14,7 +14,7 @@ from itmd.errors import InputError
 from itmd.text import counted
 
 if TYPE_CHECKING:
-    from itmd.sorting.answers import Cover
+    from itmd.sorting.asking.answers import Cover
 
 MAX_INPUT_BYTES = 10 * 1024 * 1024
 
@@ -34,8 +34,8 @@ def label(invocation: Invocation, message: str, folder: str | None, create: bool
 
     INBOX as the folder means that it stays. With - as the ID, lines of ID<TAB>FOLDER are read from standard input.
     """
-    from itmd.sorting.answers import Answering
-    from itmd.sorting.naming import UnknownFolderError
+    from itmd.sorting.asking.answers import Answering
+    from itmd.sorting.folder_tree import UnknownFolderError
     from itmd.sorting.passes import caught_up, prepare
 
     if (message == "-") != (folder is None):

@@ -14,7 +14,7 @@ import click
 
 from itmd.cli.invocation import Invocation
 from itmd.cli.output import start_logging, warn
-from itmd.failures import describe
+from itmd.errors import describe
 
 # Each command's module and function, in the order of the help.
 COMMANDS = {

@@ -12,7 +12,7 @@ from itmd.errors import InputError
 @with_account
 def pins(invocation: Invocation, remove: int | None) -> None:
     """List the senders and lists that are pinned to a folder."""
-    from itmd.sorting.pins import pins_of
+    from itmd.sorting.filing.rules import pins_of
     from itmd.store import answers, folders
 
     with invocation.account() as account:

@@ -9,7 +9,7 @@ import click
 from itmd.cli.invocation import Invocation, with_account
 from itmd.cli.output import is_interactive, log_activity, say, warn
 from itmd.cli.reports import headline
-from itmd.failures import describe
+from itmd.errors import describe
 from itmd.text import counted
 
 if TYPE_CHECKING:

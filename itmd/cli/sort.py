@@ -10,7 +10,7 @@ from itmd.cli.reports import headline, say_moved
 from itmd.text import counted
 
 if TYPE_CHECKING:
-    from itmd.sorting.backlog import Preview
+    from itmd.sorting.filing.backlog import Preview
 
 SAMPLES = 3
 
@@ -23,10 +23,10 @@ SAMPLES = 3
 @with_account
 def sort(invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: int, feed: str | None) -> None:
     """Preview how the inbox's backlog would be sorted, then sort it."""
-    from itmd.sorting.backlog import preview, request_sort
-    from itmd.sorting.naming import find_folder
+    from itmd.sorting.filing.backlog import preview, request_sort
+    from itmd.sorting.folder_tree import find_folder
+    from itmd.sorting.moves.request import withdraw_run
     from itmd.sorting.passes import caught_up, prepare
-    from itmd.sorting.requests import withdraw_run
     from itmd.store import folders
 
     only = invocation.tree(feed)

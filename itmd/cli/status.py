@@ -10,7 +10,7 @@ from itmd.cli.output import emit, say
 from itmd.text import counted, local_time
 
 if TYPE_CHECKING:
-    from itmd.sorting.status import Status
+    from itmd.sorting.reports.status import Status
 
 
 @click.command()
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @with_account
 def status(invocation: Invocation, as_json: bool) -> None:
     """Show what itmd knows, and why it is or isn't filing."""
-    from itmd.sorting.status import daemon_is_running, status_of
+    from itmd.sorting.reports.status import daemon_is_running, status_of
 
     is_running = daemon_is_running(invocation.config)
     if not as_json:

@@ -10,7 +10,7 @@ from itmd.connectors.base import Feed, Mailbox
 
 def open_mailbox(name: str, settings: AccountSettings, state_dir: Path) -> Mailbox:
     if isinstance(settings, MaildirAccount):
-        from itmd.connectors.maildir import Maildir
+        from itmd.connectors.maildir.mailbox import Maildir
 
         return Maildir(settings.path)
     from itmd.connectors.imap.mailbox import ImapMailbox

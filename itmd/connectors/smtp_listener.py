@@ -14,8 +14,7 @@ from aiosmtpd.lmtp import LMTP
 from aiosmtpd.smtp import SMTP, Envelope, Session
 
 from itmd.config.schema import Listener
-from itmd.errors import ConnectorError, InputError
-from itmd.failures import describe
+from itmd.errors import ConnectorError, InputError, describe
 
 log = logging.getLogger(__name__)
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 import logging
 from functools import partial
 
-from itmd.digest.replies import read_replies
+from itmd.digest.replies.collect import read_replies
 from itmd.digest.sending import send_what_is_due, tell_of_failure
-from itmd.errors import ConnectorError
-from itmd.failures import describe
+from itmd.errors import ConnectorError, describe
 from itmd.sorting.account import Account
 from itmd.sorting.feeds import pull_feed
-from itmd.sorting.filing import Trainer, train_here
+from itmd.sorting.filing.new_mail import Trainer, train_here
 from itmd.sorting.passes import Report, Step, run_pass
 from itmd.store import folders
 from itmd.text import counted

@@ -12,10 +12,9 @@ from itmd.daemon.stopping import stop_on_signals, stop_workers
 from itmd.daemon.threads import prepare_for_threads
 from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker
-from itmd.errors import ItmdError
-from itmd.failures import describe
+from itmd.errors import ItmdError, describe
 from itmd.sorting.account import Account
-from itmd.sorting.filing import Trainer, fresh_model, note_outlook
+from itmd.sorting.filing.new_mail import Trainer, fresh_model, note_outlook
 from itmd.sorting.health import watched
 from itmd.sorting.passes import caught_up
 from itmd.store import folders

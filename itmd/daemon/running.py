@@ -22,7 +22,7 @@ from itmd.daemon.stopping import stop_on_signals, stop_workers
 from itmd.daemon.threads import prepare_for_threads
 from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker
-from itmd.digest.listening import listen_for_replies
+from itmd.digest.replies.listener import listen_for_replies
 from itmd.errors import ConnectorError, ItmdError
 from itmd.locks import locked
 from itmd.sorting.account import Account, make_private

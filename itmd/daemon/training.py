@@ -7,11 +7,10 @@ import multiprocessing
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
 
 from itmd.config.schema import Config
-from itmd.errors import ItmdError
-from itmd.failures import describe
+from itmd.errors import ItmdError, describe
 from itmd.message.batch import start_child
 from itmd.model.learner import recipe
-from itmd.sorting import learning
+from itmd.sorting import models
 from itmd.sorting.account import Account
 
 log = logging.getLogger(__name__)
@@ -47,11 +46,11 @@ class BackgroundTrainer:
 
 
 def _recipe(config: Config) -> str:
-    return recipe(learning.settings_of(config))
+    return recipe(models.settings_of(config))
 
 
 def _train(config: Config, name: str, tree: str, parents_recipe: str) -> None:
     if _recipe(config) != parents_recipe:  # a child runs the code that is installed now
         raise ItmdError("itmd has been upgraded while it was running. Restart it, so that it can go on learning.")
     with Account(config, name) as account:
-        learning.train(account, tree)
+        models.train(account, tree)

@@ -8,8 +8,7 @@ from collections.abc import Callable
 
 from itmd.config.schema import Config
 from itmd.daemon.threads import release_memory
-from itmd.errors import LoginError
-from itmd.failures import describe
+from itmd.errors import LoginError, describe
 from itmd.sorting.account import Account
 
 log = logging.getLogger(__name__)

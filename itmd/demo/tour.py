@@ -7,7 +7,7 @@ from typing import Protocol
 
 from itmd.demo.sandbox import Sandbox
 from itmd.folders import INBOX
-from itmd.sorting import questions
+from itmd.sorting.asking import questions
 from itmd.store import digests, journal
 from itmd.text import counted
 

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from itmd.config.schedule import zone_of
 from itmd.digest import timing
 from itmd.digest.addresses import Route, route_of
-from itmd.digest.contents import Contents, gather, record_of
-from itmd.digest.delivery import clear_older, deliver, new_letter, settle
-from itmd.digest.notes import send_notes
-from itmd.digest.rendering import Wording
-from itmd.digest.replies import read_replies
+from itmd.digest.outgoing.contents import Contents, gather, record_of
+from itmd.digest.outgoing.deliver import clear_older, deliver, new_letter, settle
+from itmd.digest.outgoing.error_notes import send_notes
+from itmd.digest.outgoing.render import Wording
+from itmd.digest.replies.collect import read_replies
 from itmd.errors import ConfigError, ConnectorError
 from itmd.message.marks import new_token
 from itmd.sorting.account import Account

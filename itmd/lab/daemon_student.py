@@ -10,7 +10,7 @@ from itmd.lab.corpus import Corpus
 from itmd.lab.knowledge import known_words
 from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Lessons, Material, Outcomes, Pool, Purpose, Settings
 from itmd.model.learner import Learner
-from itmd.model.questions import choose_questions
+from itmd.model.questions.choose import choose_questions
 
 FIRST_FOLDER = STAYS + 1  # the id of label 0
 

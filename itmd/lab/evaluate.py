@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itmd.model.confidence import Gate
 from itmd.model.data import STAYS, Basis, Ids, Lessons, Mask, Outcomes, Predictions, Purpose
+from itmd.model.gate.threshold import Gate
 from itmd.model.replay import replay
-from itmd.sorting import learning
+from itmd.sorting import models
 from itmd.sorting.account import Account
 from itmd.store import folders
 
@@ -48,8 +48,8 @@ class Evaluation:
 
 def evaluate(account: Account, tree: str) -> Evaluation | None:
     """None if there is too little history."""
-    material = learning.material_of(account, learning.scope_of(account, tree))
-    settings = learning.settings_of(account.config)
+    material = models.material_of(account, models.scope_of(account, tree))
+    settings = models.settings_of(account.config)
     if len(np.unique(material.lessons.folder)) < 2:
         return None
     account.progress("Replaying your history", 0, 0)

@@ -8,8 +8,8 @@ from scipy import sparse
 from itmd.lab.batch import Method
 from itmd.lab.corpus import Corpus
 from itmd.lab.knowledge import limited_counts
-from itmd.model.clustering import bisecting_kmeans, central_members, kmeans
 from itmd.model.data import Ids
+from itmd.model.features.kmeans import bisecting_kmeans, central_members, kmeans
 
 
 def first_samples(corpus: Corpus, method: Method, count: int, rng: np.random.Generator) -> Ids:

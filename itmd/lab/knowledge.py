@@ -9,10 +9,10 @@ from itmd.config.reading import suggest
 from itmd.errors import InputError
 from itmd.lab.batch import Method
 from itmd.lab.corpus import Corpus
+from itmd.lab.papers.keywords import representative_words
 from itmd.message.counting import words
 from itmd.model.data import Ids
-from itmd.model.keywords import representative_words
-from itmd.model.vocabulary import within_limits
+from itmd.model.features.tfidf import within_limits
 from itmd.terms import key_of
 
 

@@ -10,11 +10,12 @@ from scipy import sparse
 from itmd.lab.batch import Method
 from itmd.lab.corpus import Corpus
 from itmd.lab.knowledge import known_words, limited_counts
-from itmd.model import selection, self_training
-from itmd.model.boostexter import BoosTexter
+from itmd.lab.papers import self_training
+from itmd.lab.papers.keywords import weigh_keywords
+from itmd.lab.papers.multinomial import Multinomial
 from itmd.model.data import Floats, Ids
-from itmd.model.keywords import weigh_keywords
-from itmd.model.multinomial import Multinomial
+from itmd.model.experts.adaboost import BoosTexter
+from itmd.model.questions import measures
 
 
 class PaperStudent:
@@ -70,16 +71,16 @@ class PaperStudent:
         documents = self._counts[self._unlabelled]
         if self._method.questions == "committee":
             counts = sparse.csr_array(self._bayes.word_counts.T)
-            return selection.committee_disagreement(counts, self._bayes.log_prior(), documents, self._rng)
+            return measures.committee_disagreement(counts, self._bayes.log_prior(), documents, self._rng)
         if self._method.questions == "cm":
-            return selection.combined_models(self._bayes_ranks(documents), self._boosted_ranks(documents))
+            return measures.combined_models(self._bayes_ranks(documents), self._boosted_ranks(documents))
         rank = self._boosted_ranks if self._method.model == "paper-boostexter" else self._bayes_ranks
         if self._method.questions == "lw":
-            return -selection.rank_variance(rank(documents))
-        return selection.group_membership(rank(documents))
+            return -measures.rank_variance(rank(documents))
+        return measures.group_membership(rank(documents))
 
     def _bayes_ranks(self, documents: sparse.csr_array) -> Floats:
-        return selection.ranks(selection.log_odds(self._bayes.scores(documents)))
+        return measures.ranks(measures.log_odds(self._bayes.scores(documents)))
 
     def _boosted_ranks(self, documents: sparse.csr_array) -> Floats:
-        return selection.ranks(self._boosted().scores(documents))
+        return measures.ranks(self._boosted().scores(documents))

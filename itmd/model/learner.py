@@ -10,10 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from itmd.model import holdout
+from itmd.model import cross_validation
 from itmd.model.arrays import Arrays, flatten, restore
-from itmd.model.clues import Clue
-from itmd.model.confidence import Gate
 from itmd.model.data import (
     NO_FOLDER,
     Basis,
@@ -27,10 +25,12 @@ from itmd.model.data import (
     Rule,
     Settings,
 )
-from itmd.model.features import Vectors, term_of
+from itmd.model.features.tfidf import chunks
+from itmd.model.features.vectors import Vectors, term_of
+from itmd.model.gate.features import Clue
+from itmd.model.gate.threshold import Gate
 from itmd.model.snapshot import Snapshot
-from itmd.model.source import Source
-from itmd.model.weighting import chunks
+from itmd.model.vectoriser import Source
 from itmd.terms import Documents
 
 VERSION = 3  # of the snapshot's layout and the evidence's meaning
@@ -99,11 +99,11 @@ class Learner:
     def gate(self, outcomes: Outcomes, backlog: bool) -> Gate:
         """The gate for new mail, or for sorting what is in the inbox already."""
         outcomes = usable(outcomes)
-        from_answers = holdout.applies(self.snapshot.lessons)
+        from_answers = cross_validation.applies(self.snapshot.lessons)
         if from_answers:
             if not self._held_out:
-                self._held_out.append(holdout.cross_validate(self.snapshot, self.settings))
-            outcomes = holdout.merged(outcomes, *self._held_out[0])
+                self._held_out.append(cross_validation.cross_validate(self.snapshot, self.settings))
+            outcomes = cross_validation.merged(outcomes, *self._held_out[0])
         outcomes = outcomes.take(outcomes.guess != NO_FOLDER)
         sample = self._sample(backlog) if backlog or from_answers else None
         gate = Gate.measure(outcomes, self.settings.precision_target, sample)

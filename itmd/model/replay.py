@@ -8,15 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from itmd.model import window
-from itmd.model.classifier import LASTING_WEIGHT, Classifier
 from itmd.model.data import NO_FOLDER, NO_IDS, Ids, Material, Predictions, Settings
-from itmd.model.fitting import assemble, with_ridge
-from itmd.model.naive_bayes import Tally
-from itmd.model.ridge import Ridge
-from itmd.model.source import Source
-from itmd.model.weighting import Weighting
-from itmd.model.window import Window
+from itmd.model.ensemble import LASTING_WEIGHT, Classifier, assemble, with_ridge
+from itmd.model.experts.naive_bayes import Tally
+from itmd.model.experts.ridge import Ridge
+from itmd.model.features import recent
+from itmd.model.features.recent import Window
+from itmd.model.features.tfidf import Weighting
+from itmd.model.vectoriser import Source
 
 MAX_FIRM_REPLAYED = 2000
 MAX_REPLAYED = 4000  # with the mail that was left in the inbox
@@ -42,13 +41,13 @@ def replay(material: Material, settings: Settings) -> tuple[Ids, Predictions]:
 def _steps(source: Source) -> Iterator[tuple[Classifier, Window]]:
     """The classifier as it would have been at each step, and the lessons that came next."""
     lessons = source.material.lessons
-    age = window.ages(lessons, NO_IDS)
+    age = recent.ages(lessons, NO_IDS)
     start = max(int(np.sum(age >= MAX_FIRM_REPLAYED)), len(lessons) - MAX_REPLAYED)
     earlier = lessons.take(slice(start))
     lasting = source.tally(earlier.firm())
 
     # One window and one factorisation serve every step, each of which sees a leading part of them.
-    rows = np.concatenate([window.choose(earlier, age[:start], EARLIER_WINDOW), np.arange(start, len(lessons))])
+    rows = np.concatenate([recent.choose(earlier, age[:start], EARLIER_WINDOW), np.arange(start, len(lessons))])
     whole = Window(lessons.take(rows), age[rows], source.vectors(lessons.message[rows]))
     ridge = Ridge(whole.vectors.take(whole.firm), whole.age[whole.firm]) if source.settings.model == "blend" else None
     is_first_label = np.isin(rows, np.unique(lessons.message, return_index=True)[1])

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from itmd.model import landscape, window
-from itmd.model.booster import Booster
-from itmd.model.classifier import LASTING_WEIGHT, Classifier
 from itmd.model.data import NO_IDS, Basis, Ids, Lessons, Material, Settings
-from itmd.model.features import distinct, find
-from itmd.model.fitting import assemble, with_pool, with_ridge
-from itmd.model.landscape import Landscape
-from itmd.model.naive_bayes import NO_TALLY, Tally
-from itmd.model.source import Source
-from itmd.model.spreading import trust_in_pool
-from itmd.model.weighting import Weighting
-from itmd.model.window import NO_WINDOW, Window
+from itmd.model.ensemble import LASTING_WEIGHT, Classifier, assemble, with_pool, with_ridge
+from itmd.model.experts.boostexter import Booster
+from itmd.model.experts.naive_bayes import NO_TALLY, Tally
+from itmd.model.features import recent
+from itmd.model.features.recent import NO_WINDOW, Window
+from itmd.model.features.tfidf import Weighting
+from itmd.model.features.vectors import distinct, find
+from itmd.model.unlabelled import embedding
+from itmd.model.unlabelled.embedding import Landscape
+from itmd.model.unlabelled.pseudo_labels import trust_in_pool
+from itmd.model.vectoriser import Source
 
 MAX_CORRECTED = 200
 FEW_LESSONS = 300  # up to here the landscape is surveyed even if no label is spread, to find typical messages
@@ -112,8 +112,8 @@ def _landscape_messages(material: Material) -> Ids:
     firm, pool = material.lessons.firm(), material.pool.message
     if len(pool) < MIN_LANDSCAPE or (len(firm) > FEW_LESSONS and not trust_in_pool(material.lessons, len(pool))):
         return NO_IDS
-    labelled = firm.message[-window.MAX_FIRM :]
-    return distinct(np.concatenate([labelled, pool[len(labelled) - landscape.MAX_MESSAGES :]]))
+    labelled = firm.message[-recent.MAX_FIRM :]
+    return distinct(np.concatenate([labelled, pool[len(labelled) - embedding.MAX_MESSAGES :]]))
 
 
 def _covers(surveyed: Landscape | None, wanted: Ids) -> bool:
@@ -134,8 +134,8 @@ def _keyword_keys(material: Material) -> Ids:
 
 def _window(source: Source, old: Window, corrected: Ids) -> Window:
     lessons = source.material.lessons
-    age = window.ages(lessons, corrected)
-    rows = window.choose(lessons, age)
+    age = recent.ages(lessons, corrected)
+    rows = recent.choose(lessons, age)
     return old.moved_to(lessons.take(rows), age[rows], source.vectors)
 
 

@@ -13,7 +13,7 @@ from itmd.message.identity import identity_of
 from itmd.sorting.account import Account
 from itmd.sorting.health import watched
 from itmd.sorting.passes import caught_up
-from itmd.sorting.roles import is_users_own
+from itmd.sorting.sync.roles import is_users_own
 from itmd.store import folders, sources
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from itmd.errors import ItmdError
-from itmd.failures import describe
+from itmd.errors import ItmdError, describe
 from itmd.sorting import hooks
 from itmd.sorting.account import Account
 from itmd.store import sources

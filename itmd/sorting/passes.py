@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 from itmd.sorting import hooks
 from itmd.sorting.account import Account
-from itmd.sorting.filing import Trainer, file_new_mail, fresh_model, note_outlook, train_here
+from itmd.sorting.filing.decide import Decision
+from itmd.sorting.filing.new_mail import Trainer, file_new_mail, fresh_model, note_outlook, train_here
 from itmd.sorting.health import watched
-from itmd.sorting.mirror import mirror
-from itmd.sorting.moving import Moved, carry_out
-from itmd.sorting.plan import Decision
+from itmd.sorting.moves.execute import Moved, carry_out
+from itmd.sorting.moves.reconcile import settle
 from itmd.sorting.recovery import keep_house, restoring
-from itmd.sorting.review import review
-from itmd.sorting.settling import settle
+from itmd.sorting.sync.mirror import mirror
+from itmd.sorting.sync.user_actions import review
 from itmd.store import folders
 from itmd.store.journal import Move
 

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
-from itmd.failures import describe
+from itmd.errors import describe
 from itmd.sorting.account import Account
 from itmd.store import backup, folders, journal, messages, states
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from itmd.sorting import history, overview
-from itmd.sorting.answers import COVERS
+from itmd.sorting.asking.answers import COVERS
+from itmd.sorting.reports import activity as activity_report
+from itmd.sorting.reports import folders as folder_report
 from itmd.text import counted
 from itmd.web.views import ID, visit
 from itmd.web.wording import answered_notice, quoted, undone_notice
@@ -44,7 +45,7 @@ def undo_answer() -> ResponseReturnValue:
 
 @blueprint.post(f"/moves/<{ID}:move>/undo")
 def undo_move(move: int) -> ResponseReturnValue:
-    entry, undone = history.undo_move(visit().account, move)
+    entry, undone = activity_report.undo_move(visit().account, move)
     covered = f", and so do the {undone.taken_back - 1:,} that its answer covered" if undone.taken_back > 1 else ""
     return _back(f"{quoted(entry.subject)} goes back to {entry.source}{covered}.")
 
@@ -57,16 +58,16 @@ def sort() -> ResponseReturnValue:
 
 @blueprint.post(f"/sorts/<{ID}:run>/undo")
 def undo_sort(run: int) -> ResponseReturnValue:
-    return _back(undone_notice(history.undo_sort(visit().account, visit().tree, run)))
+    return _back(undone_notice(activity_report.undo_sort(visit().account, visit().tree, run)))
 
 
 @blueprint.post(f"/folders/<{ID}:folder>")
 def configure(folder: int) -> ResponseReturnValue:
-    saved = overview.configure(visit().account, folder, request.form.get("keywords", ""), "fill" in request.form)
+    saved = folder_report.configure(visit().account, folder, request.form.get("keywords", ""), "fill" in request.form)
     return _back(f"Saved {saved.name}.")
 
 
 @blueprint.post("/refusals/dismiss")
 def dismiss() -> ResponseReturnValue:
-    history.dismiss_refusals(visit().account)
+    activity_report.dismiss_refusals(visit().account)
     return _back("")

@@ -9,10 +9,9 @@ from flask import Flask, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from itmd.errors import InputError, ItmdError
-from itmd.failures import describe
+from itmd.errors import InputError, ItmdError, describe
 from itmd.web import actions, views, wording
-from itmd.web.desk import Desk, Visit
+from itmd.web.state import Desk, Visit
 
 log = logging.getLogger(__name__)
 

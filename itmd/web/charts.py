@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from itmd.sorting.overview import Rate
-from itmd.sorting.trends import Point
+from itmd.sorting.reports.folders import Rate
+from itmd.sorting.reports.trends import Point
 
 
 @dataclass(frozen=True)

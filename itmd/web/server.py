@@ -20,8 +20,8 @@ from itmd.errors import ConfigError, ItmdError
 from itmd.locks import locked
 from itmd.web.address import Address, directory_of, lock_of, published
 from itmd.web.app import MAX_REQUEST_BYTES, create_app
-from itmd.web.desk import Desk
 from itmd.web.guard import guarded
+from itmd.web.state import Desk
 
 HOST = "127.0.0.1"
 THREADS = 6  # as many as a browser opens connections

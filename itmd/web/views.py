@@ -7,14 +7,17 @@ from typing import Any
 from flask import Blueprint, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from itmd.sorting import history, insight, overview, reading
-from itmd.sorting.forecast import forecast
-from itmd.sorting.status import daemon_is_running, outlook_of
-from itmd.sorting.trends import trends
+from itmd.sorting.filing.backlog import forecast
+from itmd.sorting.reports import activity as activity_report
+from itmd.sorting.reports import folders as folder_report
+from itmd.sorting.reports import message as message_report
+from itmd.sorting.reports import model as model_report
+from itmd.sorting.reports.status import daemon_is_running, outlook_of
+from itmd.sorting.reports.trends import trends
 from itmd.store import activity as journal
 from itmd.store import answers, messages, sources
 from itmd.web.charts import chart
-from itmd.web.desk import Visit
+from itmd.web.state import Visit
 
 blueprint = Blueprint("views", __name__)
 
@@ -65,7 +68,7 @@ def _show(template: str, **context: Any) -> str:
         notice=notice,
         query=_query(),
         page=_page(),
-        refusals=history.unseen_refusals(here.account),
+        refusals=activity_report.unseen_refusals(here.account),
         open_moves=journal.count_open(here.account.store),
         health=sources.health(here.account.store, here.account.name),
         **context,
@@ -85,7 +88,7 @@ def ask() -> str:
     return _show(
         "ask.html",
         question=here.question(),
-        topics=overview.topic_names(here.account, here.tree),
+        topics=folder_report.topic_names(here.account, here.tree),
         answered=answers.count(here.account.store),
         forecast=here.placed(forecast, here.tree),
     )
@@ -104,23 +107,23 @@ def activity() -> str:
         "activity.html",
         entries=journal.entries(here.account.store, here.tree, _query(), *_window(ROWS)),
         size=ROWS,
-        can_undo=history.can_undo,
+        can_undo=activity_report.can_undo,
         last_sort=journal.last_sort(here.account.store, here.tree),
-        topics=overview.topic_names(here.account, here.tree),
+        topics=folder_report.topic_names(here.account, here.tree),
         outlook=outlook_of(here.account, here.tree),
     )
 
 
 @blueprint.get("/folders")
 def folders() -> str:
-    return _show("folders.html", branches=visit().placed(overview.branches, visit().tree))
+    return _show("folders.html", branches=visit().placed(folder_report.branches, visit().tree))
 
 
 @blueprint.get(f"/folders/<{ID}:folder>")
 def folder(folder: int) -> str:
     account = visit().account
-    found = overview.folder_by_id(account, folder)
-    mail = overview.newest_mail(account, found, *_window(ROWS))
+    found = folder_report.folder_by_id(account, folder)
+    mail = folder_report.newest_mail(account, found, *_window(ROWS))
     return _show("folder.html", folder=found, configured=account.settings_of(found.name), mail=mail, size=ROWS)
 
 
@@ -131,25 +134,27 @@ def message(message: int) -> str:
         "message.html",
         message=messages.summary(here.account.store, message),
         text=here.text(message),
-        examined=here.placed(reading.examine, message),
-        topics=overview.topic_names(here.account, here.tree),
+        examined=here.placed(message_report.examine, message),
+        topics=folder_report.topic_names(here.account, here.tree),
     )
 
 
 @blueprint.get("/model")
 def model() -> str:
-    profiles = visit().learned(insight.profiles, visit().tree, _query(), *_window(PROFILES))
+    profiles = visit().learned(model_report.profiles, visit().tree, _query(), *_window(PROFILES))
     return _show("model_words.html", result=profiles, size=PROFILES)
 
 
 @blueprint.get("/model/rules")
 def model_rules() -> str:
-    return _show("model_rules.html", result=visit().learned(insight.rounds, visit().tree, *_window(ROWS)), size=ROWS)
+    return _show(
+        "model_rules.html", result=visit().learned(model_report.rounds, visit().tree, *_window(ROWS)), size=ROWS
+    )
 
 
 @blueprint.get("/model/vocabulary")
 def model_vocabulary() -> str:
-    vocabulary = visit().learned(insight.vocabulary, visit().tree, _query(), *_window(ROWS))
+    vocabulary = visit().learned(model_report.vocabulary, visit().tree, _query(), *_window(ROWS))
     return _show("model_vocabulary.html", result=vocabulary, size=ROWS)
 
 

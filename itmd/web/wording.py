@@ -9,9 +9,9 @@ from datetime import date, datetime
 from markupsafe import Markup, escape
 
 from itmd.model.data import Purpose
-from itmd.sorting.answers import Answered, Cover
-from itmd.sorting.questions import Question
-from itmd.sorting.undo import Undone
+from itmd.sorting.asking.answers import Answered, Cover
+from itmd.sorting.asking.questions import Question
+from itmd.sorting.moves.undo import Undone
 from itmd.text import counted, local_time, percent, printable, shorten
 
 _PREFIX_WORDS = {"domain": "from", "people": "among"}

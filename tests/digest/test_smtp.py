@@ -12,7 +12,7 @@ from itmd.config.loading import load_config
 from itmd.config.schema import Listener, Smtp
 from itmd.connectors import smtp
 from itmd.connectors.smtp_listener import MAX_BYTES, listening
-from itmd.digest.listening import listen_for_replies
+from itmd.digest.replies.listener import listen_for_replies
 from itmd.errors import ConnectorError, LoginError, RefusedError
 from tests.support.digests import PASSWORD, submission_server
 from tests.support.proxy import serving

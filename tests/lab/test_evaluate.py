@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from itmd.lab.evaluate import judge
-from itmd.model.confidence import Gate
 from itmd.model.data import Outcomes, Predictions
+from itmd.model.gate.threshold import Gate
 from tests.support.world import FILED_TOPICS
 
 

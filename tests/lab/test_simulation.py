@@ -14,7 +14,7 @@ from itmd.lab.first_samples import first_samples
 from itmd.lab.knowledge import known_words, limited_counts
 from itmd.lab.paper_student import PaperStudent
 from itmd.lab.simulation import checkpoints, simulate
-from itmd.model import selection
+from itmd.model.questions import measures
 from itmd.terms import key_of
 
 BAYES = "paper-naive-bayes"
@@ -76,7 +76,7 @@ def test_no_file_is_asked_about_twice_and_none_of_the_test_set(corpus, student, 
 
 
 @pytest.mark.parametrize(
-    ("questions", "worth"), [("gmf", selection.group_membership), ("lw", lambda r: -selection.rank_variance(r))]
+    ("questions", "worth"), [("gmf", measures.group_membership), ("lw", lambda r: -measures.rank_variance(r))]
 )
 def test_questions_come_from_the_ranks_of_scikit_learns_posteriors(corpus, questions, worth):
     method = Method(model=BAYES, questions=questions)
@@ -86,7 +86,7 @@ def test_questions_come_from_the_ranks_of_scikit_learns_posteriors(corpus, quest
     student = PaperStudent(corpus, method)
     student.start(0)
     student.learn(known, corpus.labels[known])
-    assert student.ask(1) == rest[worth(selection.ranks(posteriors)).argmax()]
+    assert student.ask(1) == rest[worth(measures.ranks(posteriors)).argmax()]
 
 
 def test_three_clusters_give_one_sample_of_each_topic(corpus):

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from itmd.model import window
-from itmd.model.clues import Clue
 from itmd.model.data import NO_FOLDER, STAYS, Basis, Settings
+from itmd.model.features import recent
+from itmd.model.gate.features import Clue
 from itmd.model.learner import Learner, recipe
-from itmd.model.questions import choose_questions
+from itmd.model.questions.choose import choose_questions
 from itmd.model.replay import replay
 from itmd.terms import Documents, Field, key_of, pack
 from tests.support.topics import NO_OUTCOMES, Topics
@@ -73,7 +73,7 @@ def test_correcting_a_message_older_than_the_window_changes_the_next_guess():
     mail = Topics()
     bill = mail.counts(4)
     old = mail.add(4, 1, counts=bill)
-    learner = Learner.build(mail.file(window.MAX_FIRM // 2).material(), Settings())
+    learner = Learner.build(mail.file(recent.MAX_FIRM // 2).material(), Settings())
     assert old not in learner.snapshot.classifier.window.lessons.message
     mail.label(old, 2)
     corrected = learner.updated(mail.material())

@@ -3,13 +3,12 @@ import tomllib
 
 import pytest
 
+from itmd.config import writing
 from itmd.config.loading import default_path, load_config
 from itmd.connectors import oauth
 from itmd.errors import ConfigError
-from itmd.setup import drafting
-from itmd.setup.enrolment import Wish, draft_account
-from itmd.setup.overview import prospects
-from itmd.sorting.status import Outlook, save_outlook
+from itmd.setup.init import Wish, draft_account, prospects
+from itmd.sorting.reports.status import Outlook, save_outlook
 from tests.support.dovecot import PASSWORD
 from tests.support.mail_clients import MaildirUser, letter
 from tests.support.servers import reserved_port
@@ -158,7 +157,7 @@ def test_any_text_stays_one_value_in_the_config():
     dice = random.Random(0)
     for _ in range(200):
         name, value = ("".join(dice.choices("a\"'\\\n\r\t\x7f\x00[]#=.é😀 ", k=8)) for _ in range(2))
-        text = drafting.with_account("", name, {"password_command": value}, is_first=True)
+        text = writing.with_account("", name, {"password_command": value}, is_first=True)
         assert tomllib.loads(text) == {"accounts": {name: {"password_command": value}}}
 
 

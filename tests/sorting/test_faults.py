@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from itmd.connectors.maildir import Maildir
+from itmd.connectors.maildir.mailbox import Maildir
 from itmd.errors import ConnectorError
 from itmd.model.data import Basis
 from itmd.store import backup, journal, snapshots

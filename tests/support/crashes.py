@@ -6,7 +6,7 @@ import sqlite3
 import traceback
 from itertools import count
 
-from itmd.connectors import maildir_disk
+from itmd.connectors.maildir import disk
 
 _DISK_STEPS = ("rename_if_possible", "copy_message", "make_directory")
 
@@ -50,4 +50,4 @@ def _arm(point):
 
     sqlite3.connect = connect
     for name in _DISK_STEPS:
-        setattr(maildir_disk, name, followed_by_a_point(getattr(maildir_disk, name)))
+        setattr(disk, name, followed_by_a_point(getattr(disk, name)))

@@ -14,11 +14,11 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from itmd.daemon.jobs import sort_account
-from itmd.digest.contents import Contents
+from itmd.digest.outgoing.contents import Contents
 from itmd.digest.sending import send_now
 from itmd.folders import Role
 from itmd.model.data import Purpose
-from itmd.sorting.questions import Question, Suggestion
+from itmd.sorting.asking.questions import Question, Suggestion
 from itmd.store import digests
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary

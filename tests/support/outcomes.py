@@ -1,7 +1,7 @@
 """What the confidence gate has been told about a message."""
 
 from itmd.model.data import STAYS, Basis
-from itmd.sorting.learning import current_model
+from itmd.sorting.models import current_model
 from itmd.store import folders
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from itmd.model.clues import Clue
 from itmd.model.data import NO_FOLDER, STAYS, Basis, Lessons, Material, Outcomes, Pool, Predictions, Purpose
+from itmd.model.gate.features import Clue
 from itmd.terms import Documents, Field, pack
 
 

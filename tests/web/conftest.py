@@ -3,7 +3,7 @@ from selectolax.lexbor import LexborHTMLParser
 from werkzeug.test import Client
 
 from itmd.config.loading import load_config
-from itmd.web import desk
+from itmd.web import state as page_state
 from itmd.web.app import create_app
 from itmd.web.guard import guarded
 
@@ -14,7 +14,7 @@ class Site:
     def __init__(self, world, read_only=False):
         config, self.woken = load_config(world.config_path), []
         wakers = {name: lambda name=name: self.woken.append(name) for name in config.accounts}
-        self.desk = desk.Desk(config, wakers, read_only)
+        self.desk = page_state.Desk(config, wakers, read_only)
         self.client = Client(guarded(create_app(self.desk), "secret"))
 
     def request(self, path, status=200, **options):
@@ -36,8 +36,8 @@ class Site:
 @pytest.fixture
 def site(monkeypatch):
     """Call it with a world. Its views wait for their slow parts."""
-    monkeypatch.setattr(desk, "PATIENCE_SECONDS", 60)
-    monkeypatch.setattr(desk, "LONG_PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(page_state, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(page_state, "LONG_PATIENCE_SECONDS", 60)
     sites = []
 
     def open_site(world, **options):

@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from itmd.model.data import Purpose
-from itmd.sorting.forecast import forecast
-from itmd.sorting.interview import Interview
-from itmd.sorting.questions import Suggestion, ask
-from itmd.sorting.reading import Lens, Marks
-from itmd.sorting.trends import MOST_POINTS, over_answers, over_time
-from itmd.web.ahead import Lane, Result
+from itmd.sorting.asking.interview import Interview
+from itmd.sorting.asking.questions import Suggestion, ask
+from itmd.sorting.filing.backlog import forecast
+from itmd.sorting.reports.message import Lens, Marks
+from itmd.sorting.reports.trends import MOST_POINTS, over_answers, over_time
+from itmd.web.background import Lane, Result
 from itmd.web.charts import chart
 from itmd.web.wording import path, sentence
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from itmd.sorting.passes import run_pass
-from itmd.web import desk
+from itmd.web import state as page_state
 from tests.support.dovecot import dovecot
 
 VIEWS = ["ask", "sort", "activity", "folders", "model", "model/rules", "model/vocabulary", "progress", "sources"]
@@ -53,7 +53,7 @@ def test_a_view_does_not_wait_for_slow_parts(filer, site, monkeypatch):
     filer.deliver("Chess")
     filer.run()
     page = site(filer)
-    monkeypatch.setattr(desk, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(page_state, "PATIENCE_SECONDS", 0)
     for view in [*VIEWS, "messages/1"]:
         page.get(view)
         page.request(view, headers={"X-Refresh": "yes"})  # a question comes first, without waiting for the rest

@@ -1,0 +1,1 @@
+"""A Maildir on disk, shared with mail clients, Dovecot and sync tools."""

@@ -1,0 +1,94 @@
+"""What a digest has to say."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from itmd.connectors.base import Flag
+from itmd.errors import ItmdError
+from itmd.sorting.account import Account
+from itmd.sorting.asking.questions import Question, ask
+from itmd.sorting.reports.status import Outlook, outlook_of
+from itmd.store import digests, folders, messages, sources
+from itmd.store.digests import Asked, Digest, Option
+from itmd.store.folders import OWN_TREE
+from itmd.store.messages import Summary
+from itmd.store.sources import Health
+
+
+@dataclass(frozen=True)
+class Contents:
+    since: float
+    now: float
+    filed: list[tuple[str, int]]  # by folder name
+    unread_since: float
+    unread: list[tuple[str, Summary]]
+    taught: list[tuple[str, int]]
+    failing: list[Health]
+    outlook: Outlook | None
+    questions: list[Question]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.filed or self.taught or self.failing or self.questions)
+
+
+def gather(account: Account) -> Contents:
+    """From the store alone."""
+    store, now = account.store, account.now()
+    last = next(reversed(digests.sent(store)), None)
+    since = last.created if last else folders.first_sync(store) or now
+    # The digest that this one replaces may be the only word of mail that was filed unread.
+    unread_since = last.unread_since if last and _is_unread(account, last) else since
+    return Contents(
+        since=since,
+        now=now,
+        filed=digests.filed_since(store, since),
+        unread_since=unread_since,
+        unread=_unread(account, unread_since),
+        taught=digests.taught_since(store, since),
+        failing=[health for health in _healths(account) if health.failing_since],
+        outlook=outlook_of(account, OWN_TREE),
+        questions=ask(account, account.config.digest.questions),
+    )
+
+
+def record_of(account: Account, contents: Contents, token: str) -> Digest:
+    """What is needed to understand a reply, also after a suggested folder is renamed."""
+    ids = {name: folder.id for name, folder in folders.present(account.store).items()}
+    asked = [
+        Asked(
+            question.message.id,
+            question.place.tree,
+            question.place.id,
+            [Option(s.folder, None if s.is_new else ids.get(s.folder, 0)) for s in question.suggestions],
+        )
+        for question in contents.questions
+    ]
+    return Digest(token, contents.now, contents.unread_since, asked)
+
+
+def _is_unread(account: Account, digest: Digest) -> bool:
+    found = digests.lookalikes(account.store, folders.inboxes(account.store)[OWN_TREE].id)
+    return any(letter.token == digest.token and not flags & Flag.SEEN for _, flags, letter in found)
+
+
+def _unread(account: Account, since: float) -> list[tuple[str, Summary]]:
+    """Mail that a person wrote comes first, since only a few are listed."""
+    places = digests.unread_since(account.store, since)
+    summaries = messages.summaries(account.store, [message for message, _ in places])
+    return sorted(((name, summaries[message]) for message, name in places), key=lambda row: not row[1].personal)
+
+
+def _healths(account: Account) -> Iterator[Health]:
+    config = account.config
+    for name in (account.name, *config.feeds_of(account.name)):
+        yield sources.health(account.store, name)
+    for name in config.accounts:
+        if name != account.name:
+            with suppress(ItmdError, sqlite3.Error), Account(config, name) as other:
+                if other.store_path.exists():  # told without the error, which can name that account's folders
+                    yield Health(name, failing_since=sources.health(other.store, name).failing_since)

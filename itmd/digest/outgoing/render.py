@@ -1,0 +1,195 @@
+"""A digest's contents in words: as a subject, as plain text and as HTML."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import cache
+from string import ascii_lowercase
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from itmd.digest.outgoing.contents import Contents
+from itmd.digest.timing import VALID_DAYS
+from itmd.folders import INBOX, Role
+from itmd.message.marks import subject_tag
+from itmd.sorting.asking.questions import Question
+from itmd.store.sources import Health
+from itmd.text import counted, printable, shorten
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+MAX_FOLDERS = 12
+MAX_UNREAD = 8
+SENDER_WIDTH = 40
+SUBJECT_WIDTH = 100
+SNIPPET_WIDTH = 140
+
+
+@dataclass(frozen=True)
+class _Card:
+    number: int
+    sender: str
+    day: str
+    subject: str
+    snippet: str
+    place: str  # empty for the inbox
+    why: str
+    choices: list[tuple[str, str, bool]]  # letter, folder, and whether it is new
+
+
+class Wording:
+    """Each piece is one line. What a stranger wrote never stands at a line's start in the plain text."""
+
+    def __init__(self, contents: Contents, zone: tzinfo) -> None:
+        self._contents, self._zone = contents, zone
+        self.cards = [self._card(number, question) for number, question in enumerate(contents.questions, 1)]
+        self.filed = _tally(contents.filed)
+        listed = MAX_UNREAD + (len(contents.unread) == MAX_UNREAD + 1)  # rather than "and 1 more"
+        self.unread = [
+            (_line(folder), _line(message.author, SENDER_WIDTH), _line(message.title, SUBJECT_WIDTH))
+            for folder, message in contents.unread[:listed]
+        ]
+        rest = Counter(folder for folder, _ in contents.unread[listed:])
+        self.more_unread = f"and {rest.total():,} more: {_listed(_tally(rest.most_common()))}" * bool(rest)
+        self.failures = [self._failure(health) for health in contents.failing]
+        self.outlook = _line(str(contents.outlook or ""))
+
+    @property
+    def title(self) -> str:
+        contents = self._contents
+        parts = [
+            f"{len(contents.failing)} failing" * bool(contents.failing),
+            f"{sum(count for _, count in contents.filed):,} filed" * bool(contents.filed),
+            counted(len(self.cards), "question") * bool(self.cards),
+        ]
+        return f"Your mail: {', '.join(filter(None, parts)) or 'all is well'}"
+
+    @property
+    def summary(self) -> str:
+        total = sum(count for _, count in self._contents.filed)
+        return (
+            f"itmd filed {counted(total, 'message') if total else 'nothing'} since {self._when(self._contents.since)}"
+        )
+
+    @property
+    def learned(self) -> str:
+        taught = [("Inbox" if name == INBOX else name, count) for name, count in self._contents.taught]
+        total = sum(count for _, count in taught)
+        if total == 1:
+            return f"It learned from your answer what belongs in {_line(taught[0][0])}."
+        return f"It learned from your {total:,} answers: {_listed(_tally(taught))}." * bool(total)
+
+    @property
+    def new_folders(self) -> str:
+        """What `ok` would make."""
+        names = dict.fromkeys(name for card in self.cards for _, name, is_new in card.choices[:1] if is_new)
+        return f"creates the new folder{'s' * (len(names) > 1)} {', '.join(names)}" * bool(names)
+
+    @property
+    def can_accept_all(self) -> bool:
+        return any(card.choices for card in self.cards)
+
+    @property
+    def instructions(self) -> str:
+        first, second = ("a", "Travel") if self.can_accept_all else ("new Travel", "keep")
+        text = f'Reply with a line for each answer, such as "1 {first}" or "{len(self.cards[:2])} {second}".'
+        if self.can_accept_all:
+            text += f' "ok" accepts every first suggestion{", and " * bool(self.new_folders)}{self.new_folders}.'
+        return text
+
+    @property
+    def footer(self) -> str:
+        answering = f"You can answer for {VALID_DAYS} days. " * bool(self.cards)
+        return f"{answering}The schedule under [digest] in itmd's config sets how often this mail comes."
+
+    def plain(self) -> str:
+        paragraphs = [
+            [f"{self.summary}{': ' * bool(self.filed)}{_listed(self.filed)}.", self.learned],
+            self.failures,
+            [
+                "Still unread:" * bool(self.unread),
+                *(f"  - in {folder}, {sender}: {subject}" for folder, sender, subject in self.unread),
+                self.more_unread and f"  {self.more_unread}",
+            ],
+            [self.instructions * bool(self.cards)],
+            *map(_plain_card, self.cards),
+            [self.outlook, self.footer],
+        ]
+        return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs if any(lines)) + "\n"
+
+    def html(self, reply_to: str, token: str) -> str:
+        def link(answer: str) -> str:
+            """RFC 6068. It holds numbers and letters, and never a folder's name, so it stays short."""
+            subject = quote(f"Answer {subject_tag(token)}", safe="")
+            return f"mailto:{quote(reply_to, safe='@')}?subject={subject}&body={quote(answer, safe='')}"
+
+        return _template().render(digest=self, link=link)
+
+    def _card(self, number: int, question: Question) -> _Card:
+        message = question.message
+        return _Card(
+            number=number,
+            sender=_line(message.author, SENDER_WIDTH),
+            day=self._day(message.time),
+            subject=_line(message.title, SUBJECT_WIDTH),
+            snippet=_line(message.snippet, SNIPPET_WIDTH),
+            place="" if question.place.role is Role.INBOX else _line(question.place.name),
+            why=question.why if question.stands_for > 1 else "",
+            choices=[
+                (a, _line(s.folder), s.is_new) for a, s in zip(ascii_lowercase, question.suggestions, strict=False)
+            ],
+        )
+
+    def _failure(self, health: Health) -> str:
+        since = self._when(health.failing_since or 0)
+        return _line(f"Failing since {since}: {health.name}. {health.error or '`itmd status` says why.'}", 500)
+
+    def _local(self, moment: float) -> datetime:
+        return datetime.fromtimestamp(max(moment, 0), self._zone)
+
+    def _day(self, moment: float) -> str:
+        then = self._local(moment)
+        return f"{then.day} {then:%B}" + f" {then.year}" * (then.year != self._local(self._contents.now).year)
+
+    def _when(self, moment: float) -> str:
+        then = self._local(moment)
+        days = (self._local(self._contents.now).date() - then.date()).days
+        if days <= 1:
+            return "yesterday" if days == 1 else f"{then:%H:%M}"
+        return f"{then:%A}" if days < 7 else self._day(moment)
+
+
+@cache
+def _template() -> Template:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    pages = Environment(
+        loader=PackageLoader("itmd.digest"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    return pages.get_template("digest.html")
+
+
+def _plain_card(card: _Card) -> list[str]:
+    choices = [f"{letter}) {'new folder ' * is_new}{folder}" for letter, folder, is_new in card.choices]
+    others = f"{'or ' * bool(choices)}{'inbox' if card.place else 'keep'}, skip, new NAME"
+    lines = [card.snippet and f'"{card.snippet}"', card.place and f"Filed in {card.place}. Is that right?", card.why]
+    lines.append("   ".join([*choices, others]))
+    return [f"{card.number}. {card.sender}: {card.subject}", *(f"   {line}" for line in lines if line)]
+
+
+def _line(text: str, width: int = 200) -> str:
+    line = " ".join(printable(text).split())
+    whole_words = line[:width].rpartition(" ")[0]
+    return f"{whole_words}…" if len(line) > width and len(whole_words) > 0.8 * width else shorten(line, width)
+
+
+def _tally(counts: list[tuple[str, int]]) -> list[tuple[str, str]]:
+    rest = sum(count for _, count in counts[MAX_FOLDERS:])
+    return [(_line(name), f"{count:,}") for name, count in counts[:MAX_FOLDERS] + [("elsewhere", rest)] * bool(rest)]
+
+
+def _listed(tally: list[tuple[str, str]]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in tally)

@@ -1,0 +1,1 @@
+"""Finds the user's replies to digests, and follows them."""

@@ -1,0 +1,1 @@
+"""The methods of the two papers that only the experiments use."""

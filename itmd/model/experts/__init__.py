@@ -1,0 +1,1 @@
+"""The classifiers that each score every folder for a message."""

@@ -1,0 +1,1 @@
+"""From a message's term counts to weighted vectors, and how alike two vectors are."""

@@ -1,0 +1,51 @@
+"""Dot products of many messages with many others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from itmd.model.data import Ids, Singles
+from itmd.model.features.tfidf import chunks
+from itmd.model.features.vectors import Vectors
+
+COMMON_SHARE = 0.03  # from here on a feature is quicker in a dense product than in a sparse one
+MAX_COMMON = 600
+BLOCK_CELLS = 1_000_000  # products that are in memory at once
+
+
+class Index:
+    """Messages, arranged to be compared with."""
+
+    def __init__(self, vectors: Vectors) -> None:
+        usage = vectors.usage()
+        least = max(COMMON_SHARE * len(vectors), np.sort(usage)[:-MAX_COMMON].max(initial=0))
+        self._common = vectors.features[usage > least]
+        self._rare = vectors.features[(usage <= least) & (usage > 0)]
+        self._dense = vectors.over(self._common).toarray().T
+        self._sparse = vectors.over(self._rare).T.tocsr()
+        self.lengths = vectors.lengths()
+
+    def products(self, vectors: Vectors) -> Iterator[tuple[slice, Singles]]:
+        """A few rows of `vectors` at a time, by all messages of the index."""
+        common, rare = vectors.over(self._common), vectors.over(self._rare)
+        for rows in chunks(len(vectors), max(1, BLOCK_CELLS // max(1, len(self.lengths)))):
+            block = common[rows].toarray() @ self._dense
+            block += (rare[rows] @ self._sparse).toarray()
+            yield rows, block
+
+
+def nearest(similarities: Singles, count: int) -> tuple[Ids, Singles]:
+    """Each row's highest columns and their values, highest first. Takes them out of `similarities`.
+
+    With too few columns the values are padded with 0. For a small `count` this is quicker than a partition.
+    """
+    columns = np.zeros((len(similarities), count), np.int64)
+    values = np.zeros(columns.shape, np.float32)
+    rows = np.arange(len(similarities))
+    for place in range(min(count, similarities.shape[1])):
+        best = columns[:, place] = similarities.argmax(axis=1)
+        values[:, place] = similarities[rows, best]
+        similarities[rows, best] = -np.inf
+    return columns, np.maximum(values, 0)

@@ -1,0 +1,106 @@
+"""From the evidence for a guess to the chance that it is right, learned from this user's outcomes.
+
+That chance is a product of two: that the message belongs in a folder at all, and that it is then this folder.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from itmd.model.data import STAYS, Basis, Floats, Ids, Outcomes, Purpose, Singles
+from itmd.model.gate import priors
+from itmd.model.gate.features import Clue
+from itmd.model.gate.logistic import Cases, Logistic, Prior, sigmoid, with_constant
+
+HALF_LIFE = 2000  # of an outcome's weight, in outcomes
+MIN_PROMISE = 0.3
+RECENT_AUDITS = 30
+NEGLECT_SLOPE = 1.5  # log-odds of neglect for each of likeness to filed mail, until answers say otherwise
+NEGLECT = Prior(np.array([0.7, 3]), folder_deviation=0.7)
+
+
+@dataclass(frozen=True)
+class Neglect:
+    """For mail that was left in the inbox, the chance that it belongs in a folder all the same.
+
+    Only answers about such mail can tell. They are carried over to the rest by how much it looks like filed mail.
+    """
+
+    filed_unasked: Logistic
+    typical: float  # its log-odds for the mail that was asked about
+    answers: Logistic
+    ceiling: float  # a few answers can't prove much
+
+    @classmethod
+    def fit(cls, outcomes: Outcomes, weights: Floats) -> Neglect | None:
+        asked = outcomes.was_left & (outcomes.basis != Basis.LEFT)
+        named = outcomes.truth[asked] != STAYS
+        if not named.any():
+            return None
+        unasked = (outcomes.truth != STAYS) & ~outcomes.was_left
+        filed = Logistic.fit(_any(outcomes.evidence, outcomes.guess), unasked * 1.0, weights, priors.ANY_FOLDER)
+        typical = float(filed.held_out[asked].mean())
+        cases = _by_likeness(filed.held_out[asked] - typical, outcomes.guess[asked])
+        answers = Logistic.fit(cases, named * 1.0, np.ones(len(named)), NEGLECT)
+        return cls(filed, typical, answers, named.sum() / (named.sum() + 1))
+
+    def chance(self, cases: Cases) -> Floats:
+        likeness = self.filed_unasked.log_odds(cases) - self.typical
+        return np.minimum(sigmoid(self.answers.log_odds(_by_likeness(likeness, cases.folder))), self.ceiling)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    which_folder: Logistic
+    any_folder: Logistic
+    neglect: Neglect | None
+    rightness: Floats  # of each outcome: 1 if it was right, 0 if wrong, and in between if that is not known
+
+    @classmethod
+    def fit(cls, outcomes: Outcomes) -> Calibration:
+        which_cases, any_cases = _which(outcomes.evidence, outcomes.guess), _any(outcomes.evidence, outcomes.guess)
+        # Only high confidence has to be exact, so an outcome weighs less the more doubtful its guess was.
+        promise = np.maximum(sigmoid(which_cases.baseline), MIN_PROMISE)
+        weights = promise * 0.5 ** (np.arange(len(outcomes))[::-1] / HALF_LIFE)
+        filed, left = outcomes.truth != STAYS, outcomes.basis == Basis.LEFT
+
+        unseen = outcomes.basis == Basis.UNCORRECTED
+        right = (outcomes.truth == outcomes.guess) * np.where(unseen, _audited_precision(outcomes), 1)
+        which = Logistic.fit(which_cases, right, weights * promise * filed, priors.WHICH_FOLDER)
+        neglect = Neglect.fit(outcomes, weights)
+        belongs = np.where(left, neglect.chance(any_cases) if neglect else 0.0, filed)
+        anywhere = Logistic.fit(any_cases, belongs, weights, priors.ANY_FOLDER)
+        return cls(which, anywhere, neglect, np.where(filed, right, belongs * sigmoid(which.held_out)))
+
+    @property
+    def held_out(self) -> Floats:
+        """For each outcome, the confidence that it would have had if it had not been among them."""
+        return sigmoid(self.which_folder.held_out) * sigmoid(self.any_folder.held_out)
+
+    def confidence(self, evidence: Singles, guess: Ids) -> Floats:
+        cases = _any(evidence, guess)
+        belongs = sigmoid(self.any_folder.log_odds(cases))
+        belongs_though_left = np.minimum(belongs, self.neglect.chance(cases)) if self.neglect else 0
+        belongs = np.where(evidence[:, Clue.LEFT], belongs_though_left, belongs)
+        return np.asarray(belongs * sigmoid(self.which_folder.log_odds(_which(evidence, guess))))
+
+
+def _audited_precision(outcomes: Outcomes) -> float:
+    """How right the filings are that nobody has looked at. One wrong audit is chance; more are a sign."""
+    audits = np.flatnonzero(outcomes.purpose == Purpose.AUDIT)[-RECENT_AUDITS:]
+    wrong = int(np.sum(outcomes.truth[audits] != outcomes.guess[audits]))
+    return 1 - max(0, wrong - 1) / (len(audits) + 1)
+
+
+def _which(evidence: Singles, guess: Ids) -> Cases:
+    return Cases(priors.which_folder(evidence), priors.columns(evidence), guess)
+
+
+def _any(evidence: Singles, guess: Ids) -> Cases:
+    return Cases(priors.any_folder(evidence), priors.columns(evidence), guess)
+
+
+def _by_likeness(likeness: Floats, guess: Ids) -> Cases:
+    return Cases(NEGLECT_SLOPE * likeness, with_constant(likeness), guess)

@@ -1,0 +1,170 @@
+"""Which messages to ask the user about. Some answers teach the model, and some test it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import floor
+
+import numpy as np
+
+from itmd.model.data import NO_FOLDER, STAYS, Basis, Floats, Ids, Outcomes, Pool, Predictions, Purpose, Question
+from itmd.model.features.vectors import find
+from itmd.model.gate.calibration import Calibration
+from itmd.model.gate.logistic import sigmoid
+from itmd.model.learner import Learner, usable
+from itmd.model.questions import typical
+from itmd.model.questions.strategies import Candidates, most_uncertain
+from itmd.model.unlabelled.embedding import smoothed_part
+
+MAX_CANDIDATES = 4000
+MAX_CANDIDATES_READ = 1000  # where no landscape has their vectors ready
+
+# Shares of all questions
+AUDIT_SHARE = 1 / 8
+SPOT_CHECK_SHARE = 1 / 4
+CONFLICT_SHARE = 1  # at first
+SETTLED_CONFLICT_SHARE = 2 / 3  # once it is known that the user leaves mail that has a folder
+TIDY_CONFLICT_SHARE = 1 / 8  # once it is known that they don't
+
+CONFLICTS_TO_SETTLE = 30
+CONFLICTS_TO_TRUST = 6  # so many answers that name no folder show a tidy user
+RECENT_CONFLICTS = 12
+CONFLICT_CONFIDENCE = 0.7  # in the folder, supposing that it belongs in one
+CONFLICT_LIKENESS = 0.7  # how likely such mail must be to get filed, compared with all mail
+CONFLICT_SHORTLIST = 0.2  # the surest share of the recent mail that was left
+RECENT_OUTCOMES = 600
+ANSWERS_BEFORE_SPOT_CHECKS = 40
+SPOT_CHECK_CONFIDENCE = 0.8  # below the gate's floor, or a gate that is too shy would never find out
+
+
+def choose_questions(learner: Learner, outcomes: Outcomes, count: int, seed: int) -> list[Question]:
+    """`count` questions, if the pool has that many. The learner must have been built or updated."""
+    assert learner.material is not None
+    chooser = _Chooser(learner, learner.material.pool, usable(outcomes), count, np.random.default_rng(seed))
+    testing = chooser.audits, chooser.conflicts, chooser.spot_checks
+    teaching = chooser.typical, chooser.uncertain, chooser.whatever_is_left
+    for step in (*testing, *teaching):
+        if chooser.missing and len(chooser.unasked()):
+            step()
+    return chooser.chosen
+
+
+def _conflict_share(outcomes: Outcomes) -> float:
+    named = outcomes.truth[outcomes.was_left] != STAYS
+    if len(named) >= CONFLICTS_TO_TRUST and not named[-RECENT_CONFLICTS:].any():
+        return TIDY_CONFLICT_SHARE
+    return CONFLICT_SHARE if len(named) < CONFLICTS_TO_SETTLE else SETTLED_CONFLICT_SHARE
+
+
+@dataclass
+class _Chooser:
+    learner: Learner
+    pool: Pool
+    outcomes: Outcomes
+    count: int
+    rng: np.random.Generator
+    chosen: list[Question] = field(default_factory=list)
+
+    @property
+    def missing(self) -> int:
+        return self.count - len(self.chosen)
+
+    def unasked(self) -> Ids:
+        askable = self.pool.message[self.pool.askable]
+        return askable[~np.isin(askable, [question.message for question in self.chosen])]
+
+    def audits(self) -> None:
+        filed = self.pool.message[self.pool.askable & (self.pool.filed_in != NO_FOLDER)]
+        self._add(self.rng.permutation(filed[-RECENT_OUTCOMES:])[: self._quota(AUDIT_SHARE)], Purpose.AUDIT)
+
+    def conflicts(self) -> None:
+        outcomes = self._guessed
+        left = np.flatnonzero((outcomes.basis == Basis.LEFT) & np.isin(outcomes.message, self.unasked()))
+        left = left[left >= len(outcomes) - RECENT_OUTCOMES]
+        if not len(left):
+            return
+        quota, calibration = self._quota(_conflict_share(outcomes)), self._calibration
+        surest = left[np.argsort(-calibration.held_out[left])][: max(quota, int(CONFLICT_SHORTLIST * len(left)))]
+        has_clear_folder = sigmoid(calibration.which_folder.held_out) >= CONFLICT_CONFIDENCE
+        looks_filed = sigmoid(calibration.any_folder.held_out) >= CONFLICT_LIKENESS * np.mean(outcomes.truth != STAYS)
+        surest = surest[(has_clear_folder & looks_filed)[surest]]
+        self._add(outcomes.message[self.rng.permutation(surest)[:quota]], Purpose.CONFLICT)
+
+    def spot_checks(self) -> None:
+        quota = self._quota(SPOT_CHECK_SHARE)
+        if quota and self._answers >= ANSWERS_BEFORE_SPOT_CHECKS and self._is_trained:
+            predictions, _ = self._assessed
+            confidence = self._calibration.confidence(predictions.evidence, predictions.folders[:, 0])
+            movable = self._candidates.message[confidence >= SPOT_CHECK_CONFIDENCE]
+            self._add(self.rng.permutation(movable)[:quota], Purpose.SPOT_CHECK)
+
+    def typical(self) -> None:
+        snapshot = self.learner.snapshot
+        if snapshot.landscape is not None:
+            labelled = np.append(snapshot.lessons.firm().message, [question.message for question in self.chosen])
+            self.chosen += typical.from_landscape(
+                snapshot.landscape, self._unfiled(), labelled, len(self.pool.message), self.missing
+            )
+        if self.missing and not self._is_trained and len(self._unfiled()):
+            rest = self._candidates
+            self.chosen += typical.from_scratch(rest.message, rest.vectors, rest.points, self.missing, self.rng)
+
+    def uncertain(self) -> None:
+        if self._is_trained and len(self._unfiled()):
+            candidates, (_, beliefs) = self._candidates, self._assessed
+            strategy, classifier = self.learner.settings.questions, self.learner.snapshot.classifier
+            rows = most_uncertain(strategy, classifier, candidates, beliefs, self.missing, self.rng)
+            self._add(candidates.message[rows], Purpose.UNCERTAIN)
+
+    def whatever_is_left(self) -> None:
+        """Copies of one message, say, which make only one cluster."""
+        self._add(self.rng.permutation(self._unfiled()), Purpose.UNCERTAIN if self._is_trained else Purpose.TYPICAL)
+        self._add(self.rng.permutation(self.unasked()), Purpose.AUDIT)
+
+    def _add(self, messages: Ids, purpose: Purpose) -> None:
+        fresh = messages[np.isin(messages, self.unasked())][: self.missing]
+        self.chosen += [Question(message, purpose) for message in fresh.tolist()]
+
+    def _quota(self, share: float) -> int:
+        """Counted over all answers so far, so that rounds of any size come to the same shares."""
+        return floor((self._answers + self.count) * share) - floor(self._answers * share)
+
+    def _unfiled(self) -> Ids:
+        unasked = self.unasked()
+        return unasked[~np.isin(unasked, self.pool.message[self.pool.filed_in != NO_FOLDER])]
+
+    @cached_property
+    def _answers(self) -> int:
+        return int(np.count_nonzero(self.learner.snapshot.lessons.basis == Basis.ANSWERED))
+
+    @cached_property
+    def _is_trained(self) -> bool:
+        return bool(np.count_nonzero(self.learner.snapshot.classifier.sizes) >= 2)
+
+    @cached_property
+    def _guessed(self) -> Outcomes:
+        return self.outcomes.take(self.outcomes.guess != NO_FOLDER)
+
+    @cached_property
+    def _calibration(self) -> Calibration:
+        return Calibration.fit(self._guessed)
+
+    @cached_property
+    def _candidates(self) -> Candidates:
+        """A sample of the mail in the inbox."""
+        mail, landscape = self._unfiled(), self.learner.snapshot.landscape
+        if landscape is not None:
+            places, known = find(mail, landscape.message)
+            if np.count_nonzero(known) >= max(self.count, min(len(mail) / 2, MAX_CANDIDATES)):
+                rows = self.rng.permutation(places[known])[: max(MAX_CANDIDATES, self.count)]
+                return Candidates(
+                    landscape.message[rows], landscape.vectors.take(rows), smoothed_part(landscape.points)[rows]
+                )
+        mail = mail[-max(MAX_CANDIDATES_READ, self.count) :]
+        vectors = self.learner.vectors(mail)
+        return Candidates(mail, vectors, vectors.matrix)
+
+    @cached_property
+    def _assessed(self) -> tuple[Predictions, Floats]:
+        return self.learner.assess(self._candidates.vectors, self._candidates.message)

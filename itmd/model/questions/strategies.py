@@ -1,0 +1,95 @@
+"""The question strategies: which messages the model would learn most from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from itmd.model.data import Floats, Ids
+from itmd.model.ensemble import Classifier
+from itmd.model.experts.ridge import Ridge
+from itmd.model.features.kmeans import Points, kmeans
+from itmd.model.features.vectors import Vectors
+from itmd.model.questions import measures
+from itmd.model.questions.typical import biggest_centres
+
+SHORTLIST_SHARE = 0.2
+MIN_CLUSTERS = 20  # also for a single question, which would else be about the average of everything
+COMMITTEE_SMOOTHING = 0.03
+
+
+@dataclass(frozen=True)
+class Candidates:
+    message: Ids
+    vectors: Vectors
+    points: Points  # to cluster them by
+
+
+def most_uncertain(
+    strategy: str, classifier: Classifier, candidates: Candidates, beliefs: Floats, count: int, rng: np.random.Generator
+) -> Ids:
+    """Rows of the candidates, best first. `beliefs` are theirs, by the classifier's folders."""
+    order = np.argsort(-_STRATEGIES[strategy](classifier, candidates.vectors, beliefs, rng), kind="stable")
+    if strategy != "gmf-diverse":
+        return order[:count]
+    # The most doubtful messages tend to be alike, so ask one from each group of them.
+    shortlist = order[: max(count, int(SHORTLIST_SHARE * len(order)))]
+    points = candidates.points[shortlist]
+    clusters = kmeans(points, max(count, min(MIN_CLUSTERS, len(shortlist) // 4)), rng)
+    return shortlist[biggest_centres(points, clusters, count)]
+
+
+def _ranks(beliefs: Floats) -> Floats:
+    return measures.ranks(measures.log_odds(np.log(beliefs + 1e-300)))
+
+
+def _gmf(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
+    return measures.group_membership(_ranks(beliefs))
+
+
+def _gmf_of_two(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
+    """Over all folders, GMF favours messages that are about nothing. Over the best two it finds the borders."""
+    return measures.group_membership(np.sort(_ranks(beliefs), axis=1)[:, :2])
+
+
+def _margin(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
+    ordered = np.sort(beliefs, axis=1)
+    return ordered[:, -2] - ordered[:, -1]
+
+
+def _lw(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
+    return -measures.rank_variance(_ranks(beliefs))
+
+
+def _cm(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
+    """Naive Bayes against BoosTexter, as in the paper, or else against ridge regression."""
+    if classifier.booster:
+        other = classifier.booster.scores(vectors, classifier.folders)
+    else:
+        known = classifier.window.take(classifier.window.firm)
+        coefficients = Ridge(known.vectors, known.age).coefficients(known.lessons.folder, known.age, classifier.folders)
+        other = vectors.matrix @ (known.vectors.over(vectors.features).T @ coefficients)
+    bayes = measures.log_odds(classifier.bayes.scores(vectors).astype(np.float64))
+    return measures.combined_models(measures.ranks(bayes), measures.ranks(other))
+
+
+def _committee(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
+    counts, log_prior = classifier.bayes.counts(vectors.features), np.log1p(classifier.sizes)
+    return measures.committee_disagreement(counts, log_prior, vectors.matrix, rng, COMMITTEE_SMOOTHING)
+
+
+def _random(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
+    return rng.random(len(vectors))
+
+
+_STRATEGIES: dict[str, Callable[[Classifier, Vectors, Floats, np.random.Generator], Floats]] = {
+    "gmf-diverse": _gmf_of_two,
+    "gmf": _gmf,
+    "margin": _margin,
+    "lw": _lw,
+    "cm": _cm,
+    "committee": _committee,
+    "random": _random,
+}

@@ -1,0 +1,64 @@
+"""Spreads a few labels over the landscape, and hands the result to Naive Bayes as weak extra lessons."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from itmd.model.data import Basis, Floats, Ids, Lessons, Singles
+from itmd.model.experts.naive_bayes import NaiveBayes, Tally
+from itmd.model.features.recent import Window
+from itmd.model.questions.measures import posteriors
+from itmd.model.unlabelled.embedding import Landscape
+
+PENALTY = 1
+RIDGE_SHARPNESS = 10  # from scores to log-odds
+BAYES_SHARPNESS = 6
+GUESS_WEIGHT = 0.3  # of a guessed label, against a real one
+EM_ROUNDS = 4
+MAX_DRIFT = 0.045  # EM follows the mail's own clusters. It is stopped where those lead away from the user's folders
+ENOUGH_ANSWERED = 0.25  # the share of the lessons
+
+
+def trust_in_pool(lessons: Lessons, pool_size: int) -> float:
+    """From 0 to 1, how much guessed labels should count.
+
+    They need a pool that outnumbers the lessons, and lessons that are answers. Answers are drawn from the pool and so
+    cover it. Mail that was filed by hand does not: what is left beside it may belong in no folder at all.
+    """
+    basis = lessons.basis[(lessons.basis != Basis.LEFT) & (lessons.basis != Basis.CONFIRMED)]
+    if not len(basis):
+        return 0
+    coverage = min(1, np.mean(basis == Basis.ANSWERED) / ENOUGH_ANSWERED)
+    unlabelled = pool_size / (pool_size + len(lessons.firm()))
+    return float(np.clip(2 * coverage * unlabelled - 0.5, 0, 1))
+
+
+def guess_pool(landscape: Landscape, known: Window, bayes: NaiveBayes, trust: float) -> Tally:
+    """Ridge regression on the landscape's points, then hard EM. Soft EM lets big folders swallow the rest."""
+    points = landscape.locate(known.lessons.message, known.vectors)
+    targets = (known.lessons.folder[:, None] == bayes.folders).astype(np.float32)
+    scatter = points.T @ points + PENALTY * np.eye(points.shape[1], dtype=np.float32)
+    unlabelled = ~np.isin(landscape.message, known.lessons.message)
+    weights = trust * GUESS_WEIGHT * unlabelled
+
+    def tally(scores: Singles) -> Tally:
+        folders, belief = _best(scores, bayes.folders)
+        return Tally.of(landscape.vectors, folders, weights * belief)
+
+    def agreement(guessed: Tally) -> float:
+        """How many of the real labels the guessed ones alone would give."""
+        scores = NaiveBayes(bayes.folders, (guessed,)).scores(known.vectors)
+        return float(np.mean(bayes.folders[scores.argmax(axis=1)] == known.lessons.folder))
+
+    guessed = tally(RIDGE_SHARPNESS * (landscape.points @ np.linalg.solve(scatter, points.T @ targets)))
+    least = agreement(guessed) - MAX_DRIFT
+    for _ in range(EM_ROUNDS):
+        scores = NaiveBayes(bayes.folders, (*bayes.tallies, guessed)).scores(landscape.vectors)
+        if agreement(better := tally(BAYES_SHARPNESS * scores)) < least:
+            break
+        guessed = better
+    return guessed
+
+
+def _best(scores: Singles, folders: Ids) -> tuple[Ids, Floats]:
+    return folders[scores.argmax(axis=1)], posteriors(scores.astype(np.float64)).max(axis=1)

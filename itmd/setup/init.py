@@ -1,0 +1,219 @@
+"""Adds an account to the config, or writes the first config."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+from contextlib import closing, suppress
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from itmd.config import writing
+from itmd.config.loading import bare_address, parse_config
+from itmd.config.reading import read_text
+from itmd.config.schema import Config
+from itmd.connectors import providers
+from itmd.errors import ConfigError, InputError
+from itmd.folders import Role
+from itmd.setup.credentials import password_path
+from itmd.setup.private import private_file
+from itmd.setup.stored import STORE
+from itmd.sorting.account import Account
+from itmd.sorting.reports.status import status_of
+from itmd.store import folders, locations
+from itmd.store.database import Store
+from itmd.text import counted
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What the user has said of an account. All but the first two are keys of an IMAP account."""
+
+    maildir: Path | None = None
+    address: str | None = None
+    host: str | None = None
+    port: int | None = None
+    security: str | None = None
+    ca_file: Path | None = None
+    user: str | None = None
+    password_command: str | None = None
+    password_file: Path | None = None
+    password_env: str | None = None
+    token_command: str | None = None
+    client_id: str | None = None
+
+    @property
+    def imap_keys(self) -> dict[str, str | int | Path]:
+        given = {field.name: getattr(self, field.name) for field in fields(self)[2:]}
+        return {key: _absolute(value) if isinstance(value, Path) else value for key, value in given.items() if value}
+
+    @property
+    def has_secret(self) -> bool:
+        return any((self.password_command, self.password_file, self.password_env, self.token_command, self.client_id))
+
+    @property
+    def own_address(self) -> str:
+        if self.address and not bare_address(self.address):
+            raise InputError(f"{self.address!r} is not one mail address. Write it like ada@example.org.")
+        return bare_address(self.address or self.user or "")
+
+    def table(self) -> dict[str, str | int | Path]:
+        """The account's table in the config. What was not said comes from the address's provider."""
+        address = {"address": self.own_address} if self.own_address else {}
+        if self.maildir:
+            if self.imap_keys:
+                raise InputError(f"A Maildir has no {next(iter(self.imap_keys))}. Give either a Maildir or a server.")
+            return {"kind": "maildir", "path": _absolute(self.maildir), **address}
+        if not (address or (self.host and self.user)):
+            raise InputError("An IMAP account needs --address, or --host and --user.")
+        usual = providers.settings_for(self.own_address) if address else {"kind": "imap"}
+        if self.host and self.host != usual.get("host"):
+            usual = {"kind": "imap", "host": self.host, "user": self.own_address}
+        if self.has_secret:
+            usual.pop("oauth", None)
+        return {**usual, **self.imap_keys, **({"oauth": "microsoft"} if self.client_id else {}), **address}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A config that has the account, and is valid. Nothing is written before `save`."""
+
+    path: Path
+    name: str
+    config: Config
+    text: str
+    earlier_text: str | None
+
+    @property
+    def is_new(self) -> bool:
+        return self.text != self.earlier_text
+
+    def save(self) -> None:
+        if _text_at(self.path) != self.earlier_text:
+            raise ConfigError(f"{self.path} has changed meanwhile, and is left as it is. Run `itmd init` again.")
+        with private_file(self.path.resolve()) as file:  # a link into a repository of dotfiles stays a link
+            file.write(self.text)
+
+
+def draft_account(path: Path, wish: Wish, name: str | None = None) -> Draft:
+    """A mailbox that the config has already is not added again: two accounts would fight over it."""
+    earlier, table = _text_at(path), wish.table()
+    text = earlier or writing.first_config(Config().data_dir, wish.own_address)
+    base = parse_config(text, path)
+    place = str(table["path"]) if wish.maildir else f"{table['user']}@{table['host']}"
+    for known, settings in base.accounts.items():
+        if _is_same(settings.place, place):
+            return Draft(path, known, base, text, earlier)
+    if name in base.accounts:
+        raise InputError(f"{path} has another account called {name}. Give this one a new name with --account.")
+    name = name or _free_name(base, wish, place)
+    if not (wish.maildir or wish.has_secret or "oauth" in table):
+        table["password_file"] = password_path(base, name)
+    text = writing.with_account(text, name, table, is_first=not base.accounts)
+    return Draft(path, name, parse_config(text, path), text, earlier)
+
+
+def _absolute(path: Path) -> Path:
+    return path.expanduser().absolute()
+
+
+def _text_at(path: Path) -> str | None:
+    return read_text(path) if path.exists() else None
+
+
+def _is_same(place: str, other: str) -> bool:
+    if place.startswith("/") and other.startswith("/"):
+        return Path(place).resolve() == Path(other).resolve()
+    return place.lower() == other.lower()
+
+
+def _free_name(config: Config, wish: Wish, place: str) -> str:
+    telling = wish.maildir.name if wish.maildir else wish.own_address.rpartition("@")[2].partition(".")[0]
+    stem = (re.sub(r"[^a-z0-9]", "", telling.lower())[:40] or "mail") if config.accounts else "home"
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    taken = config.accounts.keys() | config.feeds.keys()
+    return next(name for name in names if name not in taken and not _has_learned_another(config, name, place))
+
+
+def _has_learned_another(config: Config, name: str, place: str) -> bool:
+    """An earlier or a second config may have used that name for another mailbox."""
+    if not (path := config.account_dir(name) / STORE).exists():
+        return False
+    with closing(Store(path)) as store:
+        return not _is_same(store.fact("mailbox") or place, place)
+
+
+USUAL_PLACES = ("Maildir", "Mail", "mail", ".mail", ".maildir", ".local/share/mail")
+
+
+def find_maildirs() -> list[Path]:
+    """A place that is no Maildir may hold one for each account, as mbsync is often set up."""
+    places = [Path.home() / place for place in USUAL_PLACES]
+    if named := os.environ.get("MAILDIR"):
+        places.insert(0, Path(named))
+    found: dict[int, Path] = {}
+    for place in places:
+        with suppress(OSError):
+            for path in [place] if _is_maildir(place) else filter(_is_maildir, sorted(place.iterdir())):
+                found.setdefault(path.stat().st_ino, path)  # Mail and mail are one on macOS
+    return list(found.values())
+
+
+def _is_maildir(path: Path) -> bool:
+    return any((path / inbox / "cur").is_dir() for inbox in (".", "INBOX", "Inbox", "inbox"))
+
+
+MAX_NAMES = 12
+A_PILE = 50  # messages
+A_GOOD_SHARE = 0.5  # of new mail filed
+
+_MEANINGS = {
+    Role.INBOX: "Sorted from",
+    Role.TOPIC: "Learned and filled",
+    Role.ARCHIVE: "Archive, never filled",
+    Role.SENT: "Sent mail",
+    Role.TRASH: "Trash",
+    Role.JUNK: "Junk",
+    Role.OTHER: "Never filled",
+    Role.IGNORE: "Never read",
+}
+
+
+def roles(account: Account) -> dict[str, str]:
+    """The folders of each role, the fullest first, by what that role means."""
+    counts = locations.counts(account.store)
+    fullest = sorted(folders.present(account.store).values(), key=lambda folder: -counts.get(folder.id, 0))
+    listed = {}
+    for role, meaning in _MEANINGS.items():
+        names = [f.name + (f" ({counts[f.id]:,})" if f.id in counts else "") for f in fullest if f.role is role]
+        if names:
+            more = f" and {len(names) - MAX_NAMES:,} more" if len(names) > MAX_NAMES else ""
+            listed[meaning] = ", ".join(names[:MAX_NAMES]) + more
+    return listed
+
+
+def has_backlog(account: Account) -> bool:
+    return any(tree.in_inbox for tree in status_of(account).trees)
+
+
+def prospects(account: Account) -> tuple[str, dict[str, str]]:
+    """What to expect, and the commands to go on with, each with its purpose."""
+    own = status_of(account).trees[0]
+    is_piler = own.labels < A_PILE <= own.in_inbox
+    is_ready = bool(own.outlook and not own.outlook.paused and own.outlook.share)
+    steps = {}
+    if own.in_inbox and (is_piler or not is_ready):
+        steps["ask --count 30"] = "answer questions, naming folders as you go"
+    elif own.in_inbox and own.outlook and own.outlook.share < A_GOOD_SHARE:
+        steps["ask --count 10"] = "say whether mail that you left in the inbox has a folder, so that it files more"
+    if own.in_inbox >= A_PILE:
+        steps["sort"] = "preview how it would sort what is in the inbox now"
+    if is_ready and not is_piler:
+        steps["evaluate"] = "see how it would have done, folder by folder"
+    if is_piler:
+        pile = counted(own.in_inbox, "message")
+        return f"The inbox holds {pile}, and little is filed yet. About a hundred answers teach it to sort them.", steps
+    if own.topics and own.outlook:
+        return str(own.outlook), steps
+    return "There is no filed mail to learn from yet. itmd learns as you file or answer.", steps

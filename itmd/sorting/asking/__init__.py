@@ -1,0 +1,1 @@
+"""Questions for the user, and what their answers mean."""

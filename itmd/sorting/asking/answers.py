@@ -1,0 +1,113 @@
+"""The user's answers. Each teaches at once, and requests its move from whoever holds the account's lock next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from itmd.errors import InputError
+from itmd.folders import Role
+from itmd.model.data import Basis
+from itmd.sorting.account import Account
+from itmd.sorting.filing.decide import urgent_among
+from itmd.sorting.folder_tree import find_folder, find_or_name_folder
+from itmd.sorting.models import scope_of
+from itmd.sorting.moves.request import expected_places, request_move, withdraw
+from itmd.store import answers, evidence, folders, journal, messages, states
+from itmd.store.evidence import Scope
+from itmd.store.folders import OWN_TREE, Folder
+from itmd.store.journal import RunKind
+from itmd.store.messages import Summary
+from itmd.store.states import Standing, State
+
+Cover = Literal["sender", "list"]
+COVERS: tuple[Cover, ...] = ("sender", "list")
+
+
+@dataclass(frozen=True)
+class Answered:
+    message: Summary
+    folder: Folder  # the tree's inbox if it stays
+    covered: int = 0  # other messages that the answer went for
+
+
+class Answering:
+    """Answers that are given together, and that one `undo` takes back."""
+
+    def __init__(self, account: Account) -> None:
+        self.account = account
+        self._scopes: dict[str, Scope] = {}
+        self._folders: dict[int, Folder] = {}
+
+    @cached_property
+    def run(self) -> int:
+        return journal.start_run(self.account.store, RunKind.ANSWER, self.account.now())
+
+    def answer(self, message: int, folder: str, create: bool = False, cover: Cover | None = None) -> Answered:
+        """`folder` is as the user typed it, INBOX for "stays". A wrong answer raises `InputError` and changes nothing.
+
+        With `cover` it also goes for the rest of the inbox's mail from that sender or list, and for all to come.
+        """
+        account, store = self.account, self.account.store
+        summary, run = messages.summary(store, message), self.run
+        with store.write():
+            state = states.load(store, [message]).get(message)
+            if state is None:
+                raise InputError(f"Message {message} is unreadable or belongs to a digest, so it is never sorted.")
+            tree = state.tree if state.tree in folders.inboxes(store) else OWN_TREE  # its feed may have been removed
+            target = (find_or_name_folder if create else find_folder)(account, folder, tree)
+            self._folders = folders.every(store)
+            self._teach(run, message, state, target, "you answered")
+            covered = self._cover(run, summary, tree, target, cover) if cover else 0
+        return Answered(summary, target, covered)
+
+    def _teach(
+        self, run: int, message: int, state: State, target: Folder, reason: str, covered_by: int | None = None
+    ) -> None:
+        account, store, now = self.account, self.account.store, self.account.now()
+        withdraw(account, message)
+        source = self._source(message, state, target)
+        if state.tree not in self._scopes:
+            self._scopes[state.tree] = scope_of(account, state.tree)
+        was_left = evidence.is_left(store, self._scopes[state.tree], message)
+        answers.record(store, run, message, target.id, was_left, state, covered_by, now)
+        taught = State(Standing.HELD, state.tree, state.read_at, labels={target.id: Basis.ANSWERED})
+        states.save(store, message, state, taught, now)
+        request_move(account, run, message, source.id, target.id, reason)
+
+    def _source(self, message: int, state: State, target: Folder) -> Folder:
+        """The copy to move: one in a topic before one in the inbox, since Gmail can hold both."""
+        every, order = self._folders, [Role.TOPIC, Role.INBOX, Role.ARCHIVE]
+        places = [every[folder] for folder in expected_places(self.account, message) if every[folder].role in order]
+        if not places:
+            raise InputError(f"Message {message} has been deleted or put away since, so itmd leaves it alone.")
+        return min(
+            places, key=lambda place: (order.index(place.role), place.id != target.id, place.id != state.filed_in)
+        )
+
+    def _cover(self, run: int, example: Summary, tree: str, target: Folder, cover: Cover) -> int:
+        account, store = self.account, self.account.store
+        sender, list_id = (example.sender, None) if cover == "sender" else (None, example.list_id)
+        if not (sender or list_id):
+            raise InputError(f"Message {example.id} names no {cover}, so the answer can't cover one.")
+        answers.add_pin(store, run, example.id, sender, list_id, target.id)
+        inbox = folders.inboxes(store)[tree]
+        flags = states.in_inbox(store, inbox.id, [Standing.NEW, Standing.PENDING, Standing.BACKLOG])
+        alike = [m for m in messages.summaries(store, flags).values() if m.sender == sender or m.list_id == list_id]
+        urgent = urgent_among(account, alike, flags)
+        covered = states.load(store, [message.id for message in alike if message.id not in urgent])
+        for message, state in covered.items():
+            self._teach(run, message, state, target, f"you answered for all mail from {sender or list_id}", example.id)
+        return len(covered)
+
+
+def skip(account: Account, message: int) -> None:
+    """Don't ask about it again for a month."""
+    messages.summary(account.store, message)
+    answers.set_skipped(account.store, message, account.now())
+
+
+def unskip(account: Account, message: int) -> None:
+    messages.summary(account.store, message)
+    answers.set_skipped(account.store, message, None)

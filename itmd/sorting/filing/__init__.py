@@ -1,0 +1,1 @@
+"""Decides where inbox mail goes."""

@@ -1,0 +1,183 @@
+"""Each tree's model: a snapshot on disk, brought up to date with the store whenever it is used."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from itmd.config.schema import Config
+from itmd.locks import locked
+from itmd.message.counting import words
+from itmd.model.data import Basis, Ids, Material, Outcomes, Predictions, Settings
+from itmd.model.gate.threshold import Gate
+from itmd.model.learner import Learner, recipe
+from itmd.model.replay import replay
+from itmd.sorting.account import Account
+from itmd.store import evidence, folders, messages, snapshots, states
+from itmd.store.evidence import Origin, Scope
+from itmd.store.folders import Folder
+from itmd.terms import Documents, key_of
+
+WORTH_A_REPLAY = 20  # labels that the gate has no outcome for
+PREDICT_TOGETHER = 2000
+
+# The last learner of each snapshot, so that a running process applies only what is new. Learners never change.
+_latest: dict[Path, tuple[object, Learner]] = {}
+_updating = threading.Lock()
+
+
+@dataclass
+class Model:
+    """A tree's learner, up to date as of now."""
+
+    account: Account
+    scope: Scope
+    material: Material
+    learner: Learner
+    recipe: str
+    has_snapshot: bool
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return evidence.outcomes(self.account.store, self.scope, self.recipe)
+
+    @cached_property
+    def gate(self) -> Gate:
+        """For new mail."""
+        return self.learner.gate(self.outcomes, backlog=False)
+
+    @cached_property
+    def backlog_gate(self) -> Gate:
+        return self.learner.gate(self.outcomes, backlog=True)
+
+    def predict(self, stored: Sequence[int]) -> Predictions:
+        ids, parts = np.array(stored, np.int64), []
+        for start in range(0, len(ids), PREDICT_TOGETHER):
+            chunk = ids[start : start + PREDICT_TOGETHER]
+            parts.append(self.learner.predict(self.material.read(chunk), chunk))
+        return Predictions(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
+
+    def remember(self, origin: Origin, stored: Sequence[int], made: Predictions) -> None:
+        """Keep predictions, for the gate to be judged by once the truth is known."""
+        evidence.save_predictions(self.account.store, self.scope.tree, self.recipe, origin, np.array(stored), made)
+
+
+def settings_of(config: Config) -> Settings:
+    learning, tags = config.learning, config.learning.html_weights
+    return Settings(
+        model=config.model,
+        subject_weight=float(learning.subject_weight),
+        html_weights=(float(tags.title), float(tags.h1), float(tags.h2), float(tags.a)),
+        questions=learning.questions,
+        precision_target=learning.precision_target,
+        min_frequency=learning.min_frequency,
+        max_frequency=learning.max_frequency,
+        max_words=learning.max_words,
+        boosting_rounds=learning.boosting_rounds,
+    )
+
+
+def keywords_of(account: Account, folder: Folder) -> list[str]:
+    """The config's, then those given on the page."""
+    return list(dict.fromkeys([*account.settings_of(folder.name).keywords, *folder.keywords]))
+
+
+def scope_of(account: Account, tree: str) -> Scope:
+    return evidence.scope_of(account.store, tree, account.now(), account.config.learning.inbox_means_stays)
+
+
+def material_of(account: Account, scope: Scope) -> Material:
+    store = account.store
+
+    def read(ids: Ids) -> Documents:
+        return Documents.unpack(messages.packed_terms(store, ids.tolist()))
+
+    keywords = {
+        folder.id: tuple(map(key_of, words(" ".join(given))))
+        for folder in folders.present(store).values()
+        if folder.is_topic and folder.tree == scope.tree and (given := keywords_of(account, folder))
+    }
+    return Material(evidence.lessons(store, scope), evidence.pool(store, scope), read, keywords)
+
+
+def current_model(account: Account, tree: str) -> Model:
+    """Every label counts in it, however old the snapshot is. Writes nothing."""
+    settings, scope, path = settings_of(account.config), scope_of(account, tree), _snapshot_path(account, tree)
+    with _updating:
+        material = material_of(account, scope)
+        stamp = (_stamp(path), settings, account.store_path.stat().st_ino)
+        known, learner = _latest.get(path, (None, None))
+        has_snapshot = stamp[0] is not None
+        if known != stamp or learner is None:
+            _latest.pop(path, None)
+            learner = _load(path, settings)
+            has_snapshot = learner is not None
+        learner = learner.updated(material) if learner else Learner.build(material, settings)
+        if has_snapshot:
+            _latest[path] = (stamp, learner)
+    return Model(account, scope, material, learner, recipe(settings), has_snapshot)
+
+
+def must_train(account: Account, tree: str) -> bool:
+    """Nothing can be decided before `train`: there is no snapshot or evidence of this recipe."""
+    trained = account.store.fact(f"trained:{tree}")
+    if not trained or trained["recipe"] != recipe(settings_of(account.config)):
+        return True
+    return not _snapshot_path(account, tree).exists()
+
+
+def train(account: Account, tree: str) -> None:
+    """The heavy step: build a fresh snapshot, and replay history if the gate needs that. Needs no account lock."""
+    store, settings, path = account.store, settings_of(account.config), _snapshot_path(account, tree)
+    account.progress("Learning", 0, 0)
+    with locked(path.with_suffix(".lock")):
+        trained = {"recipe": recipe(settings), "label": states.revision(store)[0] or 0}
+        material = material_of(account, scope_of(account, tree))
+        _latest.pop(path, None)
+        learner = Learner.build(material, settings, previous=_load(path, settings))
+        snapshots.save(path, recipe(settings), learner.to_arrays())
+        _latest[path] = ((_stamp(path), settings, account.store_path.stat().st_ino), learner)
+        if needs_replay(account, tree):
+            account.progress("Trying itself on your history", 0, 0)
+            _replay(account, tree, material, settings)
+            store.set_fact(f"trained:{tree}", trained)
+
+
+def needs_replay(account: Account, tree: str) -> bool:
+    """Whether the gate lacks much that history can tell."""
+    trained = account.store.fact(f"trained:{tree}")
+    if not trained or trained["recipe"] != recipe(settings_of(account.config)):
+        return True
+    return evidence.count_unpredicted(account.store, tree, trained["label"]) >= WORTH_A_REPLAY
+
+
+def _replay(account: Account, tree: str, material: Material, settings: Settings) -> None:
+    ids, made = replay(material, settings)
+    lessons = material.lessons
+    # itmd never had to file the one, and the other was picked for being special.
+    is_fair = ~np.isin(ids, lessons.message[np.isin(lessons.basis, [Basis.DELIVERED, Basis.ANSWERED])])
+    fair = Predictions(*(array[is_fair] for array in vars(made).values()))
+    evidence.save_predictions(account.store, tree, recipe(settings), Origin.REPLAY, ids[is_fair], fair)
+
+
+def _snapshot_path(account: Account, tree: str) -> Path:
+    return account.directory / f"model-{hashlib.sha256(tree.encode()).hexdigest()[:12]}.npz"
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+def _load(path: Path, settings: Settings) -> Learner | None:
+    arrays = snapshots.load(path, recipe(settings))
+    return None if arrays is None else Learner.from_arrays(arrays, settings)

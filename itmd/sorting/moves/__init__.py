@@ -1,0 +1,1 @@
+"""Requests, makes and takes back moves, all through the journal."""

@@ -1,0 +1,150 @@
+"""Carries out the journal's open moves. Needs the account's lock."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from itmd.connectors.base import Flag
+from itmd.errors import ConnectorError, RefusedError
+from itmd.sorting.account import Account
+from itmd.sorting.moves.reconcile import begun_moves, settle, source_stays
+from itmd.sorting.moves.undo import forget_answer
+from itmd.sorting.sync.mirror import dark_folders, mirror
+from itmd.store import folders, journal, locations, states
+from itmd.store.folders import Folder
+from itmd.store.journal import Move, RunKind, Step
+from itmd.store.locations import Location
+from itmd.store.states import Standing
+
+BATCH = 200
+RETRY_SECONDS = 24 * 3600
+
+
+@dataclass
+class Moved:
+    """What came of the open moves."""
+
+    done: list[Move] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+
+
+def carry_out(account: Account) -> Moved:
+    """Call it right after mirroring and settling."""
+    moved, tried = Moved(), _unsafe_to_repeat(account)
+    while turn := _next_turn(account, tried):
+        _create_wanted_folders(account, turn, moved)
+        every, told_all = folders.every(account.store), True
+        routes: dict[tuple[int, int], list[Move]] = defaultdict(list)
+        for move in turn:
+            routes[move.source, move.target].append(move)
+        for (source, target), moves in routes.items():
+            for start in range(0, len(moves), BATCH):
+                batch = moves[start : start + BATCH]
+                account.progress("Moving mail", len(tried), len(turn))
+                tried.update(move.id for move in batch)
+                try:
+                    told_all &= _move(account, batch, every[source], every[target])
+                except ConnectorError as error:
+                    _recover(account, batch, error, moved)
+        if not told_all:
+            mirror(account)
+        moved.done += settle(account)
+    folders.drop_unwanted(account.store, account.now())
+    return moved
+
+
+def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, moved: Moved) -> None:
+    """One route that fails holds up no other. If the mailbox is down altogether, the fresh look raises."""
+    mirror(account)
+    moved.done += settle(account)
+    moved.refusals.append(str(error))
+    is_final = isinstance(error, RefusedError)
+    _give_up(
+        account, [move for move in batch if is_final or account.now() - move.requested > RETRY_SECONDS], str(error)
+    )
+
+
+def _unsafe_to_repeat(account: Account) -> set[int]:
+    """Interrupted moves that may have left a copy where it can't be seen just now. Another try would make a third."""
+    interrupted = begun_moves(account)
+    dark = dark_folders(account) if interrupted else set()
+    unsafe = [move for move in interrupted if move.target in dark]
+    for move in unsafe:
+        if account.now() - move.requested > RETRY_SECONDS:
+            journal.drop(account.store, move, "its target could not be read", account.now())
+    return {move.id for move in unsafe}
+
+
+def _next_turn(account: Account, tried: set[int]) -> list[Move]:
+    """The oldest open move of each message, since a later one starts from where that ends."""
+    oldest: dict[int, Move] = {}
+    for move in journal.open_moves(account.store):
+        oldest.setdefault(move.message, move)
+    return [move for move in oldest.values() if move.id not in tried and move.state != Step.COPIED]
+
+
+def _create_wanted_folders(account: Account, turn: Sequence[Move], moved: Moved) -> None:
+    store, targets = account.store, {move.target for move in turn}
+    for folder in folders.present(store).values():
+        if not (folder.wanted and folder.id in targets):
+            continue
+        try:
+            account.mailbox.create(folder.name)
+            folders.set_role(store, folder.id, folder.role, folder.tree)
+        except RefusedError as error:
+            _give_up(account, [move for move in turn if move.target == folder.id], str(error))
+            moved.refusals.append(str(error))
+
+
+def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folder) -> bool:
+    """Say whether the mailbox told where each message is now."""
+    store = account.store
+    places = locations.of(store, [move.message for move in moves])
+    keys = {move.id: move.key or _key_in(places[move.message], source) for move in moves}
+    flags = {} if source.gone else account.mailbox.flags(source.name, [key for key in keys.values() if key])
+    going: dict[str, Move] = {}
+    with store.write():
+        known = states.load(store, [move.message for move in moves])
+        for move in moves:
+            key, is_held = keys[move.id], known[move.message].standing is Standing.HELD
+            if key is None or key not in flags or flags[key] & Flag.DELETED:
+                journal.drop(store, move, "it had been moved or deleted", account.now())
+            elif move.is_own_idea and (is_held or flags[key] & Flag.FLAGGED):
+                journal.drop(store, move, "you had flagged or placed it", account.now())
+            elif target.gone or (move.is_own_idea and not account.fills(target)):
+                journal.drop(store, move, f"{target.name} no longer takes mail", account.now())
+            elif journal.intend(store, move, key):
+                going[key] = move
+    new_keys = account.mailbox.move(source.name, list(going), target.name) if going else {}
+    with store.write():
+        for key, new_key in new_keys.items():
+            journal.mark_copied(store, going[key])
+            if not source_stays(account, source):
+                locations.note_gone(store, source.id, [key])
+            if new_key is not None:
+                locations.note_moved_in(store, target.id, new_key, going[key].message, flags[key])
+            if flags[key] & Flag.SEEN:  # read since the last review, and so before the move
+                locations.count_as_read(store, source.id, key)
+    return len(new_keys) == len(going) and None not in new_keys.values()
+
+
+def _key_in(places: Sequence[Location], folder: Folder) -> str | None:
+    return next((place.key for place in places if place.folder == folder.id and place.is_there), None)
+
+
+def _give_up(account: Account, moves: Sequence[Move], why: str) -> None:
+    """Nobody watches a filing, so that is tried again for a while. A refused answer's question comes back."""
+    store, now = account.store, account.now()
+    with store.write():
+        still_open = {move.id for move in journal.open_moves(store)}
+        for move in moves:
+            if move.id not in still_open:
+                continue
+            if move.kind in (RunKind.FILING, RunKind.UNDO) and now - move.requested < RETRY_SECONDS:
+                journal.request_again(store, move)
+                continue
+            journal.drop(store, move, why, now)
+            if move.kind == RunKind.ANSWER:
+                forget_answer(account, move.run, move.message)

@@ -1,0 +1,73 @@
+"""How itmd's filing and guessing have gone over time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import groupby
+
+from itmd.sorting.account import Account
+from itmd.sorting.reports.folders import Rate, checked_guesses, is_firm
+from itmd.store import messages, record
+
+MOST_POINTS = 26
+FEWEST_IN_A_POINT = 10
+PERIOD_DAYS = (1, 7, 14, 28, 91, 364)
+
+
+@dataclass(frozen=True)
+class Point:
+    position: float  # on the horizontal axis
+    label: str
+    rate: Rate
+
+
+@dataclass(frozen=True)
+class Trends:
+    share_filed: list[Point]  # of new mail
+    precision: list[Point]  # of what itmd filed
+    best_guess: list[Point]  # over the user's own filing
+    by_answers: list[Point]
+
+
+def trends(account: Account, tree: str) -> Trends:
+    store, outcomes = account.store, checked_guesses(account, tree)
+    arrivals, firm = record.arrivals(store, tree), is_firm(outcomes)
+    checked = dict(zip(outcomes.message[firm].tolist(), (outcomes.guess == outcomes.truth)[firm].tolist(), strict=True))
+    mail = messages.summaries(store, checked).values()
+    return Trends(
+        over_time([(time, filed) for time, filed, _ in arrivals]),
+        over_time([(time, not corrected) for time, filed, corrected in arrivals if filed]),
+        over_time(sorted((message.time, checked[message.id]) for message in mail)),
+        over_answers(record.guesses_when_asked(store, tree)),
+    )
+
+
+def over_time(events: Sequence[tuple[float, bool]]) -> list[Point]:
+    """Events in the order of time, by the shortest period that gives few enough points with enough in each."""
+    if not events:
+        return []
+    days = [(date.fromtimestamp(max(time, 0)).toordinal() - 1, hit) for time, hit in events]  # day 0 is a Monday
+    most = min(MOST_POINTS, max(len(days) // FEWEST_IN_A_POINT, 1))
+    distinct = {day for day, _ in days}
+    period = next((n for n in PERIOD_DAYS if len({day // n for day in distinct}) <= most), PERIOD_DAYS[-1])
+    points = []
+    for number, group in groupby(days, lambda event: event[0] // period):
+        members = list(group)
+        first = date.min + timedelta(members[0][0])
+        points.append(Point(number, f"{first.day} {first:%b %Y}", _rate(hit for _, hit in members)))
+    return points[-MOST_POINTS:]
+
+
+def over_answers(hits: Sequence[bool]) -> list[Point]:
+    """In equal runs of answers. The last run also takes the remainder."""
+    size = max(FEWEST_IN_A_POINT, -(-len(hits) // MOST_POINTS))
+    starts = list(range(0, max(len(hits) - size, 0) + 1, size)) if hits else []
+    ends = [*starts[1:], len(hits)]
+    return [Point(end, f"{start + 1}–{end}", _rate(hits[start:end])) for start, end in zip(starts, ends, strict=False)]
+
+
+def _rate(hits: Iterable[bool]) -> Rate:
+    counted = list(hits)
+    return Rate(sum(counted), len(counted))

@@ -1,0 +1,262 @@
+"""Questions, answers, sorting the backlog, and taking any of it back."""
+
+import pytest
+
+from itmd.connectors.maildir.mailbox import Maildir
+from itmd.model.data import Basis
+from itmd.sorting.asking.answers import Answering, skip
+from itmd.sorting.moves import execute
+from itmd.sorting.moves.undo import undo_message
+from tests.support.invented import TOPICS
+from tests.support.outcomes import lessons, verdict
+
+
+@pytest.fixture
+def backlog(world):
+    """One unread message of the backlog, in a mailbox with history."""
+    raw = world.with_history().deliver("Chess")
+    world.create("Trash")
+    world.run()
+    return raw
+
+
+@pytest.mark.parametrize("typed", ["Lists/python", "lists/PYTHON", "python", " Lists / python/ ", "ｐｙｔｈｏｎ"])
+def test_an_answer_moves_and_teaches(world, backlog, typed):
+    world.itmd("label", world.id_of(backlog), typed)
+    assert (world.where(backlog), lessons(world, backlog)) == ("Lists/python", {"Lists/python": Basis.ANSWERED})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["Travle"], "Did you mean Travel?"),
+        (["Trash"], "only sorts into topics"),
+        (["--create", "Trash/Old"], "only sorts into topics"),
+        (["--create", "Junk"], "only sorts into topics"),
+        (["--create", "../outside"], "starts with a dot"),
+        (["--create", "a\x1b[2Jb"], "control character"),
+        (["--create", "x" * 300], "at most"),
+        (["--create", "v1.2"], "v1"),
+    ],
+)
+def test_a_wrong_answer_changes_nothing(world, backlog, arguments, complaint):
+    before = sorted(world.root.iterdir())
+    assert complaint in world.itmd("label", world.id_of(backlog), *arguments, status=1).stderr
+    assert (world.where(backlog), world.labels(backlog), sorted(world.root.iterdir())) == ("INBOX", {}, before)
+    assert [row["id"] for row in world.rows("ask")] == [world.id_of(backlog)]
+
+
+def test_an_ambiguous_last_part_names_the_choices(world, backlog):
+    world.create("Work/python")
+    assert "Lists/python or Work/python" in world.itmd("label", world.id_of(backlog), "python", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "made"), [("Games/Chess", "Games/Chess"), ("lists/go", "Lists/go"), ("Notes", "Notes")]
+)
+def test_a_named_folder_is_made(world, backlog, typed, made):
+    world.itmd("label", "--create", world.id_of(backlog), typed)
+    world.run()
+    assert (world.where(backlog), list(lessons(world, backlog))) == (made, [made])
+
+
+def test_a_bad_line_spoils_no_other(world, backlog):
+    lines = f"\ufeffnonsense\r\n\r\n99999\tTravel\r\n{world.id_of(backlog)}\tTravel\r\n"
+    complaints = world.itmd("label", "-", input=lines, status=1).stderr.splitlines()
+    assert [line.split(":")[1] for line in complaints] == [" line 1", " line 3"]
+    assert world.where(backlog) == "Travel"
+
+
+def test_a_later_answer_replaces_an_earlier_and_each_can_be_undone(world, backlog):
+    message = world.id_of(backlog)
+    for folder in ("Travel", "Receipts", "INBOX"):
+        world.itmd("label", message, folder)
+    assert (world.where(backlog), lessons(world, backlog)) == ("INBOX", {"stays": Basis.ANSWERED})
+    for folder, labels in [("Receipts", ["Receipts"]), ("Travel", ["Travel"]), ("INBOX", [])]:
+        world.itmd("undo", message)
+        assert (world.where(backlog), list(world.labels(backlog))) == (folder, labels)
+    assert "no move or answer" in world.itmd("undo", message, status=1).stderr
+
+
+def test_an_answer_taken_back_before_its_move_leaves_no_trace(world, backlog):
+    with world.account() as account:
+        Answering(account).answer(world.id_of(backlog), "Games", create=True)
+        undo_message(account, world.id_of(backlog))
+    world.run()
+    assert (world.where(backlog), world.rows("log"), world.directory("Games").exists()) == ("INBOX", [], False)
+
+
+def test_an_answer_does_not_chase_a_message_that_the_user_has_moved(world, backlog):
+    with world.account() as account:
+        Answering(account).answer(world.id_of(backlog), "Travel")
+    world.move(backlog, "Receipts")
+    world.run()
+    assert (world.where(backlog), lessons(world, backlog)) == ("Receipts", {"Receipts": Basis.MOVED})
+
+
+def test_a_skipped_question_is_not_asked_again(world, backlog):
+    with world.account() as account:
+        skip(account, world.id_of(backlog))
+    assert world.rows("ask") == []
+
+
+def test_an_answer_can_cover_a_sender_now_and_later(world):
+    same = [world.deliver("Chess", From="club@chess.example") for _ in range(3)]
+    flagged, other = world.deliver("Chess", flags="F", From="club@chess.example"), world.deliver("Chess")
+    world.run()
+    world.itmd("label", "--create", "--cover", "sender", world.id_of(same[0]), "Club")
+    later = world.deliver("Family", From="club@chess.example")
+    world.run()
+    assert [world.where(raw) for raw in [*same, later, flagged, other]] == ["Club"] * 4 + ["INBOX"] * 2
+    assert "club@chess.example is pinned to Club" in world.itmd("pins").output
+    world.itmd("undo", world.id_of(same[0]))
+    assert {world.where(raw) for raw in same} == {"INBOX"}
+    assert "Nothing is pinned" in world.itmd("pins").output
+
+
+def test_undoing_one_filing_is_a_correction(filer):
+    raw = filer.deliver("Travel")
+    filer.run()
+    filer.itmd("undo", filer.id_of(raw))
+    filer.itmd("sort", "--yes")
+    assert filer.where(raw) == "INBOX"
+    assert (lessons(filer, raw), verdict(filer, raw)) == ({"stays": Basis.MOVED}, ("wrong", Basis.MOVED))
+
+
+def test_undoing_a_run_teaches_nothing_and_spares_what_the_user_moved(filer):
+    earlier = filer.deliver("Travel")
+    filer.run()
+    plain, read, moved = (filer.deliver("Travel") for _ in range(3))
+    filer.run()
+    filer.set_flags(read, "S")
+    filer.move(moved, "Receipts")
+    assert "Left alone" in filer.itmd("undo").output
+    filer.run()
+    assert [filer.where(raw) for raw in (earlier, plain, read, moved)] == ["Travel", "INBOX", "INBOX", "Receipts"]
+    assert (filer.labels(plain), filer.labels(read), verdict(filer, plain)) == ({}, {}, None)
+    filer.itmd("undo")
+    assert filer.where(earlier) == "INBOX"
+    filer.itmd("sort", "--yes")
+    assert filer.where(earlier) == "Travel"
+
+
+def test_the_log_and_explain_say_what_happened_and_why(filer):
+    raw = filer.deliver("Travel", Subject="=?utf-8?q?flight_=1B[2J_hotel?=")
+    filer.run()
+    (row,) = filer.rows("log")
+    assert (row["id"], row["source"], row["folder"]) == (filer.id_of(raw), "INBOX", "Travel")
+    assert row["confidence"] >= 0.9
+    (why,) = filer.rows("explain", row["id"])
+    assert {term["term"] for term in why["terms"]} & set(TOPICS["Travel"].split())
+    assert "\x1b" not in filer.itmd("log").output + filer.itmd("explain", row["id"]).output
+
+
+def test_the_pilers_path(world):
+    pile = {world.deliver(topic, flags="S"): topic for _ in range(100) for topic in TOPICS}
+    world.run()
+    topic_of = {world.id_of(raw): topic for raw, topic in pile.items()}
+    first = world.rows("ask", "--count", 5)
+    assert all(row["new_folders"] for row in first)
+    assert "Nothing was moved" not in world.itmd("sort").output  # there is nothing to offer yet
+    for _ in range(4):
+        lines = [f"{row['id']}\t{topic_of[row['id']]}\n" for row in world.rows("ask", "--count", 25)]
+        world.itmd("label", "--create", "-", input="".join(lines))
+
+    def places():
+        return {path.read_bytes(): world.folder_of(path) for path in world.files()}
+
+    answered = places()
+    assert "Nothing was moved" in world.itmd("sort").output
+    assert places() == answered
+    world.itmd("sort", "--yes", "--folder", "chess")
+    assert {folder for raw, folder in places().items() if folder != answered[raw]} == {"Chess"}
+    world.itmd("undo")
+    world.itmd("sort", "--yes", "--older-than", 36500)
+    assert places() == answered
+    world.itmd("sort", "--yes")
+    assert sum(folder == pile[raw] for raw, folder in places().items()) >= 450
+    world.itmd("undo")
+    assert places() == answered
+
+
+def test_an_undone_answer_is_not_filed_again(filer):
+    raw = filer.deliver("Travel")
+    filer.run(dry_run=True)
+    filer.itmd("label", filer.id_of(raw), "Receipts")
+    filer.itmd("undo")
+    filer.run()
+    assert filer.where(raw) == "INBOX"
+
+
+def test_undo_renews_an_answer_whose_move_was_overtaken(world, backlog):
+    with world.account() as account:
+        for folder in ("Travel", "Receipts"):
+            Answering(account).answer(world.id_of(backlog), folder)
+    world.run()
+    world.itmd("undo", world.id_of(backlog))
+    assert (world.where(backlog), list(world.labels(backlog))) == ("Travel", ["Travel"])
+
+
+def test_undo_moves_only_the_copy_that_itmd_moved(world):
+    raw = world.put(world.deliver("Travel"), "Receipts")
+    world.run()
+    world.itmd("label", world.id_of(raw), "INBOX")
+    world.itmd("undo")
+    assert world.where(raw) == "INBOX+Receipts"
+
+
+def test_undoing_a_covering_answer_leaves_the_others_of_its_round(world):
+    club, other = world.deliver("Chess"), world.deliver("Family")
+    world.run()
+    world.itmd("label", "--create", "--cover", "sender", "-", input=f"{world.id_of(club)} A\n{world.id_of(other)} B")
+    world.itmd("undo", world.id_of(club))
+    assert (world.where(club), world.where(other), world.itmd("pins").output.count("is pinned")) == ("INBOX", "B", 1)
+
+
+def test_undo_takes_back_a_pin_that_moved_nothing(filer):
+    filed, kept = filer.deliver("Travel"), filer.deliver("Chess", flags="F")
+    filer.run()
+    filer.itmd("label", "--cover", "sender", filer.id_of(kept), "INBOX")
+    filer.itmd("undo")
+    assert (filer.where(filed), "Nothing is pinned" in filer.itmd("pins").output) == ("Travel", True)
+
+
+def test_a_sort_can_be_undone_after_more_mail_was_filed(world):
+    old = world.with_history().deliver("Travel")
+    run = world.itmd("sort", "--yes").output.split("--run ")[1].split("`")[0]
+    new = world.deliver("Travel")
+    world.run()
+    assert "the sort of" in world.itmd("undo", "--run", run).output
+    assert (world.where(old), world.where(new)) == ("INBOX", "Travel")
+
+
+def test_ctrl_c_stops_a_sort_for_good(world, monkeypatch):
+    def interrupted(*arguments, real=Maildir.move):
+        real(*arguments)
+        raise KeyboardInterrupt
+
+    world.with_history()
+    for _ in range(10):
+        world.deliver("Travel")
+    with monkeypatch.context() as patch:
+        patch.setattr(execute, "BATCH", 2)
+        patch.setattr(Maildir, "move", interrupted)
+        assert "Stopped" in world.itmd("sort", "--yes", status=1).output
+    world.run()
+    assert len(world.rows("log")) == 2
+
+
+def test_an_unknown_list_is_offered_a_folder_of_its_own_name_first(world):
+    first, *_ = [world.deliver("Travel") for _ in range(60)]
+    for _ in range(60):
+        world.deliver("Chess", List_Id="<knights.example.org>", To="knights@example.org")
+    world.run()
+    world.itmd("label", "--create", world.id_of(first), "Trips")
+    offers = [row["suggestions"] for row in world.rows("ask", "--count", 40) if "chess" in row["from"]]
+    assert offers[0][0] == "Knights"
+
+
+def test_a_name_with_curled_quotes_finds_its_folder(world, backlog):
+    world.create("Mum's")
+    world.itmd("label", "--create", world.id_of(backlog), "mum’s")
+    assert world.where(backlog) == "Mum's"
