@@ -30,7 +30,7 @@ from itmd.lab.daemon_student import FIRST_FOLDER
 from itmd.lab.paper_student import PaperStudent
 from itmd.message.documents import read_document
 from itmd.message.parse import parse
-from itmd.model.data import Basis, Floats, Ids, Lessons, Material, Pool, Settings
+from itmd.model.data import Basis, Floats, Ids, Labels, Pool, Settings, TrainingData
 from itmd.model.learner import Learner
 
 BATCH = 100
@@ -69,11 +69,11 @@ def daemon(model: str, task: Task) -> Iterator[Ids]:
     for known, _, coming in task.steps():
         # An id is a place in the order of time, since a row of the corpus gives the label away.
         ids, folders = np.arange(len(known)), FIRST_FOLDER + corpus.labels[known]
-        lessons = Lessons(ids, folders, np.full(len(known), Basis.MOVED), task.times[known])
-        material = Material(lessons, pool, lambda wanted: corpus.documents.take(order[wanted]))
-        learner = learner and learner.updated(material)
+        labels = Labels(ids, folders, np.full(len(known), Basis.MOVED), task.times[known])
+        training_data = TrainingData(labels, pool, lambda wanted: corpus.documents.take(order[wanted]))
+        learner = learner and learner.updated(training_data)
         if learner is None or learner.stale:
-            learner = Learner.build(material, settings, learner)
+            learner = Learner.build(training_data, settings, learner)
         yield learner.predict(corpus.documents.take(coming)).folders[:, 0] - FIRST_FOLDER
 
 

@@ -30,6 +30,14 @@ class LoginError(ConnectorError):
     """The server refused the credentials, or they could not be read."""
 
 
+class ThrottledError(ConnectorError):
+    """The server wants no requests for a while. Nothing is wrong with this one."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class RefusedError(ConnectorError):
     """The connection is fine, but this one request was refused and changed nothing."""
 

@@ -28,9 +28,10 @@ class Field(IntEnum):
     # Whole values, spelled with a prefix that no word has.
     SENDER = 16  # from:ada@example.org, domain:example.org
     RECIPIENT = 17  # to:bob@example.org, and people:... for the set of all participants
-    TOPIC = 18  # subject:... without Re: and Fw:
+    WHOLE_SUBJECT = 18  # subject:... without Re: and Fw:
     LIST = 19  # list:dev.example.org, group:comp.lang.c
     THREAD = 20  # thread:..., for its own Message-ID and those it refers to
+    KIND = 21  # kind:receipt
 
 
 WORD_FIELDS = tuple(field for field in Field if field < Field.SENDER)

@@ -10,7 +10,7 @@ import itmd
 
 ROOT = Path(itmd.__file__).parent
 LAYERS = [
-    {"errors", "failures", "folders", "locks", "terms", "text", "config"},
+    {"errors", "datadir", "folders", "kinds", "locks", "terms", "text", "config"},
     {"message", "model"},
     {"connectors"},
     {"store"},

@@ -70,7 +70,7 @@ def _take_answer(account: Account, question: Question, prompt: str, answered: li
     """Prompt until the question is dealt with. False if the user has had enough."""
     from itmd.sorting.asking.answers import skip
     from itmd.sorting.moves.undo import undo_message
-    from itmd.sorting.passes import caught_up
+    from itmd.sorting.passes import sync_then_move
 
     while True:
         ProgressLine.clear()
@@ -82,7 +82,7 @@ def _take_answer(account: Account, question: Question, prompt: str, answered: li
             return True
         is_undo = typed.lower() == "undo"
         try:
-            with caught_up(account) as report:
+            with sync_then_move(account) as report:
                 if not is_undo:
                     outcome = _answer(account, question, typed)
                 elif answered:

@@ -18,10 +18,10 @@ from itmd.text import counted, local_time, percent
 @with_account
 def log(invocation: Invocation, count: int, as_json: bool) -> None:
     """List the latest moves."""
-    from itmd.store import folders, journal, messages
+    from itmd.store import journal, messages
 
     with invocation.account() as account:
-        moves, every = journal.completed(account.store, count), folders.every(account.store)
+        moves, every = journal.completed(account.store, count), account.folders.by_id
         summaries = messages.summaries(account.store, {move.message for move in moves})
     if not moves and not as_json:
         say("Nothing has been moved yet. `itmd status` says why.")
@@ -74,7 +74,7 @@ def explain(invocation: Invocation, message: int, as_json: bool) -> None:
 def undo(invocation: Invocation, message: int | None, number: int | None, yes: bool) -> None:
     """Take back one message's move, or with no ID the last run, sort or answer."""
     from itmd.sorting.moves.undo import run_to_undo, undo_message, undo_run
-    from itmd.sorting.passes import caught_up
+    from itmd.sorting.passes import sync_then_move
 
     if message and number:
         raise click.UsageError("Give an ID or --run, not both.")
@@ -82,7 +82,7 @@ def undo(invocation: Invocation, message: int | None, number: int | None, yes: b
         run = None if message else run_to_undo(account, number)
         if run and not yes and is_interactive() and not confirm(f"Take back {run}?"):
             return
-        with caught_up(account) as report:
+        with sync_then_move(account) as report:
             undone = undo_run(account, run.id) if run else undo_message(account, message or 0)
         if not report.refusals:
             say(f"Took back {run}." if run else "Taken back.")

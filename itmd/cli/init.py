@@ -16,7 +16,7 @@ from itmd.cli.output import is_interactive, say
 from itmd.errors import InputError
 
 if TYPE_CHECKING:
-    from itmd.setup.init import Wish
+    from itmd.setup.init import AccountOptions
 
 PATH = click.Path(path_type=Path)
 
@@ -42,22 +42,22 @@ def init(invocation: Invocation, questions: int, **said: Any) -> None:
     On a terminal it asks for what the options leave open. With a config already there, options add an account to it,
     and without any it goes on to learn. It moves no mail but what you answer for.
     """
-    from itmd.setup.init import Wish
+    from itmd.setup.init import AccountOptions
 
     if any(said.values()) or not invocation.config_path.exists():
-        invocation.account_name = _enrol(invocation, Wish(**said))
+        invocation.account_name = _enrol(invocation, AccountOptions(**said))
     for name in invocation.account_names():
         _learn(invocation, name, questions if is_interactive() else 0)
 
 
-def _enrol(invocation: Invocation, wish: Wish) -> str:
+def _enrol(invocation: Invocation, options: AccountOptions) -> str:
     from itmd.setup.init import draft_account
 
-    if not (wish.maildir or wish.address or wish.imap_keys):
-        wish = _ask_for_mailbox() if is_interactive() else _only_maildir()
+    if not (options.maildir or options.address or options.imap_keys):
+        options = _ask_for_mailbox() if is_interactive() else _only_maildir()
     if is_interactive():
-        wish = _ask_for_the_rest(wish)
-    draft = draft_account(invocation.config_path, wish, invocation.account_name)
+        options = _ask_for_the_rest(options)
+    draft = draft_account(invocation.config_path, options, invocation.account_name)
     if not draft.is_new:
         say(f"{draft.path} has that mailbox already, as {draft.name}, and is left as it is.")
         return draft.name
@@ -67,38 +67,38 @@ def _enrol(invocation: Invocation, wish: Wish) -> str:
     return draft.name
 
 
-def _only_maildir() -> Wish:
-    from itmd.setup.init import Wish, find_maildirs
+def _only_maildir() -> AccountOptions:
+    from itmd.setup.init import AccountOptions, find_maildirs
 
     found = find_maildirs()
     if len(found) != 1:
         seen = f"several Maildirs: {', '.join(map(str, found))}" if found else "no Maildir"
         raise InputError(f"Found {seen}. Give --maildir DIR, or --address for IMAP, or run this on a terminal.")
     say(f"Found the Maildir {found[0]}")
-    return Wish(maildir=found[0])
+    return AccountOptions(maildir=found[0])
 
 
-def _ask_for_mailbox() -> Wish:
-    from itmd.setup.init import Wish, find_maildirs
+def _ask_for_mailbox() -> AccountOptions:
+    from itmd.setup.init import AccountOptions, find_maildirs
 
     found = find_maildirs()
     for path in found:
         say(f"Found the Maildir {path}")
     typed = click.prompt("Your mail address (for IMAP), or a Maildir", default=str(found[0]) if found else None).strip()
     is_address = "@" in typed and "/" not in typed and not Path(typed).is_dir()
-    return Wish(address=typed) if is_address else Wish(maildir=Path(typed))
+    return AccountOptions(address=typed) if is_address else AccountOptions(maildir=Path(typed))
 
 
-def _ask_for_the_rest(wish: Wish) -> Wish:
-    if wish.maildir and not wish.address:
+def _ask_for_the_rest(options: AccountOptions) -> AccountOptions:
+    if options.maildir and not options.address:
         typed = click.prompt("Your own address, for a daily digest (Enter for none)", default="", show_default=False)
-        return replace(wish, address=typed.strip() or None)
-    if not (wish.maildir or wish.host):
-        wish = replace(wish, host=click.prompt("IMAP server", default=str(wish.table()["host"])).strip())
-    if "oauth" in wish.table() and not wish.client_id:
+        return replace(options, address=typed.strip() or None)
+    if not (options.maildir or options.host):
+        options = replace(options, host=click.prompt("IMAP server", default=str(options.table()["host"])).strip())
+    if "oauth" in options.table() and not options.client_id:
         say("Microsoft takes no passwords. docs/imap.md says how to get an application id to log in with.")
-        wish = replace(wish, client_id=click.prompt("Application (client) id").strip())
-    return wish
+        options = replace(options, client_id=click.prompt("Application (client) id").strip())
+    return options
 
 
 def _learn(invocation: Invocation, name: str, questions: int) -> None:

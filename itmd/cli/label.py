@@ -36,7 +36,7 @@ def label(invocation: Invocation, message: str, folder: str | None, create: bool
     """
     from itmd.sorting.asking.answers import Answering
     from itmd.sorting.folder_tree import UnknownFolderError
-    from itmd.sorting.passes import caught_up, prepare
+    from itmd.sorting.passes import prepare, sync_then_move
 
     if (message == "-") != (folder is None):
         raise click.UsageError("Give an ID and a FOLDER, or - alone.")
@@ -46,7 +46,7 @@ def label(invocation: Invocation, message: str, folder: str | None, create: bool
         return
     learned = 0
     with invocation.account() as account:
-        with caught_up(account) as report, account.store.write():
+        with sync_then_move(account) as report, account.store.write():
             answering = Answering(account)
             for where, line in lines.items():
                 try:

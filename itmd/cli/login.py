@@ -36,7 +36,6 @@ def log_in(config: Config, name: str) -> None:
     """Get what only the user can give, and make sure that the account works with it."""
     from itmd.config.schema import ImapAccount
     from itmd.setup import credentials
-    from itmd.sorting.account import make_private
 
     settings = config.accounts[name]
     if credentials.keeps_password(config, name):
@@ -45,8 +44,8 @@ def log_in(config: Config, name: str) -> None:
     if isinstance(settings, ImapAccount) and settings.oauth:
         from itmd.connectors import oauth
 
-        make_private(config, name)
-        oauth.login(settings, config.account_dir(name), say)
+        config.paths.account(name).make()
+        oauth.login(settings, config.paths.account(name).path, say)
     credentials.try_connection(config, name)
 
 

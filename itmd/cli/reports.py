@@ -26,11 +26,10 @@ def message_fields(message: Summary) -> dict[str, object]:
 
 def say_moved(account: Account, report: Report) -> None:
     """Sum up the moves, and fail if the mailbox refused any."""
-    from itmd.store import folders
     from itmd.store.journal import RunKind
 
     if report.moved:
-        every = folders.every(account.store)
+        every = account.folders.by_id
         tally = Counter(every[move.target].name for move in report.moved).most_common()
         back = " back" * all(move.kind == RunKind.UNDO for move in report.moved)
         say(f"Moved {counted(len(report.moved), 'message')}{back}: {', '.join(f'{name} {n}' for name, n in tally)}.")

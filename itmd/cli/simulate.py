@@ -9,7 +9,7 @@ from typing import Any, get_args
 import click
 
 from itmd.cli.output import ProgressLine, emit, say, warn
-from itmd.lab.choices import MAX_REPEATS, First, Model, Questions, Unlabelled
+from itmd.lab.choices import MAX_REPEATS, First, ModelName, Questions, Unlabelled
 
 DIRECTORY = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -25,7 +25,7 @@ def _counts(text: str) -> tuple[int, ...]:
 @click.argument("corpus", nargs=-1, required=True, type=DIRECTORY)
 @click.option("--test", type=DIRECTORY, help="Measure on this directory, not on the files that were never asked about.")
 @click.option("--batch", "batches", multiple=True, type=click.Path(path_type=Path), help="A TOML file of experiments.")
-@click.option("--model", type=click.Choice(get_args(Model)), help="The classifier.")
+@click.option("--model", type=click.Choice(get_args(ModelName)), help="The classifier.")
 @click.option("--first", type=click.Choice(get_args(First)), help="How the first files to label are picked.")
 @click.option("--questions", type=click.Choice(get_args(Questions)), help="How the later ones are picked.")
 @click.option("--unlabelled", type=click.Choice(get_args(Unlabelled)), help="How to learn from files with no label.")

@@ -24,16 +24,15 @@ SAMPLES = 3
 def sort(invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: int, feed: str | None) -> None:
     """Preview how the inbox's backlog would be sorted, then sort it."""
     from itmd.sorting.filing.backlog import preview, request_sort
-    from itmd.sorting.folder_tree import find_folder
     from itmd.sorting.moves.request import withdraw_run
-    from itmd.sorting.passes import caught_up, prepare
+    from itmd.sorting.passes import prepare, sync_then_move
     from itmd.store import folders
 
     only = invocation.tree(feed)
     with invocation.account() as account:
         prepare(account)
-        targets = {find_folder(account, name, only or folders.OWN_TREE).id for name in into}
-        trees = [tree for tree in folders.inboxes(account.store) if only in (None, tree)]
+        targets = {account.folders.find(name, only or folders.OWN_TREE).id for name in into}
+        trees = [tree for tree in account.folders.inboxes if only in (None, tree)]
         previews = [preview(account, tree, targets, older_than) for tree in trees]
         for shown in previews:
             say_preview(shown)
@@ -47,7 +46,7 @@ def sort(invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: i
             return
         run = None
         try:
-            with caught_up(account) as report:
+            with sync_then_move(account) as report:
                 run = request_sort(account, *previews)
         except KeyboardInterrupt:
             if run:

@@ -10,7 +10,7 @@ from itmd.cli.output import emit, say
 from itmd.text import counted, local_time
 
 if TYPE_CHECKING:
-    from itmd.sorting.reports.status import Status
+    from itmd.sorting.reports.status import AccountStatus
 
 
 @click.command()
@@ -33,7 +33,7 @@ def status(invocation: Invocation, as_json: bool) -> None:
             _say_status(found)
 
 
-def _say_status(found: Status) -> None:
+def _say_status(found: AccountStatus) -> None:
     say()
     say(found.account, bold=True)
     for source in found.sources:

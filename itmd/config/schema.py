@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import platformdirs
 from msgspec import Meta, Struct, field
 
+from itmd.datadir import DataDir
 from itmd.folders import Role
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
@@ -77,7 +78,7 @@ class MaildirAccount(Section, frozen=True, kw_only=True, tag_field="kind", tag="
     rules: tuple[Rule, ...] = ()
 
     @property
-    def place(self) -> str:
+    def mailbox_id(self) -> str:
         """What tells this mailbox from any other."""
         return str(self.path)
 
@@ -93,7 +94,7 @@ class ImapAccount(Server, frozen=True, kw_only=True, tag_field="kind", tag="imap
     rules: tuple[Rule, ...] = ()
 
     @property
-    def place(self) -> str:
+    def mailbox_id(self) -> str:
         return f"{self.user}@{self.host}"
 
 
@@ -125,7 +126,7 @@ class Listener(Section, frozen=True, kw_only=True):
     socket: Path | None = None
 
 
-class Digest(Section, frozen=True, kw_only=True):
+class DigestSettings(Section, frozen=True, kw_only=True):
     schedule: Text = "daily at 08:00"
     timezone: Text | None = None
     questions: Annotated[int, Meta(ge=0, le=20)] = 5
@@ -151,17 +152,14 @@ class Config(Section, frozen=True, kw_only=True):
     failure_command: Text | None = None
     learning: Learning = Learning()
     filing: Filing = Filing()
-    digest: Digest = Digest()
+    digest: DigestSettings = DigestSettings()
     page: Page = Page()
     accounts: dict[str, AccountSettings] = field(default_factory=dict)
     feeds: dict[str, FeedSettings] = field(default_factory=dict)
 
     @property
-    def daemon_lock(self) -> Path:
-        return self.data_dir / "daemon.lock"
-
-    def account_dir(self, account: str) -> Path:
-        return self.data_dir / "accounts" / account
+    def paths(self) -> DataDir:
+        return DataDir(self.data_dir)
 
     def feeds_of(self, account: str) -> dict[str, FeedSettings]:
         return {name: feed for name, feed in self.feeds.items() if feed.deliver_to == account}

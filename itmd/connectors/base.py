@@ -26,6 +26,7 @@ class Flag(IntFlag):
     FLAGGED = 2
     DELETED = 4
     DRAFT = 8
+    CLAIMED = 16  # some itmd, on any machine, has set out to move it: see `Mailbox.claim`
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,7 @@ class Mailbox(ABC):
     """An account's folders. Nothing here alters a message or marks it read."""
 
     keeps_inbox_copy = False  # a move out of the inbox only adds the target (Gmail's labels)
+    is_local = False  # reading a message needs no login
 
     @abstractmethod
     def folders(self) -> dict[str, Role | None]:
@@ -80,6 +82,22 @@ class Mailbox(ABC):
     @abstractmethod
     def finish_move(self, folder: str, key: str, target: str, copy_key: str) -> bool:
         """Remove the source of an interrupted move, if its copy is there and has the same bytes. Say if it was."""
+
+    def claim(self, folder: str, keys: Sequence[str]) -> list[str]:
+        """Mark messages as `Flag.CLAIMED`, and return those that this call was the first to mark.
+
+        Of two machines that claim a message at once, at most one gets it. The mark goes along with a move. A
+        mailbox that can keep no mark returns all.
+        """
+        return list(keys)
+
+    def name_for_new_folder(self, folder: str) -> str:
+        """The name that `create` must be given for it. `RefusedError` if this mailbox can't spell the name."""
+        return folder
+
+    def problems(self, roles: Mapping[str, Role]) -> Iterator[str]:
+        """What a pass over folders with these roles would trip over, each with its next step. Changes nothing."""
+        yield from ()
 
     @abstractmethod
     def create(self, folder: str) -> None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,11 +12,12 @@ import msal
 from itmd.config.schema import ImapAccount
 from itmd.connectors.failures import quote
 from itmd.connectors.tls import require_privacy
+from itmd.datadir import AccountDir, private_file
 from itmd.errors import ConfigError, ConnectorError, LoginError, StoreError
+from itmd.locks import locked
 
 AUTHORITY = "https://login.microsoftonline.com"
 SCOPES = ["https://outlook.office.com/IMAP.AccessAsUser.All"]
-TOKEN_FILE = "oauth-tokens.json"
 
 
 def login(settings: ImapAccount, state_dir: Path, show: Callable[[str], None]) -> None:
@@ -76,10 +75,10 @@ def _reason(result: dict[str, Any]) -> str:
 @contextmanager
 def _locked(state_dir: Path) -> Iterator[Path]:
     try:
+        paths = AccountDir(state_dir)
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(state_dir / "oauth.lock", "w", opener=_for_owner) as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield state_dir / TOKEN_FILE
+        with locked(paths.oauth_lock):
+            yield paths.oauth_tokens
     except OSError as error:
         raise StoreError(f"Can't keep the login in {state_dir}: {error.strerror}. Check rights and space.") from error
 
@@ -94,13 +93,5 @@ def _load(path: Path) -> Any:
 
 
 def _save(path: Path, cache: Any) -> None:
-    draft = path.with_suffix(".new")
-    with open(draft, "w", opener=_for_owner) as file:
+    with private_file(path) as file:
         file.write(cache.serialize())
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-
-
-def _for_owner(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

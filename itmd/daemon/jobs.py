@@ -11,8 +11,7 @@ from itmd.errors import ConnectorError, describe
 from itmd.sorting.account import Account
 from itmd.sorting.feeds import pull_feed
 from itmd.sorting.filing.new_mail import Trainer, train_here
-from itmd.sorting.passes import Report, Step, run_pass
-from itmd.store import folders
+from itmd.sorting.passes import Report, Task, run_pass
 from itmd.text import counted
 
 log = logging.getLogger(__name__)
@@ -33,7 +32,7 @@ def sort_account(account: Account, dry_run: bool = False, trainer: Trainer = tra
     return report
 
 
-def _aside(step: Step, troubles: list[str], account: Account) -> None:
+def _aside(step: Task, troubles: list[str], account: Account) -> None:
     """Whatever goes wrong with the digest, the sorting goes on."""
     try:
         step(account)
@@ -50,7 +49,7 @@ def pull(account: Account, feed: str) -> int:
 
 def _log_moves(account: Account, report: Report) -> None:
     """By id and without subjects, since a log is often less private than the mail."""
-    every = folders.every(account.store) if report.moved else {}
+    every = account.folders.by_id if report.moved else {}
     for move in report.moved:
         log.info("%s: moved message %d to %s", account.name, move.message, every[move.target].name)
     for refusal in dict.fromkeys(report.refusals):

@@ -14,10 +14,9 @@ from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker
 from itmd.errors import ItmdError, describe
 from itmd.sorting.account import Account
-from itmd.sorting.filing.new_mail import Trainer, fresh_model, note_outlook
+from itmd.sorting.filing.new_mail import Trainer, fresh_model, note_gate_summary
 from itmd.sorting.health import watched
-from itmd.sorting.passes import caught_up
-from itmd.store import folders
+from itmd.sorting.passes import sync_then_move
 from itmd.web.address import Address
 from itmd.web.server import serving
 
@@ -57,8 +56,8 @@ def _helper(config: Config, name: str, stop: threading.Event) -> Worker:
 
 def _catch_up(account: Account, trainer: Trainer) -> None:
     with watched(account, account.name) as problems:
-        with caught_up(account) as report:
+        with sync_then_move(account) as report:
             pass
         problems += report.refusals
-    for tree in folders.inboxes(account.store):
-        note_outlook(fresh_model(account, tree, trainer))
+    for tree in account.folders.inboxes:
+        note_gate_summary(fresh_model(account, tree, trainer))

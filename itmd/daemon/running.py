@@ -25,7 +25,7 @@ from itmd.daemon.worker import Worker
 from itmd.digest.replies.listener import listen_for_replies
 from itmd.errors import ConnectorError, ItmdError
 from itmd.locks import locked
-from itmd.sorting.account import Account, make_private
+from itmd.sorting.account import Account
 from itmd.sorting.passes import Report
 
 log = logging.getLogger(__name__)
@@ -37,9 +37,9 @@ LOCK_PATIENCE_SECONDS = 1  # `itmd status` takes the lock for an instant
 def run_daemon(config: Config, accounts: Sequence[str], dry_run: bool, show: Callable[[Account, Report], None]) -> None:
     prepare_for_threads()
     stop = stop_on_signals()
-    make_private(config, accounts[0])
+    config.paths.account(accounts[0]).make()
     with ExitStack() as stack:
-        stack.enter_context(locked(config.daemon_lock, partial(_refuse_second_daemon, config, time.monotonic())))
+        stack.enter_context(locked(config.paths.daemon_lock, partial(_refuse_second_daemon, config, time.monotonic())))
         sorters = {name: _sorter(config, name, dry_run, show, stop) for name in accounts}
         pullers = {
             feed: Worker(feed, config, name, partial(_pull, feed, sorters[name]), stop)
@@ -51,7 +51,7 @@ def run_daemon(config: Config, accounts: Sequence[str], dry_run: bool, show: Cal
         for worker in workers:
             worker.start()
         for name, sorter in sorters.items():
-            mailbox = open_mailbox(name, config.accounts[name], config.account_dir(name))
+            mailbox = open_mailbox(name, config.accounts[name], config.paths.account(name).path)
             threading.Thread(target=mailbox.watch, args=(sorter.wake, stop), name=f"watch {name}", daemon=True).start()
         if not dry_run:
             _listen(stack, config, sorters)

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
 from itmd.config.schema import Config
 from itmd.errors import ItmdError, describe
 from itmd.message.batch import start_child
-from itmd.model.learner import recipe
+from itmd.model.learner import signature
 from itmd.sorting import models
 from itmd.sorting.account import Account
 
@@ -27,7 +27,7 @@ class BackgroundTrainer:
             self._finish(account, tree, must_succeed=False)
         if tree not in self._running:
             pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), start_child)
-            self._running[tree] = pool.submit(_train, account.config, account.name, tree, _recipe(account.config))
+            self._running[tree] = pool.submit(_train, account.config, account.name, tree, _signature(account.config))
             pool.shutdown(wait=False)
         if must_wait:
             self._finish(account, tree, must_succeed=True)
@@ -45,12 +45,12 @@ class BackgroundTrainer:
             log.warning("%s: %s", account.name, describe(error))
 
 
-def _recipe(config: Config) -> str:
-    return recipe(models.settings_of(config))
+def _signature(config: Config) -> str:
+    return signature(models.settings_of(config))
 
 
-def _train(config: Config, name: str, tree: str, parents_recipe: str) -> None:
-    if _recipe(config) != parents_recipe:  # a child runs the code that is installed now
+def _train(config: Config, name: str, tree: str, parents_signature: str) -> None:
+    if _signature(config) != parents_signature:  # a child runs the code that is installed now
         raise ItmdError("itmd has been upgraded while it was running. Restart it, so that it can go on learning.")
     with Account(config, name) as account:
         models.train(account, tree)

@@ -10,7 +10,7 @@ from itmd.config.schedule import zone_of
 from itmd.digest import timing
 from itmd.digest.addresses import Route, route_of
 from itmd.digest.outgoing.contents import Contents, gather, record_of
-from itmd.digest.outgoing.deliver import clear_older, deliver, new_letter, settle
+from itmd.digest.outgoing.deliver import clear_older, deliver, new_letter, reconcile
 from itmd.digest.outgoing.error_notes import send_notes
 from itmd.digest.outgoing.render import Wording
 from itmd.digest.replies.collect import read_replies
@@ -18,7 +18,7 @@ from itmd.errors import ConfigError, ConnectorError
 from itmd.message.marks import new_token
 from itmd.sorting.account import Account
 from itmd.sorting.health import watched
-from itmd.sorting.passes import caught_up, prepare
+from itmd.sorting.passes import prepare, sync_then_move
 from itmd.store import digests, sources
 from itmd.text import counted
 
@@ -43,11 +43,11 @@ def send_now(account: Account) -> Route:
             "A digest needs your address, to know your replies by. "
             'Add me = ["you@example.org"] at the top of the config.'
         )
-    with caught_up(account):
+    with sync_then_move(account):
         read_replies(account)
     prepare(account)
     with account.lock(), _attempt(account):
-        settle(account)
+        reconcile(account)
         account.store.set_fact(_OWED, account.now())
         _send(account, route, gather(account))
     return route
@@ -64,7 +64,7 @@ def send_what_is_due(account: Account) -> None:
         if not (is_failing or digests.unfinished_appends(store) or digests.open_replies(store) or _is_due(account)):
             return
         with _attempt(account):
-            settle(account)
+            reconcile(account)
             if _is_due(account):
                 contents = gather(account)
                 if contents.is_empty:

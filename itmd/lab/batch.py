@@ -15,7 +15,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, defstruct, field, structs
 from itmd.config.reading import read_toml
 from itmd.config.schema import HtmlWeights, Learning, Positive, Section, Text, Weight
 from itmd.errors import ConfigError
-from itmd.lab.choices import MAX_REPEATS, First, Model, Questions, Unlabelled
+from itmd.lab.choices import MAX_REPEATS, First, ModelName, Questions, Unlabelled
 
 MAX_CURVES = 200
 
@@ -28,7 +28,7 @@ _DAEMON = Learning()
 class Method(Section, frozen=True, kw_only=True):
     """One way to learn. What is None is left to the model: the daemon's own choice, or the papers' baseline."""
 
-    model: Model = "blend"
+    model: ModelName = "blend"
     labels: tuple[Positive, ...] = ()
     round_size: Positive | None = None
     first: First | None = None
@@ -79,7 +79,7 @@ class Published(Section, frozen=True, kw_only=True):
     accuracy: dict[str, tuple[Share, ...]]
 
 
-class Batch(Section, frozen=True, kw_only=True):
+class BatchFile(Section, frozen=True, kw_only=True):
     title: Text | None = None
     settings: Changes = Changes()
     curves: tuple[Curve, ...] = ()
@@ -97,8 +97,8 @@ class Experiment:
 
 def load_experiment(path: Path | None, overrides: Mapping[str, Any]) -> Experiment:
     """Each curve of a batch file at each point of its grid; without a file, one curve. `overrides` win over all."""
-    batch, where = (read_toml(path, Batch), f"{path}: ") if path else (Batch(), "")
-    if path and batch == Batch():
+    batch, where = (read_toml(path, BatchFile), f"{path}: ") if path else (BatchFile(), "")
+    if path and batch == BatchFile():
         raise ConfigError(f"{path} describes no experiment. Give it [settings], [[curves]] or a [grid].")
     grid = {key: values for key, values in _given(batch.grid).items() if key not in overrides}
     if max(1, len(batch.curves)) * math.prod(map(len, grid.values())) > MAX_CURVES:

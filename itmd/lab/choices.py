@@ -3,7 +3,7 @@
 from typing import Literal
 
 DaemonModel = Literal["blend", "naive-bayes", "boostexter"]
-Model = Literal[DaemonModel, "paper-naive-bayes", "paper-boostexter"]
+ModelName = Literal[DaemonModel, "paper-naive-bayes", "paper-boostexter"]
 First = Literal["random", "k-means", "bisecting-k-means"]
 Questions = Literal["gmf-diverse", "margin", "gmf", "lw", "cm", "committee", "random"]
 Unlabelled = Literal["none", "hs", "hv", "em", "sfe"]

@@ -8,7 +8,7 @@ from msgspec import structs
 from itmd.lab.batch import Method
 from itmd.lab.corpus import Corpus
 from itmd.lab.knowledge import known_words
-from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Lessons, Material, Outcomes, Pool, Purpose, Settings
+from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Labels, Outcomes, Pool, Purpose, Settings, TrainingData
 from itmd.model.learner import Learner
 from itmd.model.questions.choose import choose_questions
 
@@ -40,7 +40,7 @@ class DaemonStudent:
         self._folder, self._guess = np.full(size, NO_FOLDER), np.full(size, NO_FOLDER)
         self._purpose = np.full(size, Purpose.NONE)
         self._evidence = np.empty((size, 0), np.float32)
-        self._learner = Learner.build(self._material(), self._settings)
+        self._learner = Learner.build(self._training_data(), self._settings)
 
     def ask(self, count: int) -> Ids:
         questions = choose_questions(self._learner, self._outcomes(), count, int(self._rng.integers(2**31)))
@@ -55,18 +55,18 @@ class DaemonStudent:
             self._evidence = np.zeros((len(self._folder), before.evidence.shape[1]), np.float32)
         self._guess[ids], self._evidence[ids] = before.folders[:, 0], before.evidence
         self._folder[ids] = FIRST_FOLDER + labels
-        material = self._material()
-        self._learner = self._learner.updated(material)
+        training_data = self._training_data()
+        self._learner = self._learner.updated(training_data)
         if self._learner.stale:
-            self._learner = Learner.build(material, self._settings, self._learner)
+            self._learner = Learner.build(training_data, self._settings, self._learner)
 
     def guess(self, rows: Ids) -> Ids:
         return self._learner.predict(self._corpus.documents.take(rows), self._id_of[rows]).folders[:, 0] - FIRST_FOLDER
 
-    def _material(self) -> Material:
+    def _training_data(self) -> TrainingData:
         answered, waiting = np.flatnonzero(self._folder != NO_FOLDER), np.flatnonzero(self._folder == NO_FOLDER)
-        return Material(
-            Lessons(answered, self._folder[answered], np.full(len(answered), Basis.ANSWERED), answered.astype(float)),
+        return TrainingData(
+            Labels(answered, self._folder[answered], np.full(len(answered), Basis.ANSWERED), answered.astype(float)),
             Pool(waiting, waiting.astype(float), np.ones(len(waiting), np.bool_), np.full(len(waiting), NO_FOLDER)),
             lambda ids: self._corpus.documents.take(self._row_of[ids]),
             self._keywords,

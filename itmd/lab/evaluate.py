@@ -10,12 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itmd.model.data import STAYS, Basis, Ids, Lessons, Mask, Outcomes, Predictions, Purpose
+from itmd.model.data import STAYS, Basis, Ids, Labels, Mask, Outcomes, Predictions, Purpose
 from itmd.model.gate.threshold import Gate
 from itmd.model.replay import replay
 from itmd.sorting import models
 from itmd.sorting.account import Account
-from itmd.store import folders
 
 GATES = 50  # how often the gate is fitted anew; the daemon does so after every outcome
 WARM_UP = 0.25  # of the outcomes: the daemon's gate has a replay behind it on its first day, too
@@ -48,18 +47,18 @@ class Evaluation:
 
 def evaluate(account: Account, tree: str) -> Evaluation | None:
     """None if there is too little history."""
-    material = models.material_of(account, models.scope_of(account, tree))
+    training_data = models.training_data_of(account, models.scope_of(account, tree))
     settings = models.settings_of(account.config)
-    if len(np.unique(material.lessons.folder)) < 2:
+    if len(np.unique(training_data.labels.folder)) < 2:
         return None
     account.progress("Replaying your history", 0, 0)
-    outcomes, made = _outcomes(material.lessons, *replay(material, settings))
+    outcomes, made = _outcomes(training_data.labels, *replay(training_data, settings))
     first = int(np.ceil(len(outcomes) * WARM_UP))
     if first == len(outcomes):
         return None
     is_filed = judge(outcomes, made, first, settings.precision_target)
     truth, is_right = outcomes.truth[first:], (outcomes.guess == outcomes.truth)[first:]
-    every = folders.every(account.store)
+    every = account.folders.by_id
     is_filed &= np.isin(outcomes.guess[first:], [folder.id for folder in every.values() if account.fills(folder)])
 
     def score(name: str | None, among: Mask) -> Score:
@@ -69,7 +68,7 @@ def evaluate(account: Account, tree: str) -> Evaluation | None:
 
     by_folder = [score(every[folder].name, truth == folder) for folder in set(truth.tolist()) - {STAYS}]
     by_folder.sort(key=lambda one: (-one.messages, one.folder))
-    inbox = folders.inboxes(account.store)[tree].name
+    inbox = account.folders.inboxes[tree].name
     return Evaluation(score(None, truth != STAYS), by_folder, score(inbox, truth == STAYS))
 
 
@@ -79,14 +78,14 @@ def judge(outcomes: Outcomes, made: Predictions, first: int, target: float) -> M
     return np.concatenate([Gate.measure(outcomes.take(slice(b[0])), target).sure(made.take(b)) for b in blocks])
 
 
-def _outcomes(lessons: Lessons, ids: Ids, made: Predictions) -> tuple[Outcomes, Predictions]:
+def _outcomes(labels: Labels, ids: Ids, made: Predictions) -> tuple[Outcomes, Predictions]:
     """Without mail that itmd never had to file, or that was asked about for being special."""
-    labels: dict[int, dict[int, int]] = defaultdict(dict)
-    for message, folder, basis in np.column_stack([lessons.message, lessons.folder, lessons.basis]).tolist():
-        labels[message][folder] = basis
+    taught: dict[int, dict[int, int]] = defaultdict(dict)
+    for message, folder, basis in np.column_stack([labels.message, labels.folder, labels.basis]).tolist():
+        taught[message][folder] = basis
     rows = []
     for place, message in enumerate(ids.tolist()):
-        guess, known = int(made.folders[place, 0]), labels[message]
+        guess, known = int(made.folders[place, 0]), taught[message]
         truth = guess if guess in known else max(known)
         if known[truth] not in (Basis.DELIVERED, Basis.ANSWERED):
             rows.append((place, message, guess, truth, known[truth]))

@@ -26,19 +26,19 @@ MARKERS = "os^Dv<>PX"  # one fewer than there are colours, so that pairs repeat 
 
 
 @dataclass(frozen=True)
-class Point:
+class CurvePoint:
     labels: int
     accuracy: float  # the mean of the repeats
     deviation: float | None  # their standard deviation
     repeats: int
 
 
-def summarise(measurements: Sequence[Measurement]) -> list[Point]:
+def summarise(measurements: Sequence[Measurement]) -> list[CurvePoint]:
     by_labels: dict[int, list[float]] = {}
     for measurement in measurements:
         by_labels.setdefault(measurement.labels, []).append(measurement.accuracy)
     return [
-        Point(labels, round(fmean(runs), 4), round(stdev(runs), 4) if len(runs) > 1 else None, len(runs))
+        CurvePoint(labels, round(fmean(runs), 4), round(stdev(runs), 4) if len(runs) > 1 else None, len(runs))
         for labels, runs in by_labels.items()
     ]
 
@@ -82,7 +82,9 @@ def write_plot(path: Path, experiment: Experiment, curves: Curves) -> None:
     panels = [("itmd", {name: summarise(measurements) for name, measurements in curves.items()})]
     if published := experiment.published:
         theirs = {
-            name: [Point(labels, accuracy, None, 1) for labels, accuracy in zip(published.labels, row, strict=True)]
+            name: [
+                CurvePoint(labels, accuracy, None, 1) for labels, accuracy in zip(published.labels, row, strict=True)
+            ]
             for name, row in published.accuracy.items()
         }
         panels.append((published.source, theirs))
@@ -103,7 +105,7 @@ def write_plot(path: Path, experiment: Experiment, curves: Curves) -> None:
         figure.savefig(path, dpi=100)
 
 
-def _draw(axes: Axes, points: Sequence[Point], style: int) -> Line2D:
+def _draw(axes: Axes, points: Sequence[CurvePoint], style: int) -> Line2D:
     colour, marker = f"C{style}", MARKERS[style % len(MARKERS)]
     labels = [point.labels for point in points]
     low, mean, high = ([point.accuracy + side * (point.deviation or 0) for point in points] for side in (-1, 0, 1))

@@ -78,7 +78,7 @@ def _fold(word: str) -> str:
     return folded.replace("i\u0307", "i")  # what folding makes of the Turkish İ
 
 
-def topic_of(subject: str) -> str:
+def bare_subject(subject: str) -> str:
     """What the messages of one conversation have in common: the subject without Re: and Fw:."""
     rest, tags = subject.casefold(), ""
     while prefix := _REPLY_PREFIX.match(rest):
@@ -104,8 +104,8 @@ def count_terms(message: Message) -> Counts:
     if message.recipients:
         people = ",".join(sorted({message.sender, *message.recipients} - {""}))
         counts[Field.RECIPIENT] = {f"to:{address}": 1 for address in message.recipients} | {f"people:{people}": 1}
-    if topic := topic_of(message.subject):
-        counts[Field.TOPIC] = {f"subject:{topic}": 1}
+    if topic := bare_subject(message.subject):
+        counts[Field.WHOLE_SUBJECT] = {f"subject:{topic}": 1}
     lists = {f"list:{message.list_id}": 1} if message.list_id else {}
     counts[Field.LIST] = lists | {f"group:{group}": 1 for group in message.groups}
     counts[Field.THREAD] = {f"thread:{id_}": 1 for id_ in (*message.references, message.message_id) if id_}

@@ -5,6 +5,7 @@ The standard library's parser has no limits and takes several times as long as a
 
 from __future__ import annotations
 
+import re
 from codecs import BOM_UTF8
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ class Entity(NamedTuple):
     fields: dict[bytes, bytes]  # unfolded, by name in lower case; the first of each name
     body: bytes
     header_size: int
+    head: bytes = b""  # every field, each on one line
 
 
 def split_message(raw: bytes) -> Entity:
@@ -36,7 +38,8 @@ def split_entity(data: bytes) -> Entity:
     header, _, body = data.partition(b"\n\n")
     fields: dict[bytes, bytes] = {}
     strays = []
-    for line in header.replace(b"\n\t", b" ").replace(b"\n ", b" ").split(b"\n"):
+    head = header.replace(b"\n\t", b" ").replace(b"\n ", b" ")
+    for line in head.split(b"\n"):
         name, colon, value = line.partition(b":")
         name = name.rstrip()  # §4.5
         if colon and ord(" ") not in name:
@@ -45,4 +48,10 @@ def split_entity(data: bytes) -> Entity:
             strays.append(line)
     if not fields:
         return Entity({}, data, 0)
-    return Entity(fields, b"\n".join([*strays, body]), len(header))
+    return Entity(fields, b"\n".join([*strays, body]), len(header), head)
+
+
+def values_in(head: bytes, name: str) -> list[bytes]:
+    """The value of every field of that name, from the top."""
+    found = re.findall(rb"(?im)^%s[ \t]*:(.*)" % re.escape(name.encode()), head)
+    return [value.strip()[:MAX_FIELD_BYTES] for value in found]

@@ -1,4 +1,4 @@
-"""What makes two copies the same message. The recipe is a stored format: a change needs a new version."""
+"""What makes two copies the same message. The signature is a stored format: a change needs a new version."""
 
 from __future__ import annotations
 

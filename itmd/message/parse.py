@@ -41,6 +41,7 @@ def parse(raw: bytes) -> Message:
         text=content.text,
         tagged=content.tagged,
         attachments=content.attachments,
+        head=entity.head,
     )
 
 

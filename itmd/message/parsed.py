@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from itmd.message.entity import values_in
+from itmd.message.headers import addresses_of, text_of
+
 
 @dataclass(frozen=True, slots=True)
 class Message:
@@ -24,3 +27,13 @@ class Message:
     text: str
     tagged: Mapping[str, str]  # the part of an HTML text that stands in "title", "h1", "h2" and "a"
     attachments: tuple[str, ...]  # file names
+    head: bytes  # every header field as it came, each on one line
+
+    def header(self, name: str) -> list[str]:
+        """The text of every field of that name, from the top."""
+        return [text_of(value) for value in values_in(self.head, name)]
+
+    def addresses(self, *names: str) -> list[str]:
+        """Every address in the fields of these names, however many."""
+        values = (value for name in names for value in values_in(self.head, name))
+        return list(dict.fromkeys(address for value in values for address in addresses_of(value)))

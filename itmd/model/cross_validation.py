@@ -4,46 +4,46 @@ from __future__ import annotations
 
 import numpy as np
 
-from itmd.model.data import NO_FOLDER, Basis, Ids, Lessons, Outcomes, Predictions, Purpose, Settings
+from itmd.model.data import NO_FOLDER, Basis, Ids, Labels, Outcomes, Predictions, Purpose, Settings
 from itmd.model.ensemble import LASTING_WEIGHT, assemble, with_pool, with_ridge
 from itmd.model.experts.boostexter import Booster
-from itmd.model.experts.naive_bayes import Tally
+from itmd.model.experts.naive_bayes import ClassCounts
 from itmd.model.features.vectors import find
 from itmd.model.snapshot import Snapshot
 from itmd.model.unlabelled.pseudo_labels import ENOUGH_ANSWERED
 
 FOLDS = 5
-MAX_LESSONS = 1000  # beyond this there are real outcomes enough, and five fits would be slow
+MAX_LABELS = 1000  # beyond this there are real outcomes enough, and five fits would be slow
 
 
-def applies(lessons: Lessons) -> bool:
-    basis = lessons.firm().basis
+def applies(labels: Labels) -> bool:
+    basis = labels.strong().basis
     by_user = basis[basis != Basis.CONFIRMED]
-    return len(basis) <= MAX_LESSONS and np.sum(by_user == Basis.ANSWERED) >= max(FOLDS, ENOUGH_ANSWERED * len(by_user))
+    return len(basis) <= MAX_LABELS and np.sum(by_user == Basis.ANSWERED) >= max(FOLDS, ENOUGH_ANSWERED * len(by_user))
 
 
-def cross_validate(snapshot: Snapshot, settings: Settings) -> tuple[Lessons, Predictions]:
+def cross_validate(snapshot: Snapshot, settings: Settings) -> tuple[Labels, Predictions]:
     """The answers, and the guess for each."""
     whole, window = snapshot.classifier, snapshot.classifier.window
-    answers = np.flatnonzero(window.lessons.basis == Basis.ANSWERED)
-    answers = answers[np.argsort(window.lessons.folder[answers], kind="stable")]  # so that no fold empties a folder
+    answers = np.flatnonzero(window.labels.basis == Basis.ANSWERED)
+    answers = answers[np.argsort(window.labels.folder[answers], kind="stable")]  # so that no fold empties a folder
     folds, parts = [answers[fold::FOLDS] for fold in range(FOLDS)], []
     for fold in folds:
         held = window.take(fold)
-        rest = window.take(~np.isin(window.lessons.message, held.lessons.message))
-        known = rest.take(rest.firm)
+        rest = window.take(~np.isin(window.labels.message, held.labels.message))
+        known = rest.take(rest.strong)
         rules = whole.booster and Booster.train(
-            known.lessons, known.vectors, settings.boosting_rounds, known.lessons.pairs()
+            known.labels, known.vectors, settings.boosting_rounds, known.labels.pairs()
         )
-        lasting = Tally.of(known.vectors, known.lessons.folder, LASTING_WEIGHT)
-        classifier = assemble(known.lessons.folder, (lasting,), rest, whole.keywords, rules)
+        lasting = ClassCounts.of(known.vectors, known.labels.folder, LASTING_WEIGHT)
+        classifier = assemble(known.labels.folder, (lasting,), rest, whole.keywords, rules)
         if whole.coefficients is not None:
-            classifier = with_pool(with_ridge(classifier), snapshot.landscape, whole.pool_trust)
+            classifier = with_pool(with_ridge(classifier), snapshot.embedding, whole.pool_trust)
         parts.append(classifier.predict(held.vectors))
-    return window.lessons.take(np.concatenate(folds)), Predictions.join(parts)
+    return window.labels.take(np.concatenate(folds)), Predictions.join(parts)
 
 
-def merged(outcomes: Outcomes, answers: Lessons, guesses: Predictions) -> Outcomes:
+def merged(outcomes: Outcomes, answers: Labels, guesses: Predictions) -> Outcomes:
     """The outcomes, with these guesses for the answers. Those made when asking came from a weaker model."""
     order = np.argsort(outcomes.message)
     places, stored = find(answers.message, outcomes.message[order])

@@ -43,9 +43,11 @@ class Basis(IntEnum):
     MOVED = 3  # by the user; for STAYS, put back in the inbox
     ANSWERED = 4
     CONFIRMED = 5  # itmd filed it, and the user read it there
-    JUNKED = 6  # the user moved it to Junk: an outcome (STAYS), never a lesson
+    JUNKED = 6  # the user moved it to Junk: an outcome (STAYS), never a label
     LEFT = 7  # read and left in the inbox, or archived with no topic: weak evidence for STAYS
-    UNCORRECTED = 8  # itmd filed it two weeks ago and nobody objected: an outcome, never a lesson
+    UNCORRECTED = 8  # itmd filed it two weeks ago and nobody objected: an outcome, never a label
+    COVERED = 9  # an answer about another message went for its whole sender or list: no label and no outcome
+    ACCEPTED = 10  # the user accepted a whole group of guesses with one key: weaker than ANSWERED
 
 
 class Purpose(IntEnum):
@@ -60,7 +62,7 @@ class Purpose(IntEnum):
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Labels:
     """Labels, in the order of their messages' time. A message in two folders has two rows."""
 
     message: Ids
@@ -71,10 +73,10 @@ class Lessons:
     def __len__(self) -> int:
         return len(self.message)
 
-    def take(self, rows: Ids | Mask | slice) -> Lessons:
-        return Lessons(self.message[rows], self.folder[rows], self.basis[rows], self.time[rows])
+    def take(self, rows: Ids | Mask | slice) -> Labels:
+        return Labels(self.message[rows], self.folder[rows], self.basis[rows], self.time[rows])
 
-    def firm(self) -> Lessons:
+    def strong(self) -> Labels:
         """Without the mail that was merely left in the inbox."""
         return self.take(self.basis != Basis.LEFT)
 
@@ -85,7 +87,7 @@ class Lessons:
 
 @dataclass(frozen=True)
 class Pool:
-    """Messages without a firm label, in the order of their time."""
+    """Messages without a strong label, in the order of their time."""
 
     message: Ids
     time: Floats
@@ -94,10 +96,10 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Material:
-    """All that one tree of folders has to learn from. Mail with basis LEFT can be both a lesson and in the pool."""
+class TrainingData:
+    """All that one tree of folders has to learn from. Mail with basis LEFT can be both a label and in the pool."""
 
-    lessons: Lessons
+    labels: Labels
     pool: Pool
     read: Reader
     keywords: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # term keys by folder
@@ -145,7 +147,7 @@ class Outcomes:
 
 
 @dataclass(frozen=True)
-class Question:
+class ChosenMessage:
     message: int
     purpose: Purpose
     stands_for: int = 0  # how many messages of the pool are like it, if known
@@ -153,7 +155,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Rule:
+class BoostingRound:
     """One round of BoosTexter: a term, and what its presence or absence adds to each folder's score."""
 
     term: int

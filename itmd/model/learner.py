@@ -15,30 +15,30 @@ from itmd.model.arrays import Arrays, flatten, restore
 from itmd.model.data import (
     NO_FOLDER,
     Basis,
+    BoostingRound,
     Floats,
     Ids,
-    Lessons,
+    Labels,
     Mask,
-    Material,
     Outcomes,
     Predictions,
-    Rule,
     Settings,
+    TrainingData,
 )
 from itmd.model.features.tfidf import chunks
 from itmd.model.features.vectors import Vectors, term_of
-from itmd.model.gate.features import Clue
+from itmd.model.gate.features import GateFeature
 from itmd.model.gate.threshold import Gate
 from itmd.model.snapshot import Snapshot
-from itmd.model.vectoriser import Source
+from itmd.model.vectoriser import Vectoriser
 from itmd.terms import Documents
 
 VERSION = 3  # of the snapshot's layout and the evidence's meaning
 SAMPLE = 1000  # messages of the pool that show how much of it would be sorted
 
 
-def recipe(settings: Settings) -> str:
-    """Snapshots and stored evidence are comparable only under the same recipe."""
+def signature(settings: Settings) -> str:
+    """Snapshots and stored evidence are comparable only under the same signature."""
     weights = [float(weight) for weight in (settings.subject_weight, *settings.html_weights)]
     limits = settings.min_frequency, settings.max_frequency, settings.max_words
     rounds = settings.boosting_rounds if settings.model == "boostexter" else None
@@ -51,23 +51,25 @@ class Learner:
 
     settings: Settings
     snapshot: Snapshot
-    material: Material | None = None  # None from loading until the first update
-    _held_out: list[tuple[Lessons, Predictions]] = field(default_factory=list)  # costly, and passed on while it holds
+    training_data: TrainingData | None = None  # None from loading until the first update
+    _held_out: list[tuple[Labels, Predictions]] = field(default_factory=list)  # costly, and passed on while it holds
 
     @classmethod
-    def build(cls, material: Material, settings: Settings, previous: Learner | None = None) -> Learner:
+    def build(cls, training_data: TrainingData, settings: Settings, previous: Learner | None = None) -> Learner:
         """The heavy step. What still serves is taken over from `previous`."""
-        return cls(settings, Snapshot.build(material, settings, previous.snapshot if previous else None), material)
+        return cls(
+            settings, Snapshot.build(training_data, settings, previous.snapshot if previous else None), training_data
+        )
 
-    def updated(self, material: Material) -> Learner:
-        """`material` is the whole current state. Every difference to what has been learned counts at once."""
-        snapshot = self.snapshot.updated(material, self.settings)
-        return Learner(self.settings, snapshot, material, self._held_out if snapshot is self.snapshot else [])
+    def updated(self, training_data: TrainingData) -> Learner:
+        """`training_data` is the whole current state. Every difference to what has been learned counts at once."""
+        snapshot = self.snapshot.updated(training_data, self.settings)
+        return Learner(self.settings, snapshot, training_data, self._held_out if snapshot is self.snapshot else [])
 
     @cached_property
     def stale(self) -> bool:
         """Whether building anew would be worth its cost."""
-        return self.material is not None and self.snapshot.is_stale(self.material)
+        return self.training_data is not None and self.snapshot.is_stale(self.training_data)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return flatten(self.snapshot, "snapshot")
@@ -77,7 +79,7 @@ class Learner:
         return cls(settings, restore(Snapshot, arrays, "snapshot"))
 
     def predict(self, documents: Documents, ids: Ids | None = None) -> Predictions:
-        """`ids` are given for stored messages, which may be among the lessons themselves."""
+        """`ids` are given for stored messages, which may be among the labels themselves."""
         parts = []
         for rows in chunks(len(documents)):
             vectors = self.snapshot.weighting.vectors(documents.take(np.arange(len(documents))[rows]), self.settings)
@@ -88,18 +90,18 @@ class Learner:
         """The predictions, and the belief in each of the classifier's folders."""
         predictions, beliefs = self.snapshot.classifier.assess(vectors, ids)
         if ids is not None:
-            lessons = self.snapshot.lessons
-            predictions.evidence[:, Clue.LEFT] = np.isin(ids, lessons.message[lessons.basis == Basis.LEFT])
+            labels = self.snapshot.labels
+            predictions.evidence[:, GateFeature.LEFT] = np.isin(ids, labels.message[labels.basis == Basis.LEFT])
         return predictions, beliefs
 
     def vectors(self, messages: Ids) -> Vectors:
-        assert self.material is not None
-        return Source(self.material, self.settings, self.snapshot.weighting).vectors(messages)
+        assert self.training_data is not None
+        return Vectoriser(self.training_data, self.settings, self.snapshot.weighting).vectors(messages)
 
     def gate(self, outcomes: Outcomes, backlog: bool) -> Gate:
         """The gate for new mail, or for sorting what is in the inbox already."""
         outcomes = usable(outcomes)
-        from_answers = cross_validation.applies(self.snapshot.lessons)
+        from_answers = cross_validation.applies(self.snapshot.labels)
         if from_answers:
             if not self._held_out:
                 self._held_out.append(cross_validation.cross_validate(self.snapshot, self.settings))
@@ -107,7 +109,7 @@ class Learner:
         outcomes = outcomes.take(outcomes.guess != NO_FOLDER)
         sample = self._sample(backlog) if backlog or from_answers else None
         gate = Gate.measure(outcomes, self.settings.precision_target, sample)
-        if len(np.unique(self.snapshot.lessons.folder)) < 2:
+        if len(np.unique(self.snapshot.labels.folder)) < 2:
             reason = "It has not yet seen mail go to two different places. File mail or answer questions."
             return Gate(gate.calibration, 1, reason, gate.checked)
         return gate
@@ -119,17 +121,17 @@ class Learner:
         if not own.any():
             return []
         vector = self.snapshot.weighting.vectors(documents, self.settings)
-        pulls, beliefs = classifier.pulls(vector), classifier.assess(vector)[1][0]
-        rival = 0 if own.all() else pulls[np.where(own, -1, beliefs).argmax()]
-        return _by_term(vector.features, pulls[own][0] - rival)
+        contributions, beliefs = classifier.contributions(vector), classifier.assess(vector)[1][0]
+        rival = 0 if own.all() else contributions[np.where(own, -1, beliefs).argmax()]
+        return _by_term(vector.features, contributions[own][0] - rival)
 
     def top_terms(self, folder: int, count: int) -> list[tuple[int, float]]:
         classifier = self.snapshot.classifier
         if booster := classifier.booster:
-            return _by_term(booster.features, booster.pulls(booster.features, np.array([folder]))[0], count)
+            return _by_term(booster.features, booster.contributions(booster.features, np.array([folder]))[0], count)
         return _by_term(*classifier.bayes.telling_features(folder), count)
 
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[BoostingRound]:
         classifier = self.snapshot.classifier
         return classifier.booster.listed(classifier.folders) if classifier.booster else []
 
@@ -138,21 +140,21 @@ class Learner:
         return self.snapshot.weighting.vocabulary()
 
     def _sample(self, backlog: bool) -> Predictions | None:
-        if self.material is None:
+        if self.training_data is None:
             return None
-        pool = self.material.pool
+        pool = self.training_data.pool
         mail = pool.message[pool.askable & (pool.filed_in == NO_FOLDER)] if backlog else pool.message
         if not len(mail):
             return None
         mail = mail[:: 1 + len(mail) // SAMPLE]
         predictions = self.assess(self.vectors(mail), mail)[0]
-        predictions.evidence[:, Clue.LEFT] *= backlog  # new mail is like it, but has not been left
+        predictions.evidence[:, GateFeature.LEFT] *= backlog  # new mail is like it, but has not been left
         return predictions
 
 
 def usable(outcomes: Outcomes) -> Outcomes:
     """No outcomes come with evidence of no width."""
-    return replace(outcomes, evidence=outcomes.evidence.reshape(len(outcomes), len(Clue)))
+    return replace(outcomes, evidence=outcomes.evidence.reshape(len(outcomes), len(GateFeature)))
 
 
 def _by_term(features: Ids, values: Floats, count: int | None = None) -> list[tuple[int, float]]:

@@ -1,4 +1,4 @@
-"""Predicts recent lessons from the ones before them, so that the gate has evidence from the first day."""
+"""Predicts recent labels from the ones before them, so that the gate has evidence from the first day."""
 
 from __future__ import annotations
 
@@ -8,57 +8,61 @@ from itertools import pairwise
 
 import numpy as np
 
-from itmd.model.data import NO_FOLDER, NO_IDS, Ids, Material, Predictions, Settings
+from itmd.model.data import NO_FOLDER, NO_IDS, Ids, Predictions, Settings, TrainingData
 from itmd.model.ensemble import LASTING_WEIGHT, Classifier, assemble, with_ridge
-from itmd.model.experts.naive_bayes import Tally
+from itmd.model.experts.naive_bayes import ClassCounts
 from itmd.model.experts.ridge import Ridge
 from itmd.model.features import recent
-from itmd.model.features.recent import Window
+from itmd.model.features.recent import RecentExamples
 from itmd.model.features.tfidf import Weighting
-from itmd.model.vectoriser import Source
+from itmd.model.vectoriser import Vectoriser
 
 MAX_FIRM_REPLAYED = 2000
 MAX_REPLAYED = 4000  # with the mail that was left in the inbox
-EARLIER_WINDOW = 2000  # lessons from before those
+EARLIER_WINDOW = 2000  # labels from before those
 WEIGHTING_SAMPLE = 20_000
 STEPS = 20  # how often it stops to learn what it has predicted
 STEPS_PER_BOOSTING = 7
 
 
-def replay(material: Material, settings: Settings) -> tuple[Ids, Predictions]:
+def replay(training_data: TrainingData, settings: Settings) -> tuple[Ids, Predictions]:
     """Each message once, in the order of time. Those that came before any folder are left out."""
-    sample = material.lessons.message[:: -(1 + len(material.lessons) // WEIGHTING_SAMPLE)]
-    source = Source(material, settings, Weighting.measure(sample, material.read, settings, NO_IDS))
+    sample = training_data.labels.message[:: -(1 + len(training_data.labels) // WEIGHTING_SAMPLE)]
+    vectoriser = Vectoriser(training_data, settings, Weighting.measure(sample, training_data.read, settings, NO_IDS))
     messages, parts = [], []
-    for classifier, coming in _steps(source):
-        messages.append(coming.lessons.message)
+    for classifier, coming in _steps(vectoriser):
+        messages.append(coming.labels.message)
         parts.append(classifier.predict(coming.vectors.compact()))
     predictions = Predictions.join(parts)
     guessed = predictions.folders[:, 0] != NO_FOLDER
     return np.concatenate(messages)[guessed], predictions.take(guessed)
 
 
-def _steps(source: Source) -> Iterator[tuple[Classifier, Window]]:
-    """The classifier as it would have been at each step, and the lessons that came next."""
-    lessons = source.material.lessons
-    age = recent.ages(lessons, NO_IDS)
-    start = max(int(np.sum(age >= MAX_FIRM_REPLAYED)), len(lessons) - MAX_REPLAYED)
-    earlier = lessons.take(slice(start))
-    lasting = source.tally(earlier.firm())
+def _steps(vectoriser: Vectoriser) -> Iterator[tuple[Classifier, RecentExamples]]:
+    """The classifier as it would have been at each step, and the labels that came next."""
+    labels = vectoriser.training_data.labels
+    age = recent.ages(labels, NO_IDS)
+    start = max(int(np.sum(age >= MAX_FIRM_REPLAYED)), len(labels) - MAX_REPLAYED)
+    earlier = labels.take(slice(start))
+    lasting = vectoriser.tally(earlier.strong())
 
     # One window and one factorisation serve every step, each of which sees a leading part of them.
-    rows = np.concatenate([recent.choose(earlier, age[:start], EARLIER_WINDOW), np.arange(start, len(lessons))])
-    whole = Window(lessons.take(rows), age[rows], source.vectors(lessons.message[rows]))
-    ridge = Ridge(whole.vectors.take(whole.firm), whole.age[whole.firm]) if source.settings.model == "blend" else None
-    is_first_label = np.isin(rows, np.unique(lessons.message, return_index=True)[1])
+    rows = np.concatenate([recent.choose(earlier, age[:start], EARLIER_WINDOW), np.arange(start, len(labels))])
+    whole = RecentExamples(labels.take(rows), age[rows], vectoriser.vectors(labels.message[rows]))
+    ridge = (
+        Ridge(whole.vectors.take(whole.strong), whole.age[whole.strong])
+        if vectoriser.settings.model == "blend"
+        else None
+    )
+    is_first_label = np.isin(rows, np.unique(labels.message, return_index=True)[1])
 
     booster = None
-    for step, (begin, end) in enumerate(pairwise(np.linspace(start, len(lessons), STEPS + 1).astype(np.int64))):
-        known, future = lessons.take(slice(begin)).firm(), lessons.take(slice(begin, None)).firm()
+    for step, (begin, end) in enumerate(pairwise(np.linspace(start, len(labels), STEPS + 1).astype(np.int64))):
+        known, future = labels.take(slice(begin)).strong(), labels.take(slice(begin, None)).strong()
         if step % STEPS_PER_BOOSTING == 0:
-            booster = source.booster(known)
-        learned = whole.take(whole.firm & (start <= rows) & (rows < begin))
-        tallies = lasting, Tally.of(learned.vectors, learned.lessons.folder, LASTING_WEIGHT)
+            booster = vectoriser.booster(known)
+        learned = whole.take(whole.strong & (start <= rows) & (rows < begin))
+        tallies = lasting, ClassCounts.of(learned.vectors, learned.labels.folder, LASTING_WEIGHT)
         past = whole.take(rows < begin)
         classifier = assemble(known.folder, tallies, replace(past, age=past.age - len(future)), {}, booster)
         coming = whole.take((begin <= rows) & (rows < end) & is_first_label)

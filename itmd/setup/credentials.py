@@ -11,15 +11,13 @@ from itmd.config.loading import bare_address
 from itmd.config.schema import Config, ImapAccount
 from itmd.connectors import providers
 from itmd.connectors.opening import open_mailbox
-from itmd.setup.private import private_file
-from itmd.setup.stored import PASSWORD_FILE
-from itmd.sorting.account import make_private
+from itmd.datadir import private_file
 
 _ON_TRIAL = "ITMD_TYPED_PASSWORD"
 
 
 def password_path(config: Config, name: str) -> Path:
-    return config.account_dir(name) / PASSWORD_FILE
+    return config.paths.account(name).password
 
 
 def keeps_password(config: Config, name: str) -> bool:
@@ -51,7 +49,7 @@ def try_connection(config: Config, name: str, password: str | None = None) -> No
     if password is not None and isinstance(settings, ImapAccount):
         settings = replace(settings, password_file=None, password_env=_ON_TRIAL)
         os.environ[_ON_TRIAL] = password
-    mailbox = open_mailbox(name, settings, config.account_dir(name))
+    mailbox = open_mailbox(name, settings, config.paths.account(name).path)
     try:
         mailbox.folders()
     finally:
@@ -62,6 +60,6 @@ def try_connection(config: Config, name: str, password: str | None = None) -> No
 def save_password(config: Config, name: str, password: str) -> None:
     """Only once the server has accepted it."""
     try_connection(config, name, password)
-    make_private(config, name)
+    config.paths.account(name).make()
     with private_file(password_path(config, name)) as file:
         file.write(f"{password}\n")

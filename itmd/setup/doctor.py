@@ -6,7 +6,6 @@ import difflib
 import os
 import shlex
 import sqlite3
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -15,8 +14,6 @@ from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from itmd.config.schema import Config, MaildirAccount, Smtp
 from itmd.connectors import smtp
 from itmd.connectors.maildir.layout import read_layout
@@ -24,11 +21,13 @@ from itmd.connectors.opening import open_feed, open_mailbox
 from itmd.digest.addresses import route_of
 from itmd.errors import InputError, describe
 from itmd.folders import Role, fold, role_of, with_parents
-from itmd.setup import probe, service, stored
+from itmd.setup import probe, service
+from itmd.setup.purging import account_dirs
 from itmd.sorting.account import Account
-from itmd.sorting.folder_tree import find_folder
-from itmd.store import backup, folders
+from itmd.sorting.folder_tree import FolderTree
+from itmd.store import backup
 from itmd.store.database import VERSION
+from itmd.store.folders import OWN_TREE
 from itmd.text import counted, local_time
 
 
@@ -54,7 +53,7 @@ def check_up(config: Config, config_path: Path, accounts: Sequence[str]) -> Iter
     checks: list[tuple[str, Check]] = [("config", partial(_check_config, config, config_path))]
     for name in accounts:
         checks.append((name, partial(check_mailbox, config, name)))
-        checks.append((f"{name} store", partial(_check_store, config.account_dir(name) / stored.STORE)))
+        checks.append((f"{name} store", partial(_check_store, config.paths.account(name).store)))
         checks += [(feed, partial(_check_feed, config, feed)) for feed in config.feeds_of(name)]
     if config.digest.smtp:
         checks.append(("digest.smtp", partial(_check_smtp, config.digest.smtp)))
@@ -118,7 +117,8 @@ def _version_if_sound(path: Path) -> int | None:
 
 
 def _check_permissions(config: Config, config_path: Path) -> Iterator[tuple[Verdict, str]]:
-    directories = stored.account_dirs(config)
+    accounts = account_dirs(config)
+    directories = [account.path for account in accounts]
     passwords = [server.password_file for server in probe.servers_of(config).values() if server.password_file]
     faults = [
         f"Others can read {path}. Run: chmod go= {shlex.quote(str(path))}"
@@ -130,7 +130,7 @@ def _check_permissions(config: Config, config_path: Path) -> Iterator[tuple[Verd
     home = next(path for path in (config.data_dir, *config.data_dir.parents) if path.exists())
     faults += [
         f"itmd can't write to {path}. Make it your own, or set another data_dir."
-        for path in [home, *directories, *(file for directory in directories for file in stored.files_of(directory))]
+        for path in [home, *directories, *(file for account in accounts for file in account.files())]
         if not os.access(path, os.W_OK)
     ]
     yield from ((Verdict.FAULT, fault) for fault in faults)
@@ -163,19 +163,18 @@ def _check_service(config_path: Path) -> Iterator[tuple[Verdict, str]]:
 
 def check_mailbox(config: Config, name: str) -> Iterator[tuple[Verdict, str]]:
     settings = config.accounts[name]
-    with closing(open_mailbox(name, settings, config.account_dir(name))) as mailbox:
+    with closing(open_mailbox(name, settings, config.paths.account(name).path)) as mailbox:
         stated = mailbox.folders()
     where = settings.path if isinstance(settings, MaildirAccount) else f"{settings.user} at {settings.host}"
     yield Verdict.OK, f"{where} has {counted(len(stated), 'folder')}."
 
     levels = with_parents(stated)
     faults = list(_unknown_folders(settings.folders, levels))
-    # The store may be behind the mailbox, or missing, so names are looked up in a throwaway one.
-    with tempfile.TemporaryDirectory() as scratch, Account(replace(config, data_dir=Path(scratch)), name) as account:
-        known = {folder: role for folder, role in stated.items() if role}
-        known |= {level: role for level in levels if (role := account.settings_of(level).role)}
-        roles = {folder: role_of(folder, known) for folder in stated}
-        faults += _unusable_rules(account, roles)
+    account = Account(config, name)
+    known = {folder: role for folder, role in stated.items() if role}
+    known |= {level: role for level in levels if (role := account.settings_of(level).role)}
+    roles = {folder: role_of(folder, known) for folder in stated}
+    faults += _unusable_rules(account, roles)
     if isinstance(settings, MaildirAccount):
         faults += _read_only_folders(settings.path, roles)
     yield from ((Verdict.FAULT, fault) for fault in faults)
@@ -191,12 +190,10 @@ def _unknown_folders(named: Mapping[str, object], levels: set[str]) -> Iterator[
 
 
 def _unusable_rules(account: Account, roles: Mapping[str, Role]) -> Iterator[str]:
-    with account.store.write():
-        for folder, role in roles.items():
-            folders.add(account.store, folder, role, folders.OWN_TREE, account.now())
+    listed = FolderTree.of(roles)  # the store may be behind the mailbox, or missing
     for rule in account.settings.rules:
         try:
-            find_folder(account, rule.folder, folders.OWN_TREE)
+            listed.find(rule.folder, OWN_TREE)
         except InputError as error:
             yield f"The rule for {rule.sender or rule.list} keeps that mail in the inbox. {error}"
 

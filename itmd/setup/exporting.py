@@ -8,10 +8,9 @@ import re
 from pathlib import Path
 
 from itmd.config.schema import Config
-from itmd.setup.private import private_file
-from itmd.setup.stored import STORE
+from itmd.datadir import private_file
 from itmd.sorting.account import Account
-from itmd.store import exporting, folders
+from itmd.store import exporting
 from itmd.text import printable
 
 # Where a spreadsheet would see a formula begin. Set to another language, it ends a cell at a semicolon.
@@ -20,10 +19,10 @@ _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""")
 
 def export(config: Config, name: str, directory: Path) -> dict[Path, int]:
     """The number of rows in each file. None are written of an unread mailbox: they would replace an earlier export."""
-    if not (config.account_dir(name) / STORE).exists():
+    if not (config.paths.account(name).store).exists():
         return {}
     with Account(config, name) as account:
-        return _write(account, directory) if folders.inboxes(account.store) else {}
+        return _write(account, directory) if account.folders.inboxes else {}
 
 
 def _write(account: Account, directory: Path) -> dict[Path, int]:

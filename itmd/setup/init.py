@@ -14,20 +14,19 @@ from itmd.config.loading import bare_address, parse_config
 from itmd.config.reading import read_text
 from itmd.config.schema import Config
 from itmd.connectors import providers
+from itmd.datadir import private_file
 from itmd.errors import ConfigError, InputError
 from itmd.folders import Role
 from itmd.setup.credentials import password_path
-from itmd.setup.private import private_file
-from itmd.setup.stored import STORE
 from itmd.sorting.account import Account
 from itmd.sorting.reports.status import status_of
-from itmd.store import folders, locations
+from itmd.store import locations
 from itmd.store.database import Store
 from itmd.text import counted
 
 
 @dataclass(frozen=True)
-class Wish:
+class AccountOptions:
     """What the user has said of an account. All but the first two are keys of an IMAP account."""
 
     maildir: Path | None = None
@@ -96,19 +95,19 @@ class Draft:
             file.write(self.text)
 
 
-def draft_account(path: Path, wish: Wish, name: str | None = None) -> Draft:
+def draft_account(path: Path, options: AccountOptions, name: str | None = None) -> Draft:
     """A mailbox that the config has already is not added again: two accounts would fight over it."""
-    earlier, table = _text_at(path), wish.table()
-    text = earlier or writing.first_config(Config().data_dir, wish.own_address)
+    earlier, table = _text_at(path), options.table()
+    text = earlier or writing.first_config(Config().data_dir, options.own_address)
     base = parse_config(text, path)
-    place = str(table["path"]) if wish.maildir else f"{table['user']}@{table['host']}"
+    place = str(table["path"]) if options.maildir else f"{table['user']}@{table['host']}"
     for known, settings in base.accounts.items():
-        if _is_same(settings.place, place):
+        if _is_same(settings.mailbox_id, place):
             return Draft(path, known, base, text, earlier)
     if name in base.accounts:
         raise InputError(f"{path} has another account called {name}. Give this one a new name with --account.")
-    name = name or _free_name(base, wish, place)
-    if not (wish.maildir or wish.has_secret or "oauth" in table):
+    name = name or _free_name(base, options, place)
+    if not (options.maildir or options.has_secret or "oauth" in table):
         table["password_file"] = password_path(base, name)
     text = writing.with_account(text, name, table, is_first=not base.accounts)
     return Draft(path, name, parse_config(text, path), text, earlier)
@@ -128,8 +127,8 @@ def _is_same(place: str, other: str) -> bool:
     return place.lower() == other.lower()
 
 
-def _free_name(config: Config, wish: Wish, place: str) -> str:
-    telling = wish.maildir.name if wish.maildir else wish.own_address.rpartition("@")[2].partition(".")[0]
+def _free_name(config: Config, options: AccountOptions, place: str) -> str:
+    telling = options.maildir.name if options.maildir else options.own_address.rpartition("@")[2].partition(".")[0]
     stem = (re.sub(r"[^a-z0-9]", "", telling.lower())[:40] or "mail") if config.accounts else "home"
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     taken = config.accounts.keys() | config.feeds.keys()
@@ -138,7 +137,7 @@ def _free_name(config: Config, wish: Wish, place: str) -> str:
 
 def _has_learned_another(config: Config, name: str, place: str) -> bool:
     """An earlier or a second config may have used that name for another mailbox."""
-    if not (path := config.account_dir(name) / STORE).exists():
+    if not (path := config.paths.account(name).store).exists():
         return False
     with closing(Store(path)) as store:
         return not _is_same(store.fact("mailbox") or place, place)
@@ -183,7 +182,7 @@ _MEANINGS = {
 def roles(account: Account) -> dict[str, str]:
     """The folders of each role, the fullest first, by what that role means."""
     counts = locations.counts(account.store)
-    fullest = sorted(folders.present(account.store).values(), key=lambda folder: -counts.get(folder.id, 0))
+    fullest = sorted(account.folders.by_name.values(), key=lambda folder: -counts.get(folder.id, 0))
     listed = {}
     for role, meaning in _MEANINGS.items():
         names = [f.name + (f" ({counts[f.id]:,})" if f.id in counts else "") for f in fullest if f.role is role]

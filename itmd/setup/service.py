@@ -12,9 +12,9 @@ from pathlib import Path
 import platformdirs
 
 from itmd.config.schema import Config
+from itmd.datadir import private_file
 from itmd.errors import ItmdError
 from itmd.locks import is_locked
-from itmd.setup.private import private_file
 from itmd.text import printable
 
 NAME = "itmd.service"
@@ -51,7 +51,7 @@ def install(config: Config, config_path: Path) -> None:
     """Start it now, and at every login."""
     _refuse_foreign_unit()
     _systemctl("show", "--property=Version")
-    if is_locked(config.daemon_lock) and not is_active():
+    if is_locked(config.paths.daemon_lock) and not is_active():
         raise ItmdError("itmd is running already, outside systemd. Stop that one, and try again.")
     if unit_path().exists() and not is_installed_for(config_path):
         raise ItmdError(f"{unit_path()} runs itmd on another config. `itmd service remove` takes that one away.")

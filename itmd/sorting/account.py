@@ -11,9 +11,10 @@ from typing import Self
 from itmd.config.schema import Config, FolderSettings
 from itmd.connectors.base import Mailbox
 from itmd.connectors.opening import open_mailbox
-from itmd.errors import StoreError
 from itmd.folders import fold
 from itmd.locks import locked
+from itmd.sorting.folder_tree import FolderTree
+from itmd.store import folders
 from itmd.store.database import Store
 from itmd.store.folders import Folder
 
@@ -25,7 +26,7 @@ def no_progress(task: str, done: int, total: int) -> None:
 
 
 class Account:
-    """Belongs to one thread. The store and the mailbox open when first used."""
+    """Belongs to one thread. Its directory, store and mailbox are made or opened when first used."""
 
     def __init__(
         self, config: Config, name: str, progress: Progress = no_progress, clock: Callable[[], float] = time.time
@@ -33,13 +34,12 @@ class Account:
         self.config = config
         self.name = name
         self.settings = config.accounts[name]
-        self.directory = config.account_dir(name)
-        self.store_path = self.directory / "store.sqlite"
+        self.paths = config.paths.account(name)
         self.progress = progress
         self.now = clock
         self._store: Store | None = None
         self._holds_lock = False
-        make_private(config, name)
+        self._folders: tuple[int, FolderTree] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -50,12 +50,21 @@ class Account:
     @property
     def store(self) -> Store:
         if self._store is None:
-            self._store = Store(self.store_path)
+            self.paths.make()
+            self._store = Store(self.paths.store)
         return self._store
+
+    @property
+    def folders(self) -> FolderTree:
+        """The folders as the store has them now. They are read again only after a change."""
+        revision = folders.revision(self.store)
+        if self._folders is None or self._folders[0] != revision:
+            self._folders = revision, FolderTree(folders.load(self.store))
+        return self._folders[1]
 
     @cached_property
     def mailbox(self) -> Mailbox:
-        return open_mailbox(self.name, self.settings, self.directory)
+        return open_mailbox(self.name, self.settings, self.paths.path)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -63,7 +72,8 @@ class Account:
         if self._holds_lock:
             yield
             return
-        with locked(self.directory / "lock", lambda: self.progress(f"Waiting for another itmd on {self.name}", 0, 0)):
+        self.paths.make()
+        with locked(self.paths.lock, lambda: self.progress(f"Waiting for another itmd on {self.name}", 0, 0)):
             if self._store is not None and self._store.replaced:
                 self.close_store()
             self._holds_lock = True
@@ -92,17 +102,3 @@ class Account:
         self.close_store()
         if "mailbox" in vars(self):
             self.mailbox.close()
-
-
-def make_private(config: Config, account: str) -> None:
-    directory = config.account_dir(account)
-    try:
-        for path in (config.data_dir, directory.parent, directory):
-            path.mkdir(0o700, parents=True, exist_ok=True)
-            # A data_dir that holds other things too, such as the home directory, is not ours to close.
-            if path.stat().st_mode & 0o077 and (path != config.data_dir or not any(path.iterdir())):
-                path.chmod(0o700)
-    except OSError as error:
-        raise StoreError(
-            f"Can't keep itmd's data in {config.data_dir}: {error.strerror}. Set data_dir to a directory of your own."
-        ) from None

@@ -12,9 +12,9 @@ from itmd.errors import ConfigError, RefusedError
 from itmd.message.identity import identity_of
 from itmd.sorting.account import Account
 from itmd.sorting.health import watched
-from itmd.sorting.passes import caught_up
+from itmd.sorting.passes import sync_then_move
 from itmd.sorting.sync.roles import is_users_own
-from itmd.store import folders, sources
+from itmd.store import sources
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +44,9 @@ def pull_feed(account: Account, name: str) -> int:
 def _catch_up(account: Account, name: str) -> None:
     """Find what is there already, after an interrupted delivery, a restored store or a renamed feed."""
     root = account.config.feeds[name].root
-    with caught_up(account):
-        sources.settle_deliveries(account.store, name, account.now())
-        if is_users_own(account.store, folders.present(account.store).get(root)):
+    with sync_then_move(account):
+        sources.reconcile_deliveries(account.store, name, account.now())
+        if is_users_own(account.store, account.folders.by_name.get(root)):
             raise ConfigError(f"{root} holds mail of your own. Give [feeds.{name}] another root.")
 
 
@@ -82,8 +82,8 @@ def _expire(account: Account, name: str, moment: float) -> None:
     """What the user has flagged, answered or moved is theirs, and stays."""
     if not sources.delivered_before(account.store, name, moment):
         return
-    with caught_up(account):
-        every, old = folders.every(account.store), defaultdict(list)
+    with sync_then_move(account):
+        every, old = account.folders.by_id, defaultdict(list)
         for folder, key in sources.delivered_before(account.store, name, moment):
             old[every[folder].name].append(key)
         for folder_name, keys in old.items():

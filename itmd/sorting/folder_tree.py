@@ -1,17 +1,27 @@
-"""From a folder's name as the user typed it to the folder that they meant."""
+"""An account's folders as one value, and the way from a name as the user typed it to the folder that they meant."""
 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 
 from itmd.errors import InputError
 from itmd.folders import INBOX, Role, fold, role_of, tidy_name, with_parents
-from itmd.sorting.account import Account
-from itmd.store import folders
 from itmd.store.folders import OWN_TREE, Folder
 
 MAX_CHOICES = 8
+MAX_COMPARED_CHARACTERS = 200
+NEARLY = 0.8  # how alike a misspelt name is to a folder's
+_WHAT_IT_HOLDS = {
+    Role.INBOX: "is an inbox",
+    Role.ARCHIVE: "is an archive",
+    Role.TRASH: "holds deleted mail",
+    Role.JUNK: "holds spam",
+    Role.SENT: "holds sent mail",
+    Role.OTHER: "is for drafts, snoozed mail or the like",
+    Role.IGNORE: "is a shared or virtual folder, or one that the config ignores",
+}
 
 
 class UnknownFolderError(InputError):
@@ -22,81 +32,113 @@ class UnknownFolderError(InputError):
         self.choices = choices
 
 
-def find_folder(account: Account, typed: str, tree: str) -> Folder:
-    """By its whole name in any letter case, or by its last part if no other has that. INBOX is the tree's inbox."""
-    present = folders.present(account.store)
-    if exact := _by_whole_name(account, typed, tree):
-        return exact
-    wanted, topics = _spelling(typed), [folder for folder in present.values() if folder.is_topic]
-    by_end = [folder for folder in topics if fold(folder.name).endswith(f"/{wanted}")]
-    by_end = [folder for folder in by_end if folder.tree == tree] or by_end
-    if len(by_end) == 1:
-        return by_end[0]
-    if by_end:
-        choices = [folder.name for folder in by_end][:MAX_CHOICES]
-        raise UnknownFolderError(f"{typed!r} could be {' or '.join(choices)}. Give the whole name.", choices)
-    choices = _nearest(wanted, topics)
-    hint = f" Did you mean {' or '.join(choices)}?" if choices else ""
-    raise UnknownFolderError(f"There is no folder {typed!r}.{hint}", choices)
+class FolderTree:
+    """The folders at one moment: the account's own and those of its feeds. It never changes."""
 
+    def __init__(self, folders: Iterable[Folder]) -> None:
+        self.by_id = {folder.id: folder for folder in folders}  # also those that have gone
+        self.by_name = {folder.name: folder for folder in self.by_id.values() if folder.gone is None}
+        inboxes = sorted((f for f in self.by_name.values() if f.role is Role.INBOX), key=lambda folder: folder.tree)
+        self.inboxes = {folder.tree: folder for folder in inboxes}  # by tree, the account's own first
 
-def find_or_name_folder(account: Account, typed: str, tree: str) -> Folder:
-    """The folder of exactly that name. A missing one is noted, and made along with the first move into it."""
-    if exact := _by_whole_name(account, typed, tree):
-        return exact
-    name, present = tidy_name(typed), folders.present(account.store)
-    root = folders.inboxes(account.store)[tree].name
-    if tree != OWN_TREE and not fold(name).startswith(f"{fold(root)}/"):
-        name = f"{root}/{name}"
-    name = _under_known_parent(name, present)
-    role = account.settings_of(name).role or role_of(name, {f.name: f.role for f in present.values()})
-    parent = present.get(name.rpartition("/")[0])
-    if role not in (Role.TOPIC, Role.OTHER) or (parent and parent.role is Role.OTHER):
-        raise InputError(f"{name} would have the role {role}, and itmd only sorts into topics. Choose another name.")
-    roots = folders.inboxes(account.store).values()
-    home = next((inbox.tree for inbox in roots if name.startswith(f"{inbox.name}/")), OWN_TREE)
-    folders.add(account.store, name, Role.TOPIC, home, account.now(), named=True)
-    return folders.present(account.store)[name]
+    @classmethod
+    def of(cls, roles: Mapping[str, Role]) -> FolderTree:
+        """The folders that a mailbox has just listed, for looking names up without a store."""
+        return cls(Folder(number, name, role) for number, (name, role) in enumerate(roles.items(), 1))
+
+    def topics(self, tree: str) -> list[Folder]:
+        return [folder for folder in self.by_name.values() if folder.is_topic and folder.tree == tree]
+
+    def find(self, typed: str, tree: str, roles: Collection[Role] = (Role.TOPIC,)) -> Folder:
+        """The folder with one of these roles that has this whole name, in any letter case, or else this last part.
+
+        INBOX is the tree's inbox.
+        """
+        if exact := self.exactly(typed, tree, roles):
+            return exact
+        wanted, topics = _spelling(typed), [folder for folder in self.by_name.values() if folder.role in roles]
+        by_end = [folder for folder in topics if fold(folder.name).endswith(f"/{wanted}")]
+        by_end = [folder for folder in by_end if folder.tree == tree] or by_end
+        if len(by_end) == 1:
+            return by_end[0]
+        if by_end:
+            choices = [folder.name for folder in by_end][:MAX_CHOICES]
+            raise UnknownFolderError(f"{typed!r} could be {' or '.join(choices)}. Give the whole name.", choices)
+        choices = _nearest(wanted, topics)
+        hint = f" Did you mean {' or '.join(choices)}?" if choices else ""
+        raise UnknownFolderError(f"There is no folder {typed!r}.{hint}", choices)
+
+    def exactly(self, typed: str, tree: str, roles: Collection[Role] = (Role.TOPIC,)) -> Folder | None:
+        """The folder with this whole name, in any letter case. One with another role raises `InputError`."""
+        inbox, wanted = self.inboxes.get(tree), _spelling(typed)
+        if inbox and wanted in (fold(INBOX), fold(inbox.name)):
+            return inbox
+        for spelling in [f"{fold(inbox.name)}/{wanted}", wanted] if inbox and tree != OWN_TREE else [wanted]:
+            matches = self._by_spelling.get(spelling, [])
+            matches = [folder for folder in matches if folder.name == typed] or matches
+            if len(matches) > 1:
+                choices = [folder.name for folder in matches]
+                raise UnknownFolderError(f"{typed!r} could be {' or '.join(choices)}. Mind the letter case.", choices)
+            if matches and matches[0].role not in roles:
+                raise InputError(
+                    f"{matches[0].name} {_WHAT_IT_HOLDS[matches[0].role]}, so itmd sorts no mail into it. "
+                    'Choose another folder, or give this one role = "topic" in the config.'
+                )
+            if matches:
+                return matches[0]
+        return None
+
+    def knows(self, typed: str) -> bool:
+        """Whether that is the whole name of any folder, or its last levels."""
+        return _spelling(typed) in self._endings
+
+    def nearly_knows(self, typed: str) -> bool:
+        return bool(difflib.get_close_matches(_spelling(typed)[:MAX_COMPARED_CHARACTERS], self._endings, 1, NEARLY))
+
+    def new_name(self, typed: str, tree: str) -> str:
+        """The whole name that a new folder would have. `lists/rust` belongs in an existing `Lists`, not in a twin."""
+        name, root = tidy_name(typed), self.inboxes[tree].name
+        if tree != OWN_TREE and not fold(name).startswith(f"{fold(root)}/"):
+            name = f"{root}/{name}"
+        levels = with_parents(self.by_name)
+        spelled = {fold(level): level for level in levels}
+        for depth in range(1, name.count("/") + 1):
+            parent, *rest = name.rsplit("/", depth)
+            if parent not in levels and fold(parent) in spelled:
+                return "/".join([spelled[fold(parent)], *rest])
+        return name
+
+    def check_new_topic(self, name: str, configured: Role | None) -> None:
+        """Raise `InputError` if a new folder of that name would pass for a special one."""
+        role = configured or role_of(name, {folder.name: folder.role for folder in self.by_name.values()})
+        parent = self.by_name.get(name.rpartition("/")[0])
+        if role not in (Role.TOPIC, Role.OTHER) or (role is Role.OTHER and parent and parent.role is Role.OTHER):
+            raise InputError(
+                f"A folder called {name} {_WHAT_IT_HOLDS[role]}, so itmd sorts no mail into it. Choose another name."
+            )
+
+    def tree_of(self, name: str) -> str:
+        """The tree that a folder of that name belongs to."""
+        return next((tree for tree, inbox in self.inboxes.items() if name.startswith(f"{inbox.name}/")), OWN_TREE)
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[Folder]]:
+        found: dict[str, list[Folder]] = {}
+        for folder in self.by_name.values():
+            found.setdefault(_spelling(folder.name), []).append(folder)
+        return found
+
+    @cached_property
+    def _endings(self) -> set[str]:
+        return {name.split("/", depth)[-1] for name in self._by_spelling for depth in range(name.count("/") + 1)}
 
 
 def _spelling(typed: str) -> str:
     return "/".join(" ".join(part.split()) for part in fold(typed).strip().strip("/").split("/"))
 
 
-def _by_whole_name(account: Account, typed: str, tree: str) -> Folder | None:
-    present, inbox = folders.present(account.store), folders.inboxes(account.store).get(tree)
-    wanted = _spelling(typed)
-    if inbox and wanted in (fold(INBOX), fold(inbox.name)):
-        return inbox
-    spellings = [f"{fold(inbox.name)}/{wanted}", wanted] if inbox and tree != OWN_TREE else [wanted]
-    for spelling in spellings:
-        matches = [folder for folder in present.values() if _spelling(folder.name) == spelling]
-        matches = [folder for folder in matches if folder.name == typed] or matches
-        if len(matches) > 1:
-            choices = [folder.name for folder in matches]
-            raise UnknownFolderError(f"{typed!r} could be {' or '.join(choices)}. Mind the letter case.", choices)
-        if matches and not matches[0].is_topic:
-            raise InputError(
-                f"{matches[0].name} has the role {matches[0].role}, and itmd only sorts into topics. "
-                'Choose another folder, or give this one role = "topic" in the config.'
-            )
-        if matches:
-            return matches[0]
-    return None
-
-
-def _under_known_parent(name: str, known: Iterable[str]) -> str:
-    """`lists/rust` belongs in an existing `Lists`, not in a twin of it."""
-    levels = with_parents(known)
-    spelled = {fold(level): level for level in levels}
-    for depth in range(1, name.count("/") + 1):
-        parent, *rest = name.rsplit("/", depth)
-        if parent not in levels and fold(parent) in spelled:
-            return "/".join([spelled[fold(parent)], *rest])
-    return name
-
-
 def _nearest(wanted: str, topics: list[Folder]) -> list[str]:
     spellings = {fold(folder.name).rpartition("/")[2]: folder.name for folder in topics}
     spellings |= {fold(folder.name): folder.name for folder in topics}
-    return list(dict.fromkeys(spellings[near] for near in difflib.get_close_matches(wanted[:200], spellings)))
+    nearest = difflib.get_close_matches(wanted[:MAX_COMPARED_CHARACTERS], spellings)
+    return list(dict.fromkeys(spellings[near] for near in nearest))

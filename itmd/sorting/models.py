@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +13,12 @@ import numpy as np
 from itmd.config.schema import Config
 from itmd.locks import locked
 from itmd.message.counting import words
-from itmd.model.data import Basis, Ids, Material, Outcomes, Predictions, Settings
+from itmd.model.data import Basis, Ids, Outcomes, Predictions, Settings, TrainingData
 from itmd.model.gate.threshold import Gate
-from itmd.model.learner import Learner, recipe
+from itmd.model.learner import Learner, signature
 from itmd.model.replay import replay
 from itmd.sorting.account import Account
-from itmd.store import evidence, folders, messages, snapshots, states
+from itmd.store import evidence, messages, snapshots, states
 from itmd.store.evidence import Origin, Scope
 from itmd.store.folders import Folder
 from itmd.terms import Documents, key_of
@@ -38,14 +37,14 @@ class Model:
 
     account: Account
     scope: Scope
-    material: Material
+    training_data: TrainingData
     learner: Learner
-    recipe: str
+    signature: str
     has_snapshot: bool
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        return evidence.outcomes(self.account.store, self.scope, self.recipe)
+        return evidence.outcomes(self.account.store, self.scope, self.signature)
 
     @cached_property
     def gate(self) -> Gate:
@@ -60,12 +59,12 @@ class Model:
         ids, parts = np.array(stored, np.int64), []
         for start in range(0, len(ids), PREDICT_TOGETHER):
             chunk = ids[start : start + PREDICT_TOGETHER]
-            parts.append(self.learner.predict(self.material.read(chunk), chunk))
+            parts.append(self.learner.predict(self.training_data.read(chunk), chunk))
         return Predictions(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
     def remember(self, origin: Origin, stored: Sequence[int], made: Predictions) -> None:
         """Keep predictions, for the gate to be judged by once the truth is known."""
-        evidence.save_predictions(self.account.store, self.scope.tree, self.recipe, origin, np.array(stored), made)
+        evidence.save_predictions(self.account.store, self.scope.tree, self.signature, origin, np.array(stored), made)
 
 
 def settings_of(config: Config) -> Settings:
@@ -92,7 +91,7 @@ def scope_of(account: Account, tree: str) -> Scope:
     return evidence.scope_of(account.store, tree, account.now(), account.config.learning.inbox_means_stays)
 
 
-def material_of(account: Account, scope: Scope) -> Material:
+def training_data_of(account: Account, scope: Scope) -> TrainingData:
     store = account.store
 
     def read(ids: Ids) -> Documents:
@@ -100,74 +99,70 @@ def material_of(account: Account, scope: Scope) -> Material:
 
     keywords = {
         folder.id: tuple(map(key_of, words(" ".join(given))))
-        for folder in folders.present(store).values()
+        for folder in account.folders.by_name.values()
         if folder.is_topic and folder.tree == scope.tree and (given := keywords_of(account, folder))
     }
-    return Material(evidence.lessons(store, scope), evidence.pool(store, scope), read, keywords)
+    return TrainingData(evidence.labels(store, scope), evidence.pool(store, scope), read, keywords)
 
 
 def current_model(account: Account, tree: str) -> Model:
     """Every label counts in it, however old the snapshot is. Writes nothing."""
-    settings, scope, path = settings_of(account.config), scope_of(account, tree), _snapshot_path(account, tree)
+    settings, scope, path = settings_of(account.config), scope_of(account, tree), account.paths.snapshot(tree)
     with _updating:
-        material = material_of(account, scope)
-        stamp = (_stamp(path), settings, account.store_path.stat().st_ino)
+        training_data = training_data_of(account, scope)
+        stamp = (_stamp(path), settings, account.paths.store.stat().st_ino)
         known, learner = _latest.get(path, (None, None))
         has_snapshot = stamp[0] is not None
         if known != stamp or learner is None:
             _latest.pop(path, None)
             learner = _load(path, settings)
             has_snapshot = learner is not None
-        learner = learner.updated(material) if learner else Learner.build(material, settings)
+        learner = learner.updated(training_data) if learner else Learner.build(training_data, settings)
         if has_snapshot:
             _latest[path] = (stamp, learner)
-    return Model(account, scope, material, learner, recipe(settings), has_snapshot)
+    return Model(account, scope, training_data, learner, signature(settings), has_snapshot)
 
 
 def must_train(account: Account, tree: str) -> bool:
-    """Nothing can be decided before `train`: there is no snapshot or evidence of this recipe."""
+    """Nothing can be decided before `train`: there is no snapshot or evidence of this signature."""
     trained = account.store.fact(f"trained:{tree}")
-    if not trained or trained["recipe"] != recipe(settings_of(account.config)):
+    if not trained or trained["signature"] != signature(settings_of(account.config)):
         return True
-    return not _snapshot_path(account, tree).exists()
+    return not account.paths.snapshot(tree).exists()
 
 
 def train(account: Account, tree: str) -> None:
     """The heavy step: build a fresh snapshot, and replay history if the gate needs that. Needs no account lock."""
-    store, settings, path = account.store, settings_of(account.config), _snapshot_path(account, tree)
+    store, settings, path = account.store, settings_of(account.config), account.paths.snapshot(tree)
     account.progress("Learning", 0, 0)
-    with locked(path.with_suffix(".lock")):
-        trained = {"recipe": recipe(settings), "label": states.revision(store)[0] or 0}
-        material = material_of(account, scope_of(account, tree))
+    with locked(account.paths.training_lock(tree)):
+        trained = {"signature": signature(settings), "label": states.revision(store)[0] or 0}
+        training_data = training_data_of(account, scope_of(account, tree))
         _latest.pop(path, None)
-        learner = Learner.build(material, settings, previous=_load(path, settings))
-        snapshots.save(path, recipe(settings), learner.to_arrays())
-        _latest[path] = ((_stamp(path), settings, account.store_path.stat().st_ino), learner)
+        learner = Learner.build(training_data, settings, previous=_load(path, settings))
+        snapshots.save(path, signature(settings), learner.to_arrays())
+        _latest[path] = ((_stamp(path), settings, account.paths.store.stat().st_ino), learner)
         if needs_replay(account, tree):
             account.progress("Trying itself on your history", 0, 0)
-            _replay(account, tree, material, settings)
+            _replay(account, tree, training_data, settings)
             store.set_fact(f"trained:{tree}", trained)
 
 
 def needs_replay(account: Account, tree: str) -> bool:
     """Whether the gate lacks much that history can tell."""
     trained = account.store.fact(f"trained:{tree}")
-    if not trained or trained["recipe"] != recipe(settings_of(account.config)):
+    if not trained or trained["signature"] != signature(settings_of(account.config)):
         return True
     return evidence.count_unpredicted(account.store, tree, trained["label"]) >= WORTH_A_REPLAY
 
 
-def _replay(account: Account, tree: str, material: Material, settings: Settings) -> None:
-    ids, made = replay(material, settings)
-    lessons = material.lessons
+def _replay(account: Account, tree: str, training_data: TrainingData, settings: Settings) -> None:
+    ids, made = replay(training_data, settings)
+    labels = training_data.labels
     # itmd never had to file the one, and the other was picked for being special.
-    is_fair = ~np.isin(ids, lessons.message[np.isin(lessons.basis, [Basis.DELIVERED, Basis.ANSWERED])])
+    is_fair = ~np.isin(ids, labels.message[np.isin(labels.basis, [Basis.DELIVERED, Basis.ANSWERED])])
     fair = Predictions(*(array[is_fair] for array in vars(made).values()))
-    evidence.save_predictions(account.store, tree, recipe(settings), Origin.REPLAY, ids[is_fair], fair)
-
-
-def _snapshot_path(account: Account, tree: str) -> Path:
-    return account.directory / f"model-{hashlib.sha256(tree.encode()).hexdigest()[:12]}.npz"
+    evidence.save_predictions(account.store, tree, signature(settings), Origin.REPLAY, ids[is_fair], fair)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -179,5 +174,5 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 
 
 def _load(path: Path, settings: Settings) -> Learner | None:
-    arrays = snapshots.load(path, recipe(settings))
+    arrays = snapshots.load(path, signature(settings))
     return None if arrays is None else Learner.from_arrays(arrays, settings)

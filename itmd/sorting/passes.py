@@ -9,17 +9,16 @@ from dataclasses import dataclass, field
 from itmd.sorting import hooks
 from itmd.sorting.account import Account
 from itmd.sorting.filing.decide import Decision
-from itmd.sorting.filing.new_mail import Trainer, file_new_mail, fresh_model, note_outlook, train_here
+from itmd.sorting.filing.new_mail import Trainer, file_new_mail, fresh_model, note_gate_summary, train_here
 from itmd.sorting.health import watched
 from itmd.sorting.moves.execute import Moved, carry_out
-from itmd.sorting.moves.reconcile import settle
+from itmd.sorting.moves.reconcile import reconcile
 from itmd.sorting.recovery import keep_house, restoring
 from itmd.sorting.sync.mirror import mirror
-from itmd.sorting.sync.user_actions import review
-from itmd.store import folders
+from itmd.sorting.sync.user_actions import learn_from_user
 from itmd.store.journal import Move
 
-Step = Callable[[Account], None]
+Task = Callable[[Account], None]
 
 
 @dataclass
@@ -34,7 +33,7 @@ class Report:
 
 
 @contextmanager
-def caught_up(account: Account, dry_run: bool = False) -> Iterator[Report]:
+def sync_then_move(account: Account, dry_run: bool = False) -> Iterator[Report]:
     """Hold the lock with the store up to date. At the end, carry out every move that has been requested."""
     report = Report()
     try:
@@ -50,7 +49,7 @@ def caught_up(account: Account, dry_run: bool = False) -> Iterator[Report]:
 
 
 def run_pass(
-    account: Account, dry_run: bool = False, trainer: Trainer = train_here, before_filing: Sequence[Step] = ()
+    account: Account, dry_run: bool = False, trainer: Trainer = train_here, before_filing: Sequence[Task] = ()
 ) -> Report:
     """`before_filing` may request moves and teach, as replies to a digest do. A dry run leaves those out."""
 
@@ -64,31 +63,31 @@ def run_pass(
     return restoring(account, attempt)
 
 
-def _sort(account: Account, dry_run: bool, trainer: Trainer, before_filing: Sequence[Step]) -> Report:
-    with caught_up(account, dry_run) as report:
+def _sort(account: Account, dry_run: bool, trainer: Trainer, before_filing: Sequence[Task]) -> Report:
+    with sync_then_move(account, dry_run) as report:
         if not dry_run:
             for step in before_filing:
                 step(account)
             _move(account, report)  # someone may be waiting for these, and the model can take a moment
-        for inbox in folders.inboxes(account.store).values():
+        for inbox in account.folders.inboxes.values():
             report.decisions += file_new_mail(account, inbox, trainer, dry_run)
     return report
 
 
 def prepare(account: Account) -> None:
     """Catch up and have good models at hand, before questions or a preview. Changes nothing in the mailbox."""
-    with caught_up(account, dry_run=True):
-        for tree in folders.inboxes(account.store):
-            note_outlook(fresh_model(account, tree))
+    with sync_then_move(account, dry_run=True):
+        for tree in account.folders.inboxes:
+            note_gate_summary(fresh_model(account, tree))
 
 
 def _catch_up(account: Account, dry_run: bool) -> list[Move]:
     mirror(account)
-    settled = settle(account, may_remove=not dry_run)
-    review(account)
+    settled = reconcile(account, may_remove=not dry_run)
+    learn_from_user(account)
     return settled
 
 
 def _move(account: Account, report: Report) -> None:
     report.add(carry_out(account))
-    review(account)
+    learn_from_user(account)

@@ -46,9 +46,9 @@ def restoring(account: Account, work: Callable[[], T]) -> T:
 def _restore(account: Account) -> None:
     with account.lock():
         account.close_store()
-        for snapshot in account.directory.glob("model-*.npz"):
+        for snapshot in account.paths.snapshots():
             snapshot.unlink()
-        kept = backup.restore(account.store_path, account.now())
+        kept = backup.restore(account.paths, account.now())
         store = account.store
         # What was decided since the backup is unknown, so nothing that is in the inbox now may count as new.
         with store.write():

@@ -111,7 +111,8 @@ def is_open_question(store: Store, message: int, now: float) -> bool:
     return bool(
         store.value(
             f"""SELECT 1 FROM questions JOIN messages ON id = message
-               WHERE id = :id AND standing != 'held' AND coalesce(skipped, 0) NOT BETWEEN :now - {SKIPPED_FOR} AND :now
+               WHERE id = :id AND filing_state != 'held'
+               AND coalesce(skipped, 0) NOT BETWEEN :now - {SKIPPED_FOR} AND :now
                AND NOT EXISTS (SELECT 1 FROM labels WHERE message = :id AND ended IS NULL)
                AND EXISTS (SELECT 1 FROM copies JOIN folders ON folders.id = folder
                            WHERE message = :id AND role IN ('inbox', 'topic'))""",
@@ -120,13 +121,13 @@ def is_open_question(store: Store, message: int, now: float) -> bool:
     )
 
 
-def lessons_version(store: Store) -> tuple[object, ...]:
+def labels_version(store: Store) -> tuple[object, ...]:
     """Differs whenever what the model learns from or may ask about does."""
     shape = store.rows("SELECT id, name, role, gone, fill, keywords FROM folders")
     skips = store.rows("SELECT count(skipped), max(skipped) FROM questions")[0]
     trained = store.rows("SELECT value FROM facts WHERE name LIKE 'trained:%'")
-    unreviewed = store.value("SELECT 1 FROM messages WHERE standing = 'unseen' AND kind = 'mail' LIMIT 1")
-    return *states.revision(store), *skips, unreviewed, zlib.crc32(repr([shape, trained]).encode())
+    uninterpreted = store.value("SELECT 1 FROM messages WHERE filing_state = 'unseen' AND category = 'mail' LIMIT 1")
+    return *states.revision(store), *skips, uninterpreted, zlib.crc32(repr([shape, trained]).encode())
 
 
 def places_version(store: Store) -> tuple[object, ...]:

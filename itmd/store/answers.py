@@ -27,7 +27,7 @@ class StoredPin:
 
 def record_question(store: Store, message: int, purpose: int, guess: int | None, now: float) -> None:
     store.execute(
-        """INSERT INTO questions VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
+        """INSERT INTO questions VALUES (?, ?, ?, ?, NULL) ON CONFLICT (message) DO UPDATE
            SET purpose = excluded.purpose, asked = excluded.asked, guess = excluded.guess""",
         [message, int(purpose), now, guess],
     )
@@ -36,7 +36,7 @@ def record_question(store: Store, message: int, purpose: int, guess: int | None,
 def set_skipped(store: Store, message: int, when: float | None) -> None:
     store.execute(
         """INSERT INTO questions (message, purpose, asked, skipped) VALUES (:message, 0, coalesce(:when, 0), :when)
-           ON CONFLICT DO UPDATE SET skipped = :when""",
+           ON CONFLICT (message) DO UPDATE SET skipped = :when""",
         {"message": message, "when": when},
     )
 

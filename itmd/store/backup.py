@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from itmd.datadir import AccountDir, remove_drafts, replacing
 from itmd.store.database import Store
 
 INTERVAL_SECONDS = 24 * 3600
@@ -19,7 +19,7 @@ def is_corruption(error: BaseException) -> bool:
 
 
 def backup_of(path: Path) -> Path:
-    return path.with_suffix(".backup")
+    return AccountDir(path.parent).backups[0]
 
 
 def is_due(store: Store, now: float) -> bool:
@@ -32,29 +32,23 @@ def is_due(store: Store, now: float) -> bool:
 def back_up(store: Store, now: float) -> None:
     """The caller holds the account's lock."""
     store.set_fact("backup tried", now)
-    draft = store.path.with_suffix(".draft")
-    draft.unlink(missing_ok=True)
-    draft.touch(0o600)
-    try:
+    remove_drafts(backup_of(store.path))
+    with replacing(backup_of(store.path)) as draft:
         # VACUUM reads every row, so a damaged store fails here instead of replacing the good copy.
         store.execute("VACUUM INTO ?", [str(draft)])
-        _put_in_place(draft, backup_of(store.path))
-    finally:
-        draft.unlink(missing_ok=True)
     store.set_fact("backed up", now)
     store.set_fact("backup tried", None)
 
 
-def restore(path: Path, now: float) -> Path:
+def restore(paths: AccountDir, now: float) -> Path:
     """Put the backup, or nothing if there is no sound one, in place of a damaged store. Return where that is kept."""
-    kept = path.with_name(f"damaged-{int(now)}-{path.stat().st_ino}.sqlite")
+    path, kept = paths.store, paths.damaged_store(now)
     for suffix in ("-wal", "-shm", ""):
         if (part := path.with_name(path.name + suffix)).exists():
             part.rename(kept.with_name(kept.name + suffix))
     if _is_sound(backup_of(path)):
-        draft = path.with_suffix(".draft")
-        shutil.copy(backup_of(path), draft)
-        _put_in_place(draft, path)
+        with replacing(path) as draft:
+            shutil.copyfile(backup_of(path), draft)
     return kept
 
 
@@ -64,9 +58,3 @@ def _is_sound(path: Path) -> bool:
             return bool(connection.execute("PRAGMA quick_check").fetchall() == [("ok",)])
     except sqlite3.DatabaseError:
         return False
-
-
-def _put_in_place(draft: Path, path: Path) -> None:
-    with draft.open("rb") as file:
-        os.fsync(file.fileno())
-    draft.replace(path)

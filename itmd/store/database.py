@@ -15,7 +15,7 @@ from itmd.errors import StoreError
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-VERSION = 1  # the number of migrations, kept in PRAGMA user_version
+VERSION = 2  # the number of migrations, kept in PRAGMA user_version
 BUSY_SECONDS = 60
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes `listed(values)`, however many they are
 

@@ -122,7 +122,7 @@ def lookalikes(store: Store, folder: int) -> list[tuple[str, int, Letter]]:
     rows = store.rows(
         """SELECT key, flags, letters.* FROM messages INDEXED BY messages_not_mail
            CROSS JOIN headers ON headers.message = id CROSS JOIN copies ON copies.message = id
-           JOIN letters USING (subject) WHERE kind != 'mail' AND NOT personal AND +folder = ?""",
+           JOIN letters USING (subject) WHERE category != 'mail' AND NOT personal AND +folder = ?""",
         [folder],
     )
     return [(key, flags, Letter(*letter)) for key, flags, *letter in rows]
@@ -133,7 +133,7 @@ def unread_replies(store: Store) -> list[tuple[int, str, str]]:
     return store.rows(
         """SELECT messages.id, folders.name, key FROM messages INDEXED BY messages_not_mail
            CROSS JOIN copies ON message = messages.id CROSS JOIN folders ON folders.id = folder
-           WHERE kind != 'mail' AND kind = 'reply' AND role IN ('inbox', 'sent') AND folders.tree = ''
+           WHERE category != 'mail' AND category = 'reply' AND role IN ('inbox', 'sent') AND folders.tree = ''
            AND NOT flags & 8 AND messages.id NOT IN (SELECT message FROM read_replies) -- 8 is Flag.DRAFT
            GROUP BY messages.id ORDER BY first_seen, messages.id DESC"""
     )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Lessons, Outcomes, Pool, Predictions
+from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Labels, Outcomes, Pool, Predictions
 from itmd.store.database import Store
 
 DAY = 24 * 3600
@@ -20,7 +20,7 @@ FILED_BY_HABIT = 20  # someone who has filed fewer messages by hand says nothing
 MAX_OUTCOMES = 6000
 
 # Read and left in the inbox, or archived with no topic. Mail from before the user began to file says nothing.
-_LEFT = f"""messages.tree = :tree AND kind = 'mail' AND standing IN ('backlog', 'held') AND filed_in IS NULL
+_LEFT = f"""messages.tree = :tree AND category = 'mail' AND filing_state IN ('backlog', 'held') AND filed_in IS NULL
     AND +time >= :filing_began AND NOT labelled AND EXISTS (
         SELECT 1 FROM copies JOIN folders ON folders.id = folder WHERE copies.message = messages.id
         AND (role = 'archive' OR role = 'inbox' AND :inbox_means_stays AND flags & 1 AND time < :now - {LEFT_AFTER}))"""
@@ -63,7 +63,7 @@ def _table(store: Store, sql: str, scope: Scope, columns: str) -> NDArray[Any]:
     return table[np.lexsort((table["f0"], table["f1"]))]
 
 
-def lessons(store: Store, scope: Scope) -> Lessons:
+def labels(store: Store, scope: Scope) -> Labels:
     table = _table(
         store,
         f"""SELECT message, time, iif(role = 'inbox', {STAYS}, folder), basis
@@ -74,7 +74,7 @@ def lessons(store: Store, scope: Scope) -> Lessons:
         scope,
         "i8,i8",
     )
-    return Lessons(message=table["f0"], time=table["f1"], folder=table["f2"], basis=table["f3"])
+    return Labels(message=table["f0"], time=table["f1"], folder=table["f2"], basis=table["f3"])
 
 
 def is_left(store: Store, scope: Scope, message: int) -> bool:
@@ -86,10 +86,10 @@ def pool(store: Store, scope: Scope) -> Pool:
     table = _table(
         store,
         f"""SELECT messages.id, time, coalesce(filed_in, {NO_FOLDER}),
-                standing != 'held' AND max(role != 'archive') AND messages.id NOT IN (
+                filing_state != 'held' AND max(role != 'archive') AND messages.id NOT IN (
                     SELECT message FROM questions WHERE skipped BETWEEN :now - {SKIPPED_FOR} AND :now)
             FROM messages CROSS JOIN copies ON copies.message = messages.id JOIN folders ON folders.id = folder
-            WHERE messages.tree = :tree AND kind = 'mail' AND standing != 'unseen' AND NOT labelled
+            WHERE messages.tree = :tree AND category = 'mail' AND filing_state != 'unseen' AND NOT labelled
             AND (role IN ('inbox', 'archive') OR folder = filed_in AND role = 'topic') GROUP BY messages.id""",
         scope,
         "i8,?",
@@ -97,7 +97,7 @@ def pool(store: Store, scope: Scope) -> Pool:
     return Pool(message=table["f0"], time=table["f1"], filed_in=table["f2"], askable=table["f3"])
 
 
-def outcomes(store: Store, scope: Scope, recipe: str) -> Outcomes:
+def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
     """Each outcome follows from the message's label as it is now, so a late correction flips it."""
     rows = store.rows(
         f"""WITH judged AS (
@@ -113,7 +113,7 @@ def outcomes(store: Store, scope: Scope, recipe: str) -> Outcomes:
                     filed_at < :now - {UNCORRECTED_AFTER}
                     AND EXISTS (SELECT 1 FROM copies WHERE copies.message = messages.id AND folder = filed_in) AS stood
                 FROM predictions JOIN messages ON messages.id = message
-                WHERE predictions.tree = :tree AND recipe = :recipe)
+                WHERE predictions.tree = :tree AND signature = :signature)
             SELECT judged.id, judged.guess,
                 CASE WHEN label IS NULL THEN iif(is_left, {STAYS}, filed_in)
                      WHEN role = 'inbox' OR basis = {Basis.JUNKED} THEN {STAYS} ELSE folder END,
@@ -125,22 +125,22 @@ def outcomes(store: Store, scope: Scope, recipe: str) -> Outcomes:
             FROM judged LEFT JOIN labels ON labels.id = label LEFT JOIN folders ON folders.id = folder
             LEFT JOIN questions ON questions.message = judged.id
             WHERE label IS NOT NULL OR is_left OR stood ORDER BY time DESC, judged.id DESC LIMIT {MAX_OUTCOMES}""",
-        vars(scope) | {"recipe": recipe},
+        vars(scope) | {"signature": signature},
     )[::-1]
     message, guess, truth, basis, purpose, was_left = np.array([row[:6] for row in rows], np.int64).reshape(-1, 6).T
     evidence = np.frombuffer(b"".join(row[6] for row in rows), "<f4").reshape(len(rows), -1 if rows else 0)
     return Outcomes(message, guess, evidence, truth, basis, purpose, was_left.astype(bool))
 
 
-def save_predictions(store: Store, tree: str, recipe: str, origin: Origin, messages: Ids, made: Predictions) -> None:
+def save_predictions(store: Store, tree: str, signature: str, origin: Origin, messages: Ids, made: Predictions) -> None:
     """One made at arrival replaces any other. Otherwise a message keeps what it has, unless that was a question's."""
     store.execute_many(
-        """INSERT INTO predictions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-           SET tree = excluded.tree, recipe = excluded.recipe, origin = excluded.origin, guess = excluded.guess,
+        """INSERT INTO predictions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (message) DO UPDATE
+           SET tree = excluded.tree, signature = excluded.signature, origin = excluded.origin, guess = excluded.guess,
                evidence = excluded.evidence
-           WHERE excluded.origin = 'arrival' OR origin = 'question' OR recipe != excluded.recipe""",
+           WHERE excluded.origin = 'arrival' OR origin = 'question' OR signature != excluded.signature""",
         (
-            (message, tree, recipe, origin, guess, evidence.astype("<f4").tobytes())
+            (message, tree, signature, origin, guess, evidence.astype("<f4").tobytes())
             for message, guess, evidence in zip(
                 messages.tolist(), made.folders[:, 0].tolist(), made.evidence, strict=True
             )

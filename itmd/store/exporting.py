@@ -12,7 +12,7 @@ from itmd.model.data import Basis
 from itmd.store.database import Store
 
 _MESSAGE = """messages.id, message_id, sender AS "from", subject"""
-_MAIL = "JOIN messages ON messages.id = {0}.message AND messages.kind = 'mail' JOIN headers USING (message)"
+_MAIL = "JOIN messages ON messages.id = {0}.message AND messages.category = 'mail' JOIN headers USING (message)"
 _BASIS = "CASE basis " + " ".join(f"WHEN {basis} THEN '{basis.name.lower()}'" for basis in Basis) + " END"
 
 

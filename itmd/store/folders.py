@@ -18,31 +18,35 @@ class Folder:
     id: int
     name: str
     role: Role
-    tree: str
-    cursor: str | None
-    created: float
-    gone: float | None
-    named: bool
-    wanted: bool
-    fill: bool
-    keywords: tuple[str, ...]
+    tree: str = OWN_TREE
+    cursor: str | None = None
+    created: float = 0
+    gone: float | None = None
+    named: bool = False
+    wanted: bool = False
+    fill: bool = True
+    keywords: tuple[str, ...] = ()
+    former_names: tuple[str, ...] = ()  # the latest last
+    successor: int | None = None
 
     @property
     def is_topic(self) -> bool:
         return self.role is Role.TOPIC and self.gone is None
 
 
-def every(store: Store) -> dict[int, Folder]:
-    """By id, also those that have gone."""
-    found = {}
+def load(store: Store) -> list[Folder]:
+    """All of them by name, also those that have gone."""
+    found = []
     for row in store.records("SELECT * FROM folders ORDER BY name"):
-        row.update(role=Role(row["role"]), keywords=tuple(json.loads(row["keywords"])))
-        found[row["id"]] = Folder(**row)
+        row.update({column: tuple(json.loads(row[column])) for column in ("keywords", "former_names")})
+        row.update(role=Role(row["role"]))
+        found.append(Folder(**row))
     return found
 
 
-def present(store: Store) -> dict[str, Folder]:
-    return {folder.name: folder for folder in every(store).values() if folder.gone is None}
+def revision(store: Store) -> int:
+    """Differs whenever any folder's row does."""
+    return int(store.fact("folder revision"))
 
 
 def first_sync(store: Store) -> float | None:
@@ -60,12 +64,6 @@ def set_unlisted(store: Store, names: list[str]) -> None:
         store.set_fact("unlisted folders", names)
 
 
-def inboxes(store: Store) -> dict[str, Folder]:
-    """By tree, the account's own first."""
-    found = [folder for folder in present(store).values() if folder.role is Role.INBOX]
-    return {folder.tree: folder for folder in sorted(found, key=lambda folder: folder.tree)}
-
-
 def add(store: Store, name: str, role: Role, tree: str, now: float, named: bool = False) -> int:
     return store.insert(
         "INSERT INTO folders (name, role, tree, created, named, wanted) VALUES (?, ?, ?, ?, ?, ?)",
@@ -79,7 +77,7 @@ def revive(store: Store, name: str, since: float) -> Folder | None:
     if folder is None:
         return None
     store.execute("UPDATE folders SET gone = NULL WHERE id = ?", [folder])
-    return every(store)[folder]
+    return next(found for found in load(store) if found.id == folder)
 
 
 def set_role(store: Store, folder: int, role: Role, tree: str) -> None:
@@ -138,6 +136,8 @@ _REFERENCES = (
     ("messages", "filed_in"),
     ("predictions", "guess"),
     ("questions", "guess"),
+    ("arrivals", "guess"),
+    ("folders", "successor"),
     ("moves", "source"),
     ("moves", "target"),
     ("answers", "folder"),
@@ -150,9 +150,9 @@ def merge(store: Store, old: Folder, new: Folder) -> None:
     ids = {"old": old.id, "new": new.id}
     # A copy that only changed its folder's name has not moved, but one that was read meanwhile was.
     store.execute(
-        """UPDATE locations SET reviewed = (
-               SELECT max(reviewed) FROM locations AS was WHERE was.message = locations.message AND was.folder = :old
-           ) WHERE folder = :new AND reviewed IS NULL""",
+        """UPDATE locations SET interpreted = (
+               SELECT max(interpreted) FROM locations AS was WHERE was.message = locations.message AND was.folder = :old
+           ) WHERE folder = :new AND interpreted IS NULL""",
         ids,
     )
     store.execute(

@@ -15,7 +15,7 @@ class RunKind(StrEnum):
     UNDO = "undo"
 
 
-class Step(StrEnum):
+class MoveState(StrEnum):
     REQUESTED = "requested"  # by anyone, for whoever holds the account's lock next
     INTENDED = "intended"  # the copy to move is chosen, and the mailbox may have begun
     COPIED = "copied"  # the mailbox has said that it is in the target
@@ -63,34 +63,34 @@ def request(
 ) -> None:
     store.execute(
         "INSERT INTO moves (run, message, source, target, state, reason, confidence) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [run, message, source, target, Step.REQUESTED, reason, confidence],
+        [run, message, source, target, MoveState.REQUESTED, reason, confidence],
     )
 
 
 def intend(store: Store, move: Move, key: str) -> bool:
     """False if the request was withdrawn meanwhile."""
     changed = store.execute(
-        "UPDATE moves SET state = ?, key = ? WHERE id = ? AND finished IS NULL", [Step.INTENDED, key, move.id]
+        "UPDATE moves SET state = ?, key = ? WHERE id = ? AND finished IS NULL", [MoveState.INTENDED, key, move.id]
     )
     return changed.rowcount == 1
 
 
 def request_again(store: Store, move: Move) -> None:
-    store.execute("UPDATE moves SET state = ?, key = NULL WHERE id = ?", [Step.REQUESTED, move.id])
+    store.execute("UPDATE moves SET state = ?, key = NULL WHERE id = ?", [MoveState.REQUESTED, move.id])
 
 
 def mark_copied(store: Store, move: Move) -> None:
-    store.execute("UPDATE moves SET state = ? WHERE id = ?", [Step.COPIED, move.id])
+    store.execute("UPDATE moves SET state = ? WHERE id = ?", [MoveState.COPIED, move.id])
 
 
 def finish(store: Store, move: Move, now: float) -> None:
-    store.execute("UPDATE moves SET state = ?, finished = ? WHERE id = ?", [Step.DONE, now, move.id])
+    store.execute("UPDATE moves SET state = ?, finished = ? WHERE id = ?", [MoveState.DONE, now, move.id])
 
 
 def drop(store: Store, move: Move, why: str, now: float) -> None:
     store.execute(
         "UPDATE moves SET state = ?, reason = ?, finished = ? WHERE id = ? AND finished IS NULL",
-        [Step.DROPPED, why, now, move.id],
+        [MoveState.DROPPED, why, now, move.id],
     )
 
 
@@ -128,7 +128,7 @@ def run_to_undo(store: Store, run: int | None) -> tuple[int, str, float] | None:
 def why_dropped(store: Store, message: int) -> str | None:
     """If the message's latest move was."""
     latest = select(store, "message = ? ORDER BY moves.id DESC LIMIT 1", [message])
-    return latest[0].reason if latest and latest[0].state == Step.DROPPED else None
+    return latest[0].reason if latest and latest[0].state == MoveState.DROPPED else None
 
 
 def mark_undone(store: Store, run: int, message: int, now: float) -> None:

@@ -16,7 +16,7 @@ class Location(NamedTuple):
     folder: int
     key: str
     flags: int | None
-    reviewed: int | None
+    interpreted: int | None
     found: bool
 
     @property
@@ -26,7 +26,7 @@ class Location(NamedTuple):
 
     @property
     def was_there(self) -> bool:
-        return self.reviewed is not None and not self.reviewed & _DELETED
+        return self.interpreted is not None and not self.interpreted & _DELETED
 
 
 def flags_in(store: Store, folder: int) -> dict[str, int]:
@@ -47,7 +47,7 @@ def note(store: Store, folder: int, flags: Mapping[str, int], found: bool = Fals
     """Record copies that are new or have new flags, given oldest first."""
     store.execute_many(
         """INSERT INTO locations (folder, key, flags, position, found) VALUES (?, ?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET flags = excluded.flags, unlisted = 0""",
+           ON CONFLICT (folder, key) DO UPDATE SET flags = excluded.flags, unlisted = 0""",
         ((folder, key, int(flags[key]), position, found) for position, key in enumerate(reversed(list(flags)))),
     )
 
@@ -68,7 +68,7 @@ def unlisted(store: Store) -> dict[int, list[str]]:
 
 def note_gone(store: Store, folder: int, keys: Iterable[str]) -> None:
     rows = [(folder, key) for key in keys]
-    store.execute_many("DELETE FROM locations WHERE folder = ? AND key = ? AND reviewed IS NULL", rows)
+    store.execute_many("DELETE FROM locations WHERE folder = ? AND key = ? AND interpreted IS NULL", rows)
     store.execute_many("UPDATE locations SET flags = NULL WHERE folder = ? AND key = ?", rows)
 
 
@@ -96,7 +96,7 @@ def old_newcomers(store: Store, before: float) -> list[tuple[int, str, bool]]:
     return store.rows(
         """SELECT folder, key, role = 'inbox' FROM locations INDEXED BY locations_changed
            CROSS JOIN messages ON messages.id = message CROSS JOIN folders ON folders.id = folder
-           WHERE flags IS NOT reviewed AND standing = 'unseen' AND time < ? AND folders.tree = '' """,
+           WHERE flags IS NOT interpreted AND filing_state = 'unseen' AND time < ? AND folders.tree = '' """,
         [before],
     )
 
@@ -108,7 +108,8 @@ def fetch_again(store: Store, folder: int) -> None:
 def of(store: Store, messages: Iterable[int]) -> dict[int, list[Location]]:
     found: dict[int, list[Location]] = defaultdict(list)
     for message, *row in store.rows(
-        f"SELECT message, folder, key, flags, reviewed, found FROM locations WHERE message {AMONG}", [listed(messages)]
+        f"SELECT message, folder, key, flags, interpreted, found FROM locations WHERE message {AMONG}",
+        [listed(messages)],
     ):
         found[message].append(Location(*row))
     return found
@@ -122,30 +123,30 @@ def changed_messages(store: Store) -> list[int]:
     """Those to review. One with an open move waits, or itmd's own move would pass for the user's."""
     return store.column(
         """SELECT DISTINCT message FROM locations INDEXED BY locations_changed
-           WHERE flags IS NOT reviewed AND message IS NOT NULL
+           WHERE flags IS NOT interpreted AND message IS NOT NULL
            AND message NOT IN (SELECT message FROM moves WHERE finished IS NULL AND state != 'requested')"""
     )
 
 
-def mark_reviewed(store: Store, messages: Sequence[int]) -> None:
+def mark_interpreted(store: Store, messages: Sequence[int]) -> None:
     store.execute(f"DELETE FROM locations WHERE message {AMONG} AND flags IS NULL", [listed(messages)])
-    store.execute(f"UPDATE locations SET reviewed = flags WHERE message {AMONG}", [listed(messages)])
+    store.execute(f"UPDATE locations SET interpreted = flags WHERE message {AMONG}", [listed(messages)])
 
 
-def review_again(store: Store, folder: int) -> None:
+def interpret_again(store: Store, folder: int) -> None:
     """Treat a folder's mail as just found there."""
-    store.execute("UPDATE locations SET reviewed = NULL, found = 1 WHERE folder = ? AND flags IS NOT NULL", [folder])
+    store.execute("UPDATE locations SET interpreted = NULL, found = 1 WHERE folder = ? AND flags IS NOT NULL", [folder])
 
 
-def set_reviewed(store: Store, location: Location, flags: int | None) -> None:
+def set_interpreted(store: Store, location: Location, flags: int | None) -> None:
     where = [location.folder, location.key]
     if flags is None and location.flags is None:
         store.execute("DELETE FROM locations WHERE folder = ? AND key = ?", where)
     else:
-        store.execute("UPDATE locations SET reviewed = ? WHERE folder = ? AND key = ?", [flags, *where])
+        store.execute("UPDATE locations SET interpreted = ? WHERE folder = ? AND key = ?", [flags, *where])
 
 
 def count_as_read(store: Store, folder: int, key: str) -> None:
     store.execute(
-        f"UPDATE locations SET reviewed = reviewed | {Flag.SEEN:d} WHERE folder = ? AND key = ?", [folder, key]
+        f"UPDATE locations SET interpreted = interpreted | {Flag.SEEN:d} WHERE folder = ? AND key = ?", [folder, key]
     )

@@ -11,8 +11,8 @@ from itmd.errors import InputError
 from itmd.store.database import AMONG, Store, listed
 
 
-class Kind(StrEnum):
-    MAIL = "mail"  # the only kind that is learned from, asked about or filed
+class Category(StrEnum):
+    MAIL = "mail"  # the only one that is learned from, asked about or filed
     OWN = "own"  # written by itmd
     REPLY = "reply"  # claims to answer a digest
     UNREADABLE = "unreadable"
@@ -31,7 +31,7 @@ class Headers(NamedTuple):
 
 class Parsed(NamedTuple):
     identity: bytes
-    kind: Kind
+    category: Category
     time: float
     headers: Headers
     terms: bytes
@@ -40,7 +40,7 @@ class Parsed(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Summary:
     id: int
-    kind: str
+    category: str
     time: float
     first_seen: float
     message_id: str
@@ -68,10 +68,13 @@ def id_of(store: Store, identity: bytes) -> int | None:
 
 def add(store: Store, parsed: Parsed, now: float) -> int:
     message = store.insert(
-        "INSERT INTO messages (identity, kind, time, first_seen) VALUES (?, ?, ?, ?)",
-        [parsed.identity, parsed.kind, parsed.time, now],
+        "INSERT INTO messages (identity, category, time, first_seen) VALUES (?, ?, ?, ?)",
+        [parsed.identity, parsed.category, parsed.time, now],
     )
-    store.execute("INSERT INTO headers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [message, *parsed.headers])
+    store.execute(
+        "INSERT INTO headers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '', '', '{}')",
+        [message, *parsed.headers],
+    )
     store.execute("INSERT INTO terms VALUES (?, ?)", [message, parsed.terms])
     return message
 
@@ -98,7 +101,7 @@ def forget_deleted(store: Store, seen_before: float) -> None:
 
 def summaries(store: Store, messages: Iterable[int]) -> dict[int, Summary]:
     rows = store.rows(
-        f"""SELECT id, kind, time, first_seen, message_id, sender, sender_name, subject, snippet, list_id, parents,
+        f"""SELECT id, category, time, first_seen, message_id, sender, sender_name, subject, snippet, list_id, parents,
             personal FROM messages JOIN headers ON message = id WHERE id {AMONG}""",
         [listed(messages)],
     )
@@ -150,10 +153,10 @@ def topic_holding(store: Store, message_id: str, tree: str) -> int | None:
     return folder
 
 
-def count_present(store: Store, kind: Kind) -> int:
+def count_present(store: Store, category: Category) -> int:
     count: int = store.value(
-        """SELECT count(*) FROM messages WHERE kind != 'mail' AND kind = ?
+        """SELECT count(*) FROM messages WHERE category != 'mail' AND category = ?
            AND EXISTS (SELECT 1 FROM copies WHERE message = messages.id)""",
-        [kind],
+        [category],
     )
     return count

@@ -22,7 +22,7 @@ def filed_by_folder(store: Store) -> dict[int, tuple[int, int]]:
 def arrivals(store: Store, tree: str) -> list[tuple[float, bool, bool]]:
     """The time of each message that came as new mail, whether itmd filed it, and whether the user corrected that."""
     return store.rows(
-        f"""WITH filed AS MATERIALIZED (
+        f"""WITH filed AS (
                 SELECT message, max({_CORRECTED}) AS corrected FROM moves CROSS JOIN runs ON runs.id = run
                 WHERE kind = 'run' AND {_STANDING} GROUP BY message)
             SELECT time, corrected IS NOT NULL, coalesce(corrected, 0)

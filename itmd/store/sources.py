@@ -51,7 +51,7 @@ def end_delivery(store: Store, feed: str, key: str, now: float) -> None:
     store.execute("UPDATE deliveries SET delivered = ? WHERE feed = ? AND key = ?", [now, feed, key])
 
 
-def settle_deliveries(store: Store, feed: str, now: float) -> None:
+def reconcile_deliveries(store: Store, feed: str, now: float) -> None:
     """After a fresh mirror: an interrupted delivery has happened if its message is known."""
     store.execute(
         """UPDATE deliveries SET delivered = ? WHERE feed = ? AND delivered IS NULL
@@ -67,6 +67,6 @@ def delivered_before(store: Store, feed: str, moment: float) -> list[tuple[int, 
         """SELECT copies.folder, copies.key FROM deliveries JOIN messages USING (identity)
            JOIN copies ON copies.message = messages.id JOIN folders ON folders.id = copies.folder
            WHERE feed = :feed AND folders.tree = :feed AND delivered < :moment AND first_seen < :moment
-           AND messages.tree = :feed AND standing != 'held'""",
+           AND messages.tree = :feed AND filing_state != 'held'""",
         {"feed": feed, "moment": moment},
     )

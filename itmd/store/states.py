@@ -10,8 +10,8 @@ from msgspec import Struct, field
 from itmd.store.database import AMONG, Store, listed
 
 
-class Standing(StrEnum):
-    UNSEEN = "unseen"  # not reviewed yet
+class FilingState(StrEnum):
+    UNSEEN = "unseen"  # not interpreted yet
     NEW = "new"  # filing has yet to be decided
     PENDING = "pending"  # an unread article that came before there were topics to route it to
     BACKLOG = "backlog"  # only an answer or `sort` moves it
@@ -20,7 +20,7 @@ class Standing(StrEnum):
 
 
 class State(Struct, frozen=True):
-    standing: Standing
+    filing_state: FilingState
     tree: str = ""
     read_at: float | None = None
     filed_in: int | None = None
@@ -32,9 +32,10 @@ def load(store: Store, messages: Iterable[int]) -> dict[int, State]:
     """The states of those that are ordinary mail."""
     ids = [listed(messages)]
     states = {
-        message: State(Standing(standing), *rest)
-        for message, standing, *rest in store.rows(
-            f"SELECT id, standing, tree, read_at, filed_in, filed_at FROM messages WHERE id {AMONG} AND kind = 'mail'",
+        message: State(FilingState(filing_state), *rest)
+        for message, filing_state, *rest in store.rows(
+            f"""SELECT id, filing_state, tree, read_at, filed_in, filed_at FROM messages
+                WHERE id {AMONG} AND category = 'mail'""",
             ids,
         )
     }
@@ -49,8 +50,8 @@ def save(store: Store, message: int, old: State, new: State, now: float) -> None
     if new == old:
         return
     store.execute(
-        "UPDATE messages SET standing = ?, tree = ?, read_at = ?, filed_in = ?, filed_at = ? WHERE id = ?",
-        [new.standing, new.tree, new.read_at, new.filed_in, new.filed_at, message],
+        "UPDATE messages SET filing_state = ?, tree = ?, read_at = ?, filed_in = ?, filed_at = ? WHERE id = ?",
+        [new.filing_state, new.tree, new.read_at, new.filed_in, new.filed_at, message],
     )
     for folder, _ in old.labels.items() - new.labels.items():
         store.execute(
@@ -62,27 +63,27 @@ def save(store: Store, message: int, old: State, new: State, now: float) -> None
         )
 
 
-def in_inbox(store: Store, inbox: int, standings: Iterable[Standing]) -> dict[int, int]:
-    """The flags of an inbox's unlabelled mail with one of these standings and no move under way, oldest first."""
-    standings = list(standings)
+def in_inbox(store: Store, inbox: int, filing_states: Iterable[FilingState]) -> dict[int, int]:
+    """The flags of an inbox's unlabelled mail with one of these filing_states and no move under way, oldest first."""
+    filing_states = list(filing_states)
     # Spelled as in the index, so that the usual look for new mail does not scan a big inbox.
-    undecided = "AND standing IN ('new', 'pending')" if Standing.BACKLOG not in standings else ""
+    undecided = "AND filing_state IN ('new', 'pending')" if FilingState.BACKLOG not in filing_states else ""
     return dict(
         store.rows(
             f"""SELECT id, min(flags) FROM messages CROSS JOIN copies ON message = id
                 WHERE tree = (SELECT tree FROM folders WHERE id = ?) {undecided}
-                AND standing {AMONG} AND kind = 'mail' AND +folder = ? AND NOT labelled
+                AND filing_state {AMONG} AND category = 'mail' AND +folder = ? AND NOT labelled
                 AND NOT EXISTS (SELECT 1 FROM moves WHERE moves.message = messages.id AND finished IS NULL)
                 GROUP BY id ORDER BY time, id""",
-            [inbox, listed(standings), inbox],
+            [inbox, listed(filing_states), inbox],
         )
     )
 
 
 def mark_found(store: Store, messages: Iterable[int]) -> None:
-    """Remember which of those not yet reviewed were there before itmd."""
+    """Remember which of those not yet interpreted were there before itmd."""
     store.execute(
-        f"""UPDATE messages SET found = 1 WHERE id {AMONG} AND standing = 'unseen'
+        f"""UPDATE messages SET found = 1 WHERE id {AMONG} AND filing_state = 'unseen'
             AND EXISTS (SELECT 1 FROM locations WHERE message = messages.id AND locations.found)""",
         [listed(messages)],
     )
@@ -90,7 +91,7 @@ def mark_found(store: Store, messages: Iterable[int]) -> None:
 
 def make_backlog(store: Store) -> None:
     """Nothing that is known now will be filed as new."""
-    store.execute("UPDATE messages SET standing = 'backlog' WHERE standing IN ('new', 'pending')")
+    store.execute("UPDATE messages SET filing_state = 'backlog' WHERE filing_state IN ('new', 'pending')")
 
 
 def revision(store: Store) -> list[int]:

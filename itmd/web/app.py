@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 
 from itmd.errors import InputError, ItmdError, describe
 from itmd.web import actions, views, wording
-from itmd.web.state import Desk, Visit
+from itmd.web.state import PageState, RequestContext
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ _COMPLAINTS = {
 }
 
 
-def create_app(desk: Desk) -> Flask:
+def create_app(desk: PageState) -> Flask:
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     app.jinja_options = {"finalize": wording.harmless, "trim_blocks": True, "lstrip_blocks": True}
@@ -41,7 +41,7 @@ def create_app(desk: Desk) -> Flask:
         if values and (place := values.pop("place", None)):
             if place not in desk.places:
                 abort(404)
-            g.visit = Visit(desk, place, is_patient=views.is_refresh())
+            g.visit = RequestContext(desk, place, is_patient=views.is_refresh())
 
     @app.url_defaults
     def stay_in_place(endpoint: str, values: dict[str, Any]) -> None:

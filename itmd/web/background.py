@@ -31,7 +31,7 @@ class _Work:
     took: float = 0
 
 
-class Lane:
+class BackgroundCache:
     """One piece of work at a time, and the last few results."""
 
     def __init__(self, kept: int) -> None:

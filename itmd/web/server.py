@@ -18,10 +18,10 @@ from waitress import create_server, wasyncore
 from itmd.config.schema import Config
 from itmd.errors import ConfigError, ItmdError
 from itmd.locks import locked
-from itmd.web.address import Address, directory_of, lock_of, published
+from itmd.web.address import Address, published
 from itmd.web.app import MAX_REQUEST_BYTES, create_app
 from itmd.web.guard import guarded
-from itmd.web.state import Desk
+from itmd.web.state import PageState
 
 HOST = "127.0.0.1"
 THREADS = 6  # as many as a browser opens connections
@@ -33,11 +33,11 @@ LOCK_PATIENCE_SECONDS = 0.5  # `itmd page` takes the lock for an instant
 def serving(config: Config, wakers: Mapping[str, Callable[[], None]], read_only: bool = False) -> Iterator[Address]:
     """The page for those accounts. Each start has a new secret, so an old address is worth nothing to anyone."""
     secret = secrets.token_urlsafe(24)
-    directory_of(config).mkdir(0o700, exist_ok=True)
+    config.paths.page.mkdir(0o700, exist_ok=True)
     with ExitStack() as stack:
-        stack.enter_context(locked(lock_of(config), partial(_refuse_second_page, time.monotonic())))
+        stack.enter_context(locked(config.paths.page_lock, partial(_refuse_second_page, time.monotonic())))
         listener = stack.enter_context(_listen(config.page.port))
-        desk = stack.enter_context(closing(Desk(config, wakers, read_only)))
+        desk = stack.enter_context(closing(PageState(config, wakers, read_only)))
         stack.enter_context(_hidden_from_log(secret))
         stack.enter_context(_running(guarded(create_app(desk), secret), listener))
         yield stack.enter_context(published(config, f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"))

@@ -20,11 +20,11 @@ from itmd.sorting.filing import backlog
 from itmd.sorting.filing.backlog import Preview
 from itmd.sorting.reports import message as message_report
 from itmd.sorting.reports.message import Text
-from itmd.sorting.reports.status import Status, status_of
-from itmd.store import activity, folders, journal, sources
+from itmd.sorting.reports.status import AccountStatus, status_of
+from itmd.store import activity, journal, sources
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.sources import Health
-from itmd.web.background import Lane, Result
+from itmd.web.background import BackgroundCache, Result
 
 T = TypeVar("T")
 
@@ -49,12 +49,12 @@ class Offer:
 
 @dataclass(frozen=True)
 class Checkup:
-    status: Status
+    status: AccountStatus
     digest: Health
     next_digest: float | None
 
 
-class Desk:
+class PageState:
     """A *place* is an account's own tree or a feed's, known by the account's or the feed's name."""
 
     def __init__(self, config: Config, wakers: Mapping[str, Callable[[], None]], read_only: bool = False) -> None:
@@ -70,7 +70,7 @@ class Desk:
         self.offers: dict[str, Offer] = {}
         self.notice: Notice | None = None
         # All work on models takes turns, which bounds its memory. A mail server that hangs must not hold it up.
-        self.computing, self.fetching = Lane(kept=24), Lane(kept=4)
+        self.computing, self.fetching = BackgroundCache(kept=24), BackgroundCache(kept=4)
 
     def checkups(self) -> list[Checkup]:
         found = []
@@ -86,10 +86,10 @@ class Desk:
         self.fetching.close()
 
 
-class Visit:
+class RequestContext:
     """One request to one place."""
 
-    def __init__(self, desk: Desk, place: str, is_patient: bool = False) -> None:
+    def __init__(self, desk: PageState, place: str, is_patient: bool = False) -> None:
         self.desk, self.place = desk, place
         name, self.tree = desk.places[place]
         self.account = Account(desk.config, name)
@@ -99,19 +99,19 @@ class Visit:
     @cached_property
     def inbox(self) -> Folder | None:
         """None until the mailbox has been read, or the feed has delivered."""
-        return folders.inboxes(self.account.store).get(self.tree)
+        return self.account.folders.inboxes.get(self.tree)
 
     def done(self, notice: str, can_undo: bool = False) -> None:
         self.desk.notice = Notice(notice, can_undo)
         self.desk.wakers[self.account.name]()
 
     def learned(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
-        """`work(account, *arguments)`, as of the latest lesson."""
-        return self._get(self.desk.computing, self._lessons, work, arguments)
+        """`work(account, *arguments)`, as of the latest label."""
+        return self._get(self.desk.computing, self._labels, work, arguments)
 
     def placed(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
         """The same, for work that also depends on where the mail is."""
-        return self._get(self.desk.computing, (self._lessons, self._places), work, arguments)
+        return self._get(self.desk.computing, (self._labels, self._places), work, arguments)
 
     def question(self) -> Result[Question]:
         """The best as of the last answer if that is known in time, else the best that was chosen before it."""
@@ -150,14 +150,16 @@ class Visit:
         return len(journal.of_run(self.account.store, run))
 
     @cached_property
-    def _lessons(self) -> Hashable:
-        return activity.lessons_version(self.account.store), self.account.now() // HOUR
+    def _labels(self) -> Hashable:
+        return activity.labels_version(self.account.store), self.account.now() // HOUR
 
     @cached_property
     def _places(self) -> Hashable:
         return activity.places_version(self.account.store)
 
-    def _get(self, lane: Lane, version: Hashable, work: Callable[..., T], arguments: tuple[Hashable, ...]) -> Result[T]:
+    def _get(
+        self, lane: BackgroundCache, version: Hashable, work: Callable[..., T], arguments: tuple[Hashable, ...]
+    ) -> Result[T]:
         config, name = self.desk.config, self.account.name
 
         def run() -> T:

@@ -12,12 +12,12 @@ from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report
 from itmd.sorting.reports import message as message_report
 from itmd.sorting.reports import model as model_report
-from itmd.sorting.reports.status import daemon_is_running, outlook_of
+from itmd.sorting.reports.status import daemon_is_running, gate_summary_of
 from itmd.sorting.reports.trends import trends
 from itmd.store import activity as journal
 from itmd.store import answers, messages, sources
 from itmd.web.charts import chart
-from itmd.web.state import Visit
+from itmd.web.state import RequestContext
 
 blueprint = Blueprint("views", __name__)
 
@@ -28,8 +28,8 @@ MAX_QUERY_CHARACTERS = 200
 ID = f"int(max={2**63 - 1})"
 
 
-def visit() -> Visit:
-    current: Visit = g.visit
+def visit() -> RequestContext:
+    current: RequestContext = g.visit
     return current
 
 
@@ -110,7 +110,7 @@ def activity() -> str:
         can_undo=activity_report.can_undo,
         last_sort=journal.last_sort(here.account.store, here.tree),
         topics=folder_report.topic_names(here.account, here.tree),
-        outlook=outlook_of(here.account, here.tree),
+        outlook=gate_summary_of(here.account, here.tree),
     )
 
 
@@ -167,5 +167,5 @@ def sources_view() -> str:
 @blueprint.get("/progress")
 def progress() -> str:
     here = visit()
-    outlook = outlook_of(here.account, here.tree)
+    outlook = gate_summary_of(here.account, here.tree)
     return _show("progress.html", trends=here.placed(trends, here.tree), outlook=outlook, chart=chart)

@@ -89,7 +89,7 @@ def test_a_rotated_refresh_token_is_saved(tmp_path, microsoft):
 def test_a_missing_broken_or_revoked_login_asks_for_a_new_one(tmp_path, microsoft):
     with pytest.raises(LoginError, match="itmd login"):
         oauth.access_token(SETTINGS, tmp_path)
-    (tmp_path / oauth.TOKEN_FILE).write_text("{")
+    (tmp_path / "oauth-tokens.json").write_text("{")
     with pytest.raises(LoginError, match="itmd login"):
         oauth.access_token(SETTINGS, tmp_path)
     microsoft.lifetime = 1

@@ -75,6 +75,6 @@ def test_the_lab_offers_all_that_the_daemon_does():
 
 def test_every_key_and_choice_is_documented():
     manual = (ROOT / "docs/lab.md").read_text()
-    kinds = choices.Model, choices.First, choices.Questions, choices.Unlabelled
+    kinds = choices.ModelName, choices.First, choices.Questions, choices.Unlabelled
     names = [*Method.__struct_fields__, *(choice for kind in kinds for choice in get_args(kind))]
     assert [name for name in names if f"`{name}`" not in manual] == []

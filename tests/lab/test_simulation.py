@@ -20,7 +20,7 @@ from itmd.terms import key_of
 BAYES = "paper-naive-bayes"
 PAPERS_QUESTIONS = "random", "cm", "lw", "gmf", "committee"
 METHODS = [
-    *({"model": model} for model in get_args(choices.Model)),
+    *({"model": model} for model in get_args(choices.ModelName)),
     *({"questions": questions} for questions in get_args(choices.Questions)),
     *({"model": BAYES, "questions": questions} for questions in PAPERS_QUESTIONS),
     *({"model": "paper-boostexter", "questions": questions} for questions in PAPERS_QUESTIONS),

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from itmd.message.counting import count_terms, topic_of, word_spans, words
+from itmd.message.counting import bare_subject, count_terms, word_spans, words
 from itmd.message.limits import MAX_BODY_TERMS
 from itmd.message.parse import parse
 from itmd.terms import Field
@@ -61,7 +61,7 @@ def test_spans_and_words_agree_and_no_word_looks_like_a_whole_value(text):
     ],
 )
 def test_topics(subject, topic):
-    assert topic_of(subject) == topic
+    assert bare_subject(subject) == topic
 
 
 def test_every_field():
@@ -76,7 +76,7 @@ X-Spam-Status: Yes
 X-Label: work
 Content-Type: text/html; name=log.html
 
-<title>Log</title><h1>Failed</h1><h2>Step</h2><a>log</a>"""
+<title>Log</title><h1>Failed</h1><h2>MoveState</h2><a>log</a>"""
     assert count_terms(parse(raw)) == {
         Field.BODY: {"log": 2, "failed": 1, "step": 1},
         Field.SUBJECT: {"re": 1, "dev": 1, "build": 1},
@@ -87,7 +87,7 @@ Content-Type: text/html; name=log.html
         Field.ATTACHMENT: {"log": 1, "html": 1},
         Field.SENDER: {"from:ada@example.org": 1, "domain:example.org": 1},
         Field.RECIPIENT: {"to:bob@example.net": 1, "people:ada@example.org,bob@example.net": 1},
-        Field.TOPIC: {"subject:[dev] build": 1},
+        Field.WHOLE_SUBJECT: {"subject:[dev] build": 1},
         Field.LIST: {"list:dev.example.org": 1, "group:comp.lang.c": 1, "group:comp.misc": 1},
         Field.THREAD: {"thread:<1@x>": 1, "thread:<2@x>": 1},
     }

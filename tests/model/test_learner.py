@@ -3,8 +3,8 @@ import pytest
 
 from itmd.model.data import NO_FOLDER, STAYS, Basis, Settings
 from itmd.model.features import recent
-from itmd.model.gate.features import Clue
-from itmd.model.learner import Learner, recipe
+from itmd.model.gate.features import GateFeature
+from itmd.model.learner import Learner, signature
 from itmd.model.questions.choose import choose_questions
 from itmd.model.replay import replay
 from itmd.terms import Documents, Field, key_of, pack
@@ -22,8 +22,8 @@ def share(learner, documents, folder):
 
 def test_history_opens_the_gate_for_known_topics(settings):
     mail = Topics().file(60)
-    learner = Learner.build(mail.material(), settings)
-    gate = learner.gate(mail.outcomes(*replay(mail.material(), settings)), backlog=False)
+    learner = Learner.build(mail.training_data(), settings)
+    gate = learner.gate(mail.outcomes(*replay(mail.training_data(), settings)), backlog=False)
     for topic in (1, 2, 3):
         made = learner.predict(mail.fresh(topic))
         assert gate.sure(made).mean() >= 0.8
@@ -34,8 +34,8 @@ def test_mail_like_that_left_in_the_inbox_stays(settings):
     mail = Topics()
     for topic in [1, 2, 9] * 80:
         mail.add(topic, *((STAYS, Basis.LEFT) if topic == 9 else (topic,)))
-    learner = Learner.build(mail.material(), settings)
-    gate = learner.gate(mail.outcomes(*replay(mail.material(), settings)), backlog=False)
+    learner = Learner.build(mail.training_data(), settings)
+    gate = learner.gate(mail.outcomes(*replay(mail.training_data(), settings)), backlog=False)
     made = learner.predict(mail.fresh(9))
     assert STAYS not in made.folders
     assert not gate.sure(made).any()
@@ -46,26 +46,26 @@ def test_a_replay_never_sees_the_label_that_it_guesses(settings):
     mail = Topics()
     for folder in mail.rng.integers(1, 3, 300):
         mail.add(1, int(folder))
-    ids, made = replay(mail.material(), settings)
+    ids, made = replay(mail.training_data(), settings)
     outcomes = mail.outcomes(ids, made)
     assert (np.diff(ids) > 0).all()
     assert np.mean(outcomes.guess == outcomes.truth) == pytest.approx(0.5, abs=0.1)
-    assert Learner.build(mail.material(), settings).gate(outcomes, backlog=False).paused
+    assert Learner.build(mail.training_data(), settings).gate(outcomes, backlog=False).paused
 
 
 def test_a_replay_guesses_a_message_in_two_folders_once():
     mail = Topics().file(20)
     mail.labels[50, 1] = mail.labels[50, 2] = Basis.FOUND
-    assert replay(mail.material(), Settings())[0].tolist().count(50) == 1
+    assert replay(mail.training_data(), Settings())[0].tolist().count(50) == 1
 
 
 def test_a_new_folder_with_new_words_counts_at_once(settings):
     mail = Topics().file(30)
-    before = Learner.build(mail.material(), settings)
+    before = Learner.build(mail.training_data(), settings)
     bill = mail.counts(4)
     mail.add(4, 4, Basis.MOVED, bill)
     next_bill = Documents.unpack([pack(bill | {Field.BODY: bill[Field.BODY] | {"april": 1}})])
-    assert share(before.updated(mail.material()), next_bill, 4) == 1
+    assert share(before.updated(mail.training_data()), next_bill, 4) == 1
     assert share(before, next_bill, 4) == 0
 
 
@@ -73,41 +73,41 @@ def test_correcting_a_message_older_than_the_window_changes_the_next_guess():
     mail = Topics()
     bill = mail.counts(4)
     old = mail.add(4, 1, counts=bill)
-    learner = Learner.build(mail.file(recent.MAX_FIRM // 2).material(), Settings())
-    assert old not in learner.snapshot.classifier.window.lessons.message
+    learner = Learner.build(mail.file(recent.MAX_FIRM // 2).training_data(), Settings())
+    assert old not in learner.snapshot.classifier.window.labels.message
     mail.label(old, 2)
-    corrected = learner.updated(mail.material())
+    corrected = learner.updated(mail.training_data())
     assert not corrected.stale
     assert share(corrected, mail.read([old]), 2) == 1
-    assert share(Learner.build(mail.material(), Settings(), corrected), mail.read([old]), 2) == 1
+    assert share(Learner.build(mail.training_data(), Settings(), corrected), mail.read([old]), 2) == 1
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_any_changes_add_up_to_a_fresh_build(seed):
     mail = Topics(seed, topical=2).file(25).pile(3)
-    learner = Learner.build(mail.material(), Settings())
+    learner = Learner.build(mail.training_data(), Settings())
     for message in mail.rng.integers(len(mail.packed), size=12).tolist():
         folder = int(mail.rng.integers(5))
         mail.label(message, folder, Basis.MOVED if folder else mail.rng.choice([Basis.MOVED, Basis.LEFT]))
-        learner = learner.updated(mail.material())
+        learner = learner.updated(mail.training_data())
     documents = mail.fresh(1)
-    updated, built = learner.predict(documents), Learner.build(mail.material(), Settings()).predict(documents)
+    updated, built = learner.predict(documents), Learner.build(mail.training_data(), Settings()).predict(documents)
     assert updated.evidence == pytest.approx(built.evidence, abs=1e-3)
     assert (updated.folders[:, 0] == built.folders[:, 0]).all()
 
 
-def test_a_folder_without_lessons_is_no_target(settings):
+def test_a_folder_without_labels_is_no_target(settings):
     mail = Topics().file(20)
-    learner = Learner.build(mail.material(), settings)
+    learner = Learner.build(mail.training_data(), settings)
     mail.labels = {pair: basis for pair, basis in mail.labels.items() if pair[1] != 2}
-    learner = learner.updated(mail.material())
+    learner = learner.updated(mail.training_data())
     assert 2 not in learner.predict(mail.fresh(2)).folders
     assert all(2 not in rule.folders for rule in learner.rules())
 
 
 def test_neither_the_biggest_folder_nor_a_tiny_one_takes_the_others_mail():
     mail = Topics(topical=8).file(8, [2]).file(400, [1]).file(1, [3])
-    learner = Learner.build(mail.material(), Settings())
+    learner = Learner.build(mail.training_data(), Settings())
     assert share(learner, mail.fresh(2, 50), 2) >= 0.9
     assert share(learner, mail.fresh(1, 50), 1) >= 0.95
 
@@ -115,22 +115,22 @@ def test_neither_the_biggest_folder_nor_a_tiny_one_takes_the_others_mail():
 def test_a_keyword_fills_an_empty_folder_until_real_labels_outweigh_it(settings):
     mail = Topics().file(20)
     mail.keywords = {7: (key_of("visa"),)}
-    learner = Learner.build(mail.material(), settings)
+    learner = Learner.build(mail.training_data(), settings)
     assert share(learner, mail.fresh(1, 10, "visa"), 7) == 1
     assert share(learner, mail.fresh(1, 10), 7) == 0
     assert learner.explain(mail.fresh(1, 1, "visa"), 7)[0][0] == key_of("visa")
     for _ in range(15):
         mail.add(1, 1, counts=mail.counts(1, "visa"))
-    assert share(learner.updated(mail.material()), mail.fresh(1, 10, "visa"), 1) == 1
+    assert share(learner.updated(mail.training_data()), mail.fresh(1, 10, "visa"), 1) == 1
 
 
 def test_a_left_message_is_not_its_own_neighbour():
     mail = Topics().file(20)
     ids = np.array([mail.add(1, STAYS, Basis.LEFT)])
-    learner = Learner.build(mail.material(), Settings())
+    learner = Learner.build(mail.training_data(), Settings())
     stored, copy = learner.predict(mail.read(ids), ids).evidence[0], learner.predict(mail.read(ids)).evidence[0]
-    assert (stored[Clue.NEAREST_STAYS], stored[Clue.LEFT]) == (0, 1)
-    assert (copy[Clue.NEAREST_STAYS], copy[Clue.LEFT]) == (pytest.approx(1), 0)
+    assert (stored[GateFeature.NEAREST_STAYS], stored[GateFeature.LEFT]) == (0, 1)
+    assert (copy[GateFeature.NEAREST_STAYS], copy[GateFeature.LEFT]) == (pytest.approx(1), 0)
 
 
 def test_arrays_give_the_same_learner(settings, tmp_path):
@@ -138,29 +138,29 @@ def test_arrays_give_the_same_learner(settings, tmp_path):
     mail.keywords = {7: (key_of("visa"), key_of("embassy"))}
     for message in range(9):
         mail.label(message, mail.topic[message], Basis.ANSWERED)
-    learner = Learner.build(mail.material(), settings)
+    learner = Learner.build(mail.training_data(), settings)
     np.savez(tmp_path / "model.npz", **learner.to_arrays())
     loaded = Learner.from_arrays(dict(np.load(tmp_path / "model.npz", allow_pickle=False)), settings)
-    assert loaded.updated(mail.material()).snapshot is loaded.snapshot
+    assert loaded.updated(mail.training_data()).snapshot is loaded.snapshot
     documents = mail.fresh(2, 5, "visa")
     assert loaded.predict(documents).evidence == pytest.approx(learner.predict(documents).evidence)
 
 
 def test_it_goes_stale_with_growth_and_not_before():
     mail = Topics().file(200)
-    learner = Learner.build(mail.material(), Settings())
+    learner = Learner.build(mail.training_data(), Settings())
     assert not learner.stale
-    assert not learner.updated(mail.file(2).material()).stale
-    assert learner.updated(mail.file(20).material()).stale
+    assert not learner.updated(mail.file(2).training_data()).stale
+    assert learner.updated(mail.file(20).training_data()).stale
 
 
 def test_it_says_why(settings):
     mail = Topics().file(30)
-    learner = Learner.build(mail.material(), settings)
+    learner = Learner.build(mail.training_data(), settings)
     own = {key_of(f"t2w{number}") for number in range(40)}
-    pulls = learner.explain(mail.fresh(2, 1), 2)
-    assert pulls[0][0] in own
-    assert [pull for _, pull in pulls] == sorted((pull for _, pull in pulls if pull > 0), reverse=True)
+    contributions = learner.explain(mail.fresh(2, 1), 2)
+    assert contributions[0][0] in own
+    assert [pull for _, pull in contributions] == sorted((pull for _, pull in contributions if pull > 0), reverse=True)
     assert {key for key, _ in learner.top_terms(2, 5)} < own
     assert learner.explain(mail.fresh(2, 1), 8) == learner.top_terms(8, 5) == []
     assert len(learner.rules()) == (60 if settings.model == "boostexter" else 0)
@@ -168,8 +168,8 @@ def test_it_says_why(settings):
 
 def test_one_folder_is_no_evidence_that_everything_belongs_there():
     mail = Topics().file(100, [1])
-    learner = Learner.build(mail.material(), Settings())
-    assert learner.gate(mail.outcomes(*replay(mail.material(), Settings())), backlog=False).paused
+    learner = Learner.build(mail.training_data(), Settings())
+    assert learner.gate(mail.outcomes(*replay(mail.training_data(), Settings())), backlog=False).paused
 
 
 @pytest.mark.parametrize("counts", [{}, {Field.BODY: {"same": 1}}], ids=["empty", "alike"])
@@ -177,11 +177,11 @@ def test_one_folder_is_no_evidence_that_everything_belongs_there():
 @pytest.mark.parametrize("pool", [0, 1, 15])
 def test_next_to_nothing_to_learn_from(settings, counts, folders, pool):
     mail = Topics()
-    empty = Learner.build(mail.material(), settings)
+    empty = Learner.build(mail.training_data(), settings)
     for folder in [*folders, *[None] * pool]:
         mail.add(0, folder, Basis.ANSWERED, counts)
     documents = Documents.unpack([pack({}), pack(mail.counts(1))])
-    for learner in (empty.updated(mail.material()), Learner.build(mail.material(), settings)):
+    for learner in (empty.updated(mail.training_data()), Learner.build(mail.training_data(), settings)):
         made, gate = learner.predict(documents), learner.gate(NO_OUTCOMES, backlog=True)
         assert set(made.folders[:, 0]) <= (set(folders) - {STAYS} or {NO_FOLDER})
         assert np.isfinite(made.evidence).all()
@@ -189,10 +189,10 @@ def test_next_to_nothing_to_learn_from(settings, counts, folders, pool):
         assert gate.paused
         assert len(learner.predict(Documents.unpack([])).folders) == 0
         assert len({question.message for question in choose_questions(learner, NO_OUTCOMES, 3, 0)}) == min(3, pool)
-    assert len(replay(mail.material(), settings)[0]) <= len(folders)
+    assert len(replay(mail.training_data(), settings)[0]) <= len(folders)
 
 
-def test_the_recipe_changes_only_with_what_changes_the_evidence():
-    assert recipe(Settings()) == recipe(Settings(questions="lw", precision_target=0.99, subject_weight=3.0))
+def test_the_signature_changes_only_with_what_changes_the_evidence():
+    assert signature(Settings()) == signature(Settings(questions="lw", precision_target=0.99, subject_weight=3.0))
     others = [Settings(), Settings(model="boostexter"), Settings(subject_weight=10), Settings(max_words=500)]
-    assert len(set(map(recipe, others))) == len(others)
+    assert len(set(map(signature, others))) == len(others)

@@ -30,7 +30,7 @@ def test_settings_and_rules_that_name_no_topic(world):
     settings, misspelt, trash = faults(world)
     assert "'List/python'" in settings and "Did you mean Lists/python?" in settings
     assert "'Pyhton'" in misspelt and "Did you mean Lists/python?" in misspelt
-    assert "has the role trash" in trash
+    assert "holds deleted mail" in trash
 
 
 def test_each_failure_is_named_and_hides_no_other(world, shared_dovecot):

@@ -7,7 +7,7 @@ from itmd.config import writing
 from itmd.config.loading import default_path, load_config
 from itmd.connectors import oauth
 from itmd.errors import ConfigError
-from itmd.setup.init import Wish, draft_account, prospects
+from itmd.setup.init import AccountOptions, draft_account, prospects
 from itmd.sorting.reports.status import Outlook, save_outlook
 from tests.support.dovecot import PASSWORD
 from tests.support.mail_clients import MaildirUser, letter
@@ -85,7 +85,7 @@ def test_an_account_is_added_through_a_link_and_the_rest_stays(world, tmp_path):
 
 
 def test_a_config_that_changed_meanwhile_is_left_alone(world, tmp_path):
-    draft = draft_account(world.config_path, Wish(maildir=tmp_path / "other"))
+    draft = draft_account(world.config_path, AccountOptions(maildir=tmp_path / "other"))
     world.configure(top="# edited")
     with pytest.raises(ConfigError, match="changed meanwhile"):
         draft.save()
@@ -146,11 +146,11 @@ def test_login_goes_through_microsoft_and_then_tries_the_account(world, monkeypa
 
 
 def test_an_address_is_enough_for_a_known_provider_and_yields_to_what_is_said():
-    assert Wish(address="ada@gmail.com").table()["host"] == "imap.gmail.com"
-    assert Wish(address="ada@outlook.com").table()["oauth"] == "microsoft"
-    assert "oauth" not in Wish(address="ada@outlook.com", token_command="token").table()
-    assert Wish(address="ada@pm.me", host="127.0.0.1").table()["port"] == 1143
-    assert "security" not in Wish(address="ada@pm.me", host="bridge.example").table()
+    assert AccountOptions(address="ada@gmail.com").table()["host"] == "imap.gmail.com"
+    assert AccountOptions(address="ada@outlook.com").table()["oauth"] == "microsoft"
+    assert "oauth" not in AccountOptions(address="ada@outlook.com", token_command="token").table()
+    assert AccountOptions(address="ada@pm.me", host="127.0.0.1").table()["port"] == 1143
+    assert "security" not in AccountOptions(address="ada@pm.me", host="bridge.example").table()
 
 
 def test_any_text_stays_one_value_in_the_config():
@@ -162,7 +162,7 @@ def test_any_text_stays_one_value_in_the_config():
 
 
 def test_the_examples_in_a_new_config_are_valid(tmp_path):
-    lines = draft_account(tmp_path / "config.toml", Wish(maildir=tmp_path)).text.splitlines()
+    lines = draft_account(tmp_path / "config.toml", AccountOptions(maildir=tmp_path)).text.splitlines()
     text = "\n".join(line.removeprefix("# ") if " = " in line or "# [" in line else line for line in lines)
     (tmp_path / "config.toml").write_text(text)
     config = load_config(tmp_path / "config.toml")
@@ -172,10 +172,10 @@ def test_the_examples_in_a_new_config_are_valid(tmp_path):
 @pytest.mark.parametrize("order", [("Mail", "Mail/work"), ("Mail/work", "Mail")])
 def test_a_maildir_within_another_is_refused(tmp_path, order):
     path, (first, second) = tmp_path / "nested.toml", order
-    draft_account(path, Wish(maildir=tmp_path / first)).save()
+    draft_account(path, AccountOptions(maildir=tmp_path / first)).save()
     with pytest.raises(ConfigError, match="would mix"):
-        draft_account(path, Wish(maildir=tmp_path / second))
-    assert draft_account(path, Wish(maildir=tmp_path / "Mail2")).is_new
+        draft_account(path, AccountOptions(maildir=tmp_path / second))
+    assert draft_account(path, AccountOptions(maildir=tmp_path / "Mail2")).is_new
 
 
 @pytest.mark.parametrize(("share", "should_ask"), [(0.03, True), (0.9, False)])

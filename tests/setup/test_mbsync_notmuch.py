@@ -1,4 +1,4 @@
-"""The recipe of docs/running.md, as it stands there."""
+"""The signature of docs/running.md, as it stands there."""
 
 import os
 import re

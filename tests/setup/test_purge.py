@@ -4,10 +4,10 @@ import sys
 import pytest
 
 from itmd.config.loading import load_config
+from itmd.datadir import AccountDir
 from itmd.locks import locked
 from itmd.setup import service
 from itmd.store import backup
-from itmd.web.address import lock_of
 from tests.support.mail_clients import MaildirUser
 from tests.support.servers import wait_until
 
@@ -25,7 +25,7 @@ def test_all_that_a_killed_daemon_left_goes_and_nothing_else(world, data_dir):
     world.config_path.write_text(world.config_path.read_text().replace('"data"', f'"{data_dir}"'))
     before, account = everything(world.home), world.home / data_dir / "accounts/home"
     world.run()
-    backup.restore(account / "store.sqlite", 0)
+    backup.restore(AccountDir(account), 0)
     with subprocess.Popen([sys.executable, "-m", "itmd", "--config", world.config_path, "run"]) as daemon:
         try:
             wait_until((account / "store.sqlite-wal").exists, "a pass")
@@ -51,7 +51,7 @@ def test_it_needs_a_yes(world, request):
 
 def test_it_is_refused_beside_a_pass_or_the_page(world):
     world.run()
-    lock = lock_of(load_config(world.config_path))
+    lock = load_config(world.config_path).paths.page_lock
     lock.parent.mkdir()
     with locked(lock):
         assert "serving its page" in world.itmd("purge", "--yes", status=1).output

@@ -71,7 +71,7 @@ def test_a_store_from_a_newer_version_is_refused_untouched(filer):
 @pytest.mark.parametrize("how", ["overwritten", "truncated", "from another version"])
 def test_a_bad_model_file_is_rebuilt(filer, how):
     (path,) = store_of(filer).parent.glob("model-*.npz")
-    snapshots.save(path, "another recipe", {}) if how == "from another version" else damage(path, how)
+    snapshots.save(path, "another signature", {}) if how == "from another version" else damage(path, how)
     bad, raw = path.read_bytes(), filer.deliver("Travel")
     filer.run()
     assert filer.where(raw) == "Travel"

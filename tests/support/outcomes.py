@@ -2,7 +2,6 @@
 
 from itmd.model.data import STAYS, Basis
 from itmd.sorting.models import current_model
-from itmd.store import folders
 
 
 def verdict(world, raw):
@@ -18,11 +17,11 @@ def verdict(world, raw):
     return None
 
 
-def lessons(world, raw):
+def labels(world, raw):
     """What the model learns from it: the `Basis` by folder name, "stays" among them."""
     message = world.id_of(raw)
     with world.account() as account:
-        names = {folder.id: folder.name for folder in folders.every(account.store).values()} | {STAYS: "stays"}
-        taught = current_model(account, "").material.lessons
+        names = {folder.id: folder.name for folder in account.folders.by_id.values()} | {STAYS: "stays"}
+        taught = current_model(account, "").training_data.labels
     rows = zip(taught.message, taught.folder, taught.basis, strict=True)
     return {names[folder]: Basis(basis) for known, folder, basis in rows if known == message}

@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from itmd.model.data import NO_FOLDER, STAYS, Basis, Lessons, Material, Outcomes, Pool, Predictions, Purpose
-from itmd.model.gate.features import Clue
+from itmd.model.data import NO_FOLDER, STAYS, Basis, Labels, Outcomes, Pool, Predictions, Purpose, TrainingData
+from itmd.model.gate.features import GateFeature
 from itmd.terms import Documents, Field, pack
 
 
@@ -51,12 +51,14 @@ class Topics:
     def read(self, ids):
         return Documents.unpack([self.packed[message] for message in ids])
 
-    def material(self):
+    def training_data(self):
         rows = np.array([(*pair, basis) for pair, basis in sorted(self.labels.items())], np.int64).reshape(-1, 3)
-        lessons = Lessons(*rows.T, rows[:, 0] * 1.0)
-        pool = np.setdiff1d(np.arange(len(self.packed)), lessons.firm().message)
+        labels = Labels(*rows.T, rows[:, 0] * 1.0)
+        pool = np.setdiff1d(np.arange(len(self.packed)), labels.strong().message)
         filed_in = np.array([self.filed_in.get(message, NO_FOLDER) for message in pool], np.int64)
-        return Material(lessons, Pool(pool, pool * 1.0, np.ones(len(pool), bool), filed_in), self.read, self.keywords)
+        return TrainingData(
+            labels, Pool(pool, pool * 1.0, np.ones(len(pool), bool), filed_in), self.read, self.keywords
+        )
 
     def outcomes(self, ids, made):
         known = {message: (folder, basis) for (message, folder), basis in self.labels.items()}
@@ -67,10 +69,10 @@ class Topics:
 def guesses(odds, folder=1):
     """Predictions whose evidence is as strong as these log-odds."""
     odds = np.asarray(odds, float)
-    evidence = np.zeros((len(odds), len(Clue)), np.float32)
-    evidence[:, Clue.ODDS] = odds
-    evidence[:, Clue.NEIGHBOURS_SAME] = np.clip(odds / 8, 0, 1)
-    evidence[:, Clue.SUPPORT] = np.clip(odds / 6, 0, 2)
+    evidence = np.zeros((len(odds), len(GateFeature)), np.float32)
+    evidence[:, GateFeature.ODDS] = odds
+    evidence[:, GateFeature.NEIGHBOURS_SAME] = np.clip(odds / 8, 0, 1)
+    evidence[:, GateFeature.SUPPORT] = np.clip(odds / 6, 0, 2)
     return Predictions(np.broadcast_to(folder, len(odds))[:, None], np.ones((len(odds), 1)), evidence)
 
 

@@ -11,7 +11,7 @@ from itmd.config.loading import load_config
 from itmd.message.identity import identity_of
 from itmd.sorting.account import Account
 from itmd.sorting.passes import run_pass
-from itmd.store import folders, messages, states
+from itmd.store import messages, states
 from tests.support.invented import Writer
 
 ME = "me@example.org"
@@ -120,6 +120,6 @@ class World:
         """What the message teaches: the `Basis` by folder name."""
         message = self.id_of(raw)
         with self.account() as account:
-            every = folders.every(account.store)
+            every = account.folders.by_id
             state = states.load(account.store, [message])[message]
             return {every[folder].name: basis for folder, basis in state.labels.items()}

@@ -14,7 +14,7 @@ class Site:
     def __init__(self, world, read_only=False):
         config, self.woken = load_config(world.config_path), []
         wakers = {name: lambda name=name: self.woken.append(name) for name in config.accounts}
-        self.desk = page_state.Desk(config, wakers, read_only)
+        self.desk = page_state.PageState(config, wakers, read_only)
         self.client = Client(guarded(create_app(self.desk), "secret"))
 
     def request(self, path, status=200, **options):

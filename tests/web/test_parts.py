@@ -12,7 +12,7 @@ from itmd.sorting.asking.questions import Suggestion, ask
 from itmd.sorting.filing.backlog import forecast
 from itmd.sorting.reports.message import Lens, Marks
 from itmd.sorting.reports.trends import MOST_POINTS, over_answers, over_time
-from itmd.web.background import Lane, Result
+from itmd.web.background import BackgroundCache, Result
 from itmd.web.charts import chart
 from itmd.web.wording import path, sentence
 
@@ -50,7 +50,7 @@ def test_series_count_every_event_once_and_fit_their_chart(seed):
 
 
 def test_a_lane_gives_the_earlier_result_until_the_new_one_is_there():
-    lane, gate = Lane(kept=2), threading.Event()
+    lane, gate = BackgroundCache(kept=2), threading.Event()
     assert lane.get("key", 1, lambda: "old", 60) == Result("old", True)
     assert lane.get("key", 1, lambda: "not run", 60) == Result("old", True)
     assert lane.get("key", 2, lambda: gate.wait() and "new", 0) == Result("old", False)

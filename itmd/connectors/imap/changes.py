@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass
 from itmd.connectors.base import Changes, Flag
 from itmd.connectors.imap import uids
 from itmd.connectors.imap.listing import status_of
-from itmd.connectors.imap.session import Session, Status, quoted
+from itmd.connectors.imap.session import FolderStatus, Session, quoted
 
 ARCHIVE_SAMPLE = 2000
 _ARCHIVED = "has:nouserlabels -in:inbox -in:sent -in:drafts -in:chats -in:snoozed -in:scheduled newer_than:1y"
@@ -16,7 +16,7 @@ _ARCHIVED = "has:nouserlabels -in:inbox -in:sent -in:drafts -in:chats -in:snooze
 
 @dataclass(frozen=True)
 class Cursor:
-    status: Status
+    status: FolderStatus
     contents: str  # with CONDSTORE the UIDs reported so far, without it a digest of the flags
 
     def __str__(self) -> str:
@@ -28,10 +28,10 @@ class Cursor:
         *numbers, contents = (text or "").split(" ")
         if len(numbers) != 4 or not all(map(str.isdecimal, numbers)):
             return None
-        return cls(Status(*map(int, numbers)), contents)
+        return cls(FolderStatus(*map(int, numbers)), contents)
 
 
-def is_unchanged(session: Session, path: str, old: Cursor | None, listed: Status | None) -> bool:
+def is_unchanged(session: Session, path: str, old: Cursor | None, listed: FolderStatus | None) -> bool:
     """Tell without opening the folder. Only a mod-sequence shows every change of flags (RFC 7162 §3.1.7)."""
     if not old or not old.status.modseq or not session.offers("CONDSTORE"):
         return False
@@ -64,7 +64,7 @@ def archive_changes(session: Session, path: str, old: Cursor | None) -> Changes 
     return None if cursor == old else _complete(flags, cursor)
 
 
-def _since(session: Session, old: Cursor, status: Status) -> Changes:
+def _since(session: Session, old: Cursor, status: FolderStatus) -> Changes:
     changed = session.list_flags("1:*", f"(CHANGEDSINCE {old.status.modseq})")  # RFC 7162 §3.1.4.1
     reported = {*uids.unpack(old.contents), *changed}
     gone: set[int] = set()
@@ -80,7 +80,7 @@ def _since(session: Session, old: Cursor, status: Status) -> Changes:
     )
 
 
-def _all_flags(session: Session, status: Status) -> dict[int, Flag]:
+def _all_flags(session: Session, status: FolderStatus) -> dict[int, Flag]:
     if not status.messages:  # some servers refuse `1:*` in an empty folder
         return {}
     flags = session.list_flags("1:*")
@@ -94,7 +94,7 @@ def _complete(flags: dict[int, Flag], cursor: Cursor) -> Changes:
     return Changes(keyed, str(cursor), complete=True)
 
 
-def _flag_digest(session: Session, status: Status) -> str:
+def _flag_digest(session: Session, status: FolderStatus) -> str:
     """Searches answer with a few numbers, where fetching the flags takes a line for each message."""
     if not status.messages:
         return ""

@@ -11,7 +11,7 @@ from typing import Any
 from imapclient import imap_utf7
 from imapclient.response_parser import parse_response
 
-from itmd.connectors.imap.session import Answers, Session, Status, quoted
+from itmd.connectors.imap.session import Answers, FolderStatus, Session, quoted
 from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
 
@@ -35,7 +35,7 @@ _EXCHANGE_NOT_MAIL = ("Calendar", "Contacts", "Tasks", "Journal")
 
 
 @dataclass(frozen=True)
-class Folder:
+class ListedFolder:
     path: str
     role: Role | None
     is_all_mail: bool  # Gmail's, which holds every message whatever its labels
@@ -43,10 +43,10 @@ class Folder:
 
 @dataclass(frozen=True)
 class Listing:
-    folders: dict[str, Folder]
+    folders: dict[str, ListedFolder]
     prefix: str
     separator: str  # empty where the server has no levels
-    statuses: dict[str, Status]  # by path, where the server sent them along
+    statuses: dict[str, FolderStatus]  # by path, where the server sent them along
 
     def path_for_new(self, name: str) -> str:
         levels = name.split("/")
@@ -61,7 +61,7 @@ def list_folders(session: Session) -> Listing:
     prefix, foreign = _namespaces(session)
     answers = _list(session)
     rows = list(_responses(answers, "LIST"))
-    folders = {INBOX: Folder(INBOX, Role.INBOX, False)}
+    folders = {INBOX: ListedFolder(INBOX, Role.INBOX, False)}
     separators = {}
     for raw_attributes, raw_separator, raw_path, *_ in rows:
         attributes = {text_of(attribute).lower() for attribute in raw_attributes}
@@ -78,7 +78,7 @@ def list_folders(session: Session) -> Listing:
             role = Role.ARCHIVE
         elif (path + separator).startswith(foreign) or (exchange and name.partition("/")[0] in _EXCHANGE_NOT_MAIL):
             role = Role.IGNORE
-        folders[name] = Folder(path, role, is_all_mail)
+        folders[name] = ListedFolder(path, role, is_all_mail)
     if not rows:
         raise ConnectorError("The server listed no folder, not even the inbox. Try again later.")
     statuses = _statuses(answers)
@@ -87,7 +87,7 @@ def list_folders(session: Session) -> Listing:
     return Listing(folders, prefix, separators.get(INBOX, text_of(rows[0][1] or b"")), statuses)
 
 
-def status_of(session: Session, path: str) -> Status | None:
+def status_of(session: Session, path: str) -> FolderStatus | None:
     return _statuses(session.run("STATUS", quoted(path), STATUS_ITEMS)).get(path)
 
 
@@ -110,11 +110,11 @@ def _namespaces(session: Session) -> tuple[str, tuple[str, ...]]:
     return prefix, tuple(other for other in foreign if not prefix.startswith(other))
 
 
-def _statuses(answers: Answers) -> dict[str, Status]:
+def _statuses(answers: Answers) -> dict[str, FolderStatus]:
     found = {}
     for path, items in _responses(answers, "STATUS"):
         values = {text_of(name).upper(): value for name, value in zip(items[::2], items[1::2], strict=False)}
-        found[text_of(path)] = Status(*(values.get(name, 0) for name in STATUS_ITEMS.strip("()").split()))
+        found[text_of(path)] = FolderStatus(*(values.get(name, 0) for name in STATUS_ITEMS.strip("()").split()))
     return found
 
 

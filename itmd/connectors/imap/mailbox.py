@@ -14,8 +14,8 @@ from itmd.connectors.base import Changes, Fetched, Flag, Mailbox
 from itmd.connectors.imap import idle, uids
 from itmd.connectors.imap.changes import Cursor, archive_changes, folder_changes, is_unchanged
 from itmd.connectors.imap.download import download, whole
-from itmd.connectors.imap.listing import Folder, Listing, list_folders, text_of
-from itmd.connectors.imap.session import Answers, Session, Status, quoted
+from itmd.connectors.imap.listing import ListedFolder, Listing, list_folders, text_of
+from itmd.connectors.imap.session import Answers, FolderStatus, Session, quoted
 from itmd.errors import ConfigError, ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
 
@@ -126,14 +126,14 @@ class ImapMailbox(Mailbox):
         self._listing, self._listed_at = listing, time.monotonic()
         return listing
 
-    def _find(self, name: str) -> Folder:
+    def _find(self, name: str) -> ListedFolder:
         self._session.ready()
         listing = self._listing if self._listing and name in self._listing.folders else self._list()
         if name not in listing.folders:
             raise RefusedError(f"{self._settings.host} has no folder {name}. Create it, or choose another.")
         return listing.folders[name]
 
-    def _delete_on_gmail(self, source: Folder, batch: Sequence[int]) -> None:
+    def _delete_on_gmail(self, source: ListedFolder, batch: Sequence[int]) -> None:
         """Expunging only takes a label off, and the Trash takes all of them, so it gets only what has no other."""
         folders = (self._listing or self._list()).folders.values()
         trash = next((folder for folder in folders if folder.role is Role.TRASH), None)
@@ -147,7 +147,7 @@ class ImapMailbox(Mailbox):
             elif is_only_here:
                 self._remove([uid])
 
-    def _take_status(self, folder: Folder) -> Status | None:
+    def _take_status(self, folder: ListedFolder) -> FolderStatus | None:
         if self._listing and time.monotonic() - self._listed_at < STATUS_SECONDS:
             return self._listing.statuses.pop(folder.path, None)
         return None
@@ -156,20 +156,20 @@ class ImapMailbox(Mailbox):
         if self._listing:
             self._listing.statuses.clear()
 
-    def _open_to_change(self, folder: Folder) -> int:
+    def _open_to_change(self, folder: ListedFolder) -> int:
         self._forget_statuses()
         return self._session.select(folder.path, writable=True).validity
 
     def _alive(self, wanted: Sequence[int]) -> list[int]:
         return [uid for uid, flags in self._session.flags(wanted).items() if Flag.DELETED not in flags]
 
-    def _check_route(self, source: Folder, destination: Folder) -> None:
+    def _check_route(self, source: ListedFolder, destination: ListedFolder) -> None:
         if source.path == destination.path:
             raise RefusedError("A message can't be moved to the folder that it is in. Choose another.")
         if self._is_gmail() and destination.role in (Role.TRASH, Role.JUNK):
             raise RefusedError("On Gmail this would strip the message of all its labels. Do it in your mail client.")
 
-    def _transfer(self, source: Folder, batch: Sequence[int], destination: Folder) -> dict[int, str | None]:
+    def _transfer(self, source: ListedFolder, batch: Sequence[int], destination: ListedFolder) -> dict[int, str | None]:
         """Move messages out of the selected folder, and return their new keys."""
         if not batch:
             return {}

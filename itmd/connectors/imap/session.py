@@ -36,7 +36,7 @@ _FLAG_NAMES = {rb"\seen": Flag.SEEN, rb"\flagged": Flag.FLAGGED, rb"\deleted": F
 
 
 @dataclass(frozen=True)
-class Status:
+class FolderStatus:
     """A number is 0 where the server does not give it."""
 
     validity: int
@@ -49,7 +49,7 @@ class Status:
 class Selection:
     path: str
     writable: bool
-    status: Status
+    status: FolderStatus
 
 
 class Session:
@@ -108,7 +108,7 @@ class Session:
         answers: Answers = imap.untagged_responses
         return answers
 
-    def select(self, path: str, *, writable: bool = False) -> Status:
+    def select(self, path: str, *, writable: bool = False) -> FolderStatus:
         """Open a folder afresh. EXAMINE changes nothing, not even \\Recent (§6.3.2)."""
         imap = self.ready()._imap
         self.selection = None
@@ -120,7 +120,9 @@ class Session:
             raise RefusedError(f"{self._settings.host} lets no message leave {quote(path)}. Check your rights there.")
         if "EXISTS" not in answers:
             raise RefusedError(f"{self._settings.host} did not say what {quote(path)} holds. Try again later.")
-        status = Status(*(int(answers.get(n, [0])[-1]) for n in ("UIDVALIDITY", "EXISTS", "UIDNEXT", "HIGHESTMODSEQ")))
+        status = FolderStatus(
+            *(int(answers.get(n, [0])[-1]) for n in ("UIDVALIDITY", "EXISTS", "UIDNEXT", "HIGHESTMODSEQ"))
+        )
         self.selection = Selection(path, writable, status)
         return status
 

@@ -13,7 +13,7 @@ from itmd.config.schema import NntpFeed
 from itmd.connectors.base import Batch, Feed, Item
 from itmd.connectors.failures import quote
 from itmd.connectors.nntp.marks import Mark, unread
-from itmd.connectors.nntp.reader import Entry, Reader
+from itmd.connectors.nntp.reader import OverviewLine, Reader
 from itmd.errors import ConnectorError
 from itmd.text import counted
 
@@ -77,7 +77,7 @@ class NewsSource(Feed):
         matching = [pattern for pattern in self._patterns if fnmatchcase(group, pattern.removeprefix("!"))]
         return bool(matching) and not matching[-1].startswith("!")
 
-    def _download(self, group: str, entries: list[Entry]) -> list[Item]:
+    def _download(self, group: str, entries: list[OverviewLine]) -> list[Item]:
         found, too_large = self._reader.articles(entries)
         for entry in too_large:
             log.warning("%s: left out %s of %s, which is too large", self._name, quote(entry.message_id), group)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from itmd.connectors.nntp.reader import Entry, Reader
+from itmd.connectors.nntp.reader import OverviewLine, Reader
 
 WINDOW = 500  # numbers in one request for the overview
 MAX_SEARCH = 20_000  # entries looked through for a mark that has moved
@@ -21,7 +21,7 @@ class Mark(NamedTuple):
     message_id: str
 
 
-def unread(reader: Reader, group: str, mark: Mark | None, first_pull: int) -> Iterator[Entry]:
+def unread(reader: Reader, group: str, mark: Mark | None, first_pull: int) -> Iterator[OverviewLine]:
     """Oldest first. After a renumbering, some may have been read before."""
     numbers = reader.enter(group)
     if not numbers:
@@ -47,7 +47,7 @@ def _start(reader: Reader, numbers: range, mark: Mark | None, first_pull: int) -
     return mark.number + 1 if has_expired else bound
 
 
-def _windows(reader: Reader, numbers: range) -> Iterator[list[Entry]]:
+def _windows(reader: Reader, numbers: range) -> Iterator[list[OverviewLine]]:
     """The overview, piece by piece in the direction of `numbers`. Pieces grow to get across a gap."""
     size = WINDOW
     while numbers:

@@ -27,7 +27,7 @@ _ABSENT = ("411", "420", "423", "430")  # no such group, range or article
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class OverviewLine:
     """A line of a group's overview."""
 
     number: int
@@ -62,14 +62,14 @@ class Reader:
             return range(first, last + 1) if count else range(0)
         return range(0)
 
-    def overview(self, numbers: range) -> list[Entry]:
+    def overview(self, numbers: range) -> list[OverviewLine]:
         with self._talking() as server:
             rows = server.over((numbers[0], numbers[-1]))[1]  # §8.3
             entries = [_entry(number, fields) for number, fields in rows if number in numbers]
             return sorted((entry for entry in entries if entry.message_id), key=lambda entry: entry.number)
         return []
 
-    def articles(self, entries: Sequence[Entry]) -> tuple[dict[Entry, bytes], list[Entry]]:
+    def articles(self, entries: Sequence[OverviewLine]) -> tuple[dict[OverviewLine, bytes], list[OverviewLine]]:
         """Those that have not been cancelled or expired, and apart from them those that are too large."""
         found = {}
         too_large = [entry for entry in entries if entry.size > MAX_ARTICLE_BYTES]
@@ -171,7 +171,7 @@ def _next_article(server: nntplib.NNTP) -> bytes | None:
     return buffer.getvalue().replace(b"\r\n", b"\n").replace(b"\0", b"")  # IMAP takes no NUL
 
 
-def _entry(number: int, fields: dict[str, str]) -> Entry:
+def _entry(number: int, fields: dict[str, str]) -> OverviewLine:
     size = fields.get(":bytes", "").strip()
     message_id = fields.get("message-id", "").strip().encode("ascii", "backslashreplace").decode()
-    return Entry(number, message_id, int(size) if size.isdecimal() else 0)
+    return OverviewLine(number, message_id, int(size) if size.isdecimal() else 0)

@@ -11,7 +11,7 @@ from itmd.connectors.base import Flag
 from itmd.errors import ItmdError
 from itmd.sorting.account import Account
 from itmd.sorting.asking.questions import Question, ask
-from itmd.sorting.reports.status import Outlook, outlook_of
+from itmd.sorting.reports.status import GateSummary, gate_summary_of
 from itmd.store import digests, folders, messages, sources
 from itmd.store.digests import Asked, Digest, Option
 from itmd.store.folders import OWN_TREE
@@ -28,7 +28,7 @@ class Contents:
     unread: list[tuple[str, Summary]]
     taught: list[tuple[str, int]]
     failing: list[Health]
-    outlook: Outlook | None
+    outlook: GateSummary | None
     questions: list[Question]
 
     @property
@@ -51,14 +51,14 @@ def gather(account: Account) -> Contents:
         unread=_unread(account, unread_since),
         taught=digests.taught_since(store, since),
         failing=[health for health in _healths(account) if health.failing_since],
-        outlook=outlook_of(account, OWN_TREE),
+        outlook=gate_summary_of(account, OWN_TREE),
         questions=ask(account, account.config.digest.questions),
     )
 
 
 def record_of(account: Account, contents: Contents, token: str) -> Digest:
     """What is needed to understand a reply, also after a suggested folder is renamed."""
-    ids = {name: folder.id for name, folder in folders.present(account.store).items()}
+    ids = {name: folder.id for name, folder in account.folders.by_name.items()}
     asked = [
         Asked(
             question.message.id,
@@ -72,7 +72,7 @@ def record_of(account: Account, contents: Contents, token: str) -> Digest:
 
 
 def _is_unread(account: Account, digest: Digest) -> bool:
-    found = digests.lookalikes(account.store, folders.inboxes(account.store)[OWN_TREE].id)
+    found = digests.lookalikes(account.store, account.folders.inboxes[OWN_TREE].id)
     return any(letter.token == digest.token and not flags & Flag.SEEN for _, flags, letter in found)
 
 
@@ -90,5 +90,5 @@ def _healths(account: Account) -> Iterator[Health]:
     for name in config.accounts:
         if name != account.name:
             with suppress(ItmdError, sqlite3.Error), Account(config, name) as other:
-                if other.store_path.exists():  # told without the error, which can name that account's folders
+                if other.paths.store.exists():  # told without the error, which can name that account's folders
                     yield Health(name, failing_since=sources.health(other.store, name).failing_since)

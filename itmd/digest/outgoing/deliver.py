@@ -17,7 +17,7 @@ from itmd.message import marks
 from itmd.message.parse import parse
 from itmd.sorting.account import Account
 from itmd.sorting.sync.mirror import mirror
-from itmd.store import digests, folders, messages
+from itmd.store import digests, messages
 from itmd.store.digests import Digest, Fate, Letter
 from itmd.store.folders import OWN_TREE
 
@@ -70,7 +70,7 @@ def deliver(account: Account, route: Route, mail: EmailMessage, plain: str, abou
     digests.mark_sent(store, letter)
 
 
-def settle(account: Account) -> None:
+def reconcile(account: Account) -> None:
     """Needs the lock. An append that was cut short has happened if the mailbox holds its message."""
     store = account.store
     if unfinished := digests.unfinished_appends(store):
@@ -81,7 +81,7 @@ def settle(account: Account) -> None:
 
 def clear_older(account: Account, token: str) -> None:
     """Needs the lock. Only from the inbox, and only what reads word for word like a letter in the store."""
-    inbox = folders.inboxes(account.store)[OWN_TREE]
+    inbox = account.folders.inboxes[OWN_TREE]
     older = [(key, letter) for key, _, letter in digests.lookalikes(account.store, inbox.id) if letter.token != token]
     fetched = {found.key: found.raw for found in account.mailbox.fetch(INBOX, list(dict(older)))} if older else {}
     if own := [key for key, letter in older if key in fetched and _is_copy(fetched[key], letter)]:

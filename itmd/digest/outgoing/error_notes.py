@@ -9,7 +9,7 @@ from itmd.digest.outgoing.deliver import deliver, new_letter
 from itmd.sorting.account import Account
 from itmd.store import digests, journal
 from itmd.store.digests import Reply
-from itmd.store.journal import Step
+from itmd.store.journal import MoveState
 from itmd.text import printable
 
 MAX_NOTES = 5  # about one digest, so that nothing that answers them can keep a loop going
@@ -39,7 +39,7 @@ def _refusals(account: Account, reply: Reply) -> list[str]:
     return [
         f"Question {numbers[move.message]}: The message was not moved: {move.reason.rstrip('.')}."
         for move in journal.of_run(account.store, reply.run)
-        if move.state == Step.DROPPED
+        if move.state == MoveState.DROPPED
         and not move.undone
         and (digests.last_answered(account.store, move.message) or 0) < reply.written
     ]

@@ -7,17 +7,16 @@ from collections import defaultdict
 from contextlib import suppress
 
 from itmd.digest.replies.grammar import ACCEPT, KEEP, NEW, QUOTES, SKIP, bare, letter_of, without_courtesy
-from itmd.digest.replies.names import FolderNames
 from itmd.digest.replies.parse import Interpreter, cited
 from itmd.digest.replies.unquote import Words
 from itmd.errors import InputError
 from itmd.folders import INBOX, fold
 from itmd.sorting.account import Account
 from itmd.sorting.asking.answers import Answering, skip
-from itmd.sorting.folder_tree import UnknownFolderError, find_folder
-from itmd.sorting.moves.request import expected_places, request_move, withdraw
+from itmd.sorting.folder_tree import UnknownFolderError
+from itmd.sorting.moves.request import expected_folders, request_move, withdraw
 from itmd.sorting.moves.undo import forget_answer
-from itmd.store import digests, folders, journal
+from itmd.store import digests, journal
 from itmd.store.digests import Asked, Digest
 from itmd.text import counted, shorten
 
@@ -29,7 +28,7 @@ class Reading:
 
     def __init__(self, account: Account, digest: Digest, words: Words, takes_ok: bool) -> None:
         self._account, self._digest = account, digest
-        self._names = FolderNames(folders.present(account.store))
+        self._names = account.folders
         self._interpreter = Interpreter(self._names, len(digest.asked))
         self.meaning = self._interpreter.meaning_of(words, takes_ok)
 
@@ -79,13 +78,13 @@ class Reading:
     def _last_place(self, question: Asked) -> int:
         """Where it was when asked about, or where itmd has put it since."""
         moves = journal.of_message(self._account.store, question.message)
-        begun = [move for move in moves if move.state != journal.Step.REQUESTED]
+        begun = [move for move in moves if move.state != journal.MoveState.REQUESTED]
         targets = [move.target for move in begun if move.finished is None or move.finished > self._digest.created]
         return [question.place, *targets][-1]
 
     def _was_dealt_with(self, question: Asked) -> bool:
         """Whether the user has moved or deleted it since."""
-        is_there = expected_places(self._account, question.message)[self._last_place(question)]
+        is_there = expected_folders(self._account, question.message)[self._last_place(question)]
         return not is_there or digests.placed_by_hand_since(self._account.store, question.message, self._digest.created)
 
     def _folder_for(self, question: Asked, choice: str) -> tuple[str, bool]:
@@ -128,7 +127,7 @@ class Reading:
         if bare(name) in ("", "NAME"):
             raise InputError('Write the name of the new folder after "new".')
         try:
-            find_folder(self._account, typed, question.tree)
+            self._account.folders.find(typed, question.tree)
         except UnknownFolderError as error:
             # "New Yrok" may be a slip for the folder New York, rather than a wish for a folder Yrok.
             is_near = any(fold(near).rpartition("/")[2].startswith("new ") for near in error.choices[:1])
@@ -141,7 +140,7 @@ class Reading:
         return without_courtesy(name) != name or any(map(self._interpreter.is_an_answer_line, ends))
 
     def _name_of(self, folder: int) -> str:
-        found = folders.every(self._account.store).get(folder)
+        found = self._account.folders.by_id.get(folder)
         if found is None or found.gone:
             raise InputError("That folder has been deleted since. Name another.")
         return found.name

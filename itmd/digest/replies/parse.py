@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 
 from itmd.digest.replies.grammar import ACCEPT, NEW, Statement, bare, is_plain_choice, statements_in
-from itmd.digest.replies.names import FolderNames
 from itmd.digest.replies.unquote import Passage, Words
+from itmd.sorting.folder_tree import FolderTree
 from itmd.text import shorten
 
 MAX_STATEMENTS = 200
@@ -35,7 +35,7 @@ class Meaning:
 class Interpreter:
     """For the replies to a digest with so many questions."""
 
-    def __init__(self, names: FolderNames, questions: int) -> None:
+    def __init__(self, names: FolderTree, questions: int) -> None:
         self._names, self._questions = names, questions
 
     def meaning_of(self, words: Words, takes_ok: bool) -> Meaning:

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itmd.model.data import Floats, Ids, Lessons, Rule
+from itmd.model.data import BoostingRound, Floats, Ids, Labels
 from itmd.model.experts.adaboost import BoosTexter
 from itmd.model.features.vectors import Vectors, distinct, find, term_of
 
-MAX_LESSONS = 12_000
-MAX_CELLS = 1_000_000  # lessons times folders; each round visits them all
+MAX_LABELS = 12_000
+MAX_CELLS = 1_000_000  # labels times folders; each round visits them all
 
 
 def capacity(folders: int) -> int:
-    """How many lessons it can be trained on."""
-    return min(MAX_LESSONS, MAX_CELLS // max(1, folders))
+    """How many labels it can be trained on."""
+    return min(MAX_LABELS, MAX_CELLS // max(1, folders))
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,16 @@ class Booster:
     features: Ids  # ascending; the rules' words are places in this
     folders: Ids
     rules: BoosTexter
-    known: Ids  # ascending: the pairs of all firm lessons at the time of training
+    known: Ids  # ascending: the pairs of all strong labels at the time of training
 
     @classmethod
-    def train(cls, lessons: Lessons, vectors: Vectors, rounds: int, known: Ids) -> Booster:
-        _, first, message = np.unique(lessons.message, return_index=True, return_inverse=True)
-        folders, folder = np.unique(lessons.folder, return_inverse=True)
-        labels = np.zeros((len(first), len(folders)), np.bool_)
-        labels[message, folder] = True
+    def train(cls, labels: Labels, vectors: Vectors, rounds: int, known: Ids) -> Booster:
+        _, first, message = np.unique(labels.message, return_index=True, return_inverse=True)
+        folders, folder = np.unique(labels.folder, return_inverse=True)
+        membership = np.zeros((len(first), len(folders)), np.bool_)
+        membership[message, folder] = True
         shared = vectors.take(first).compact(least_usage=2)
-        trained = BoosTexter.train(shared.matrix, labels, rounds)
+        trained = BoosTexter.train(shared.matrix, membership, rounds)
         chosen = shared.features[trained.words]
         features = distinct(chosen)
         rules = BoosTexter(np.searchsorted(features, chosen), trained.absent, trained.present)
@@ -47,18 +47,18 @@ class Booster:
         scores[:, found] = votes[:, places[found]]
         return scores
 
-    def pulls(self, features: Ids, folders: Ids) -> Floats:
+    def contributions(self, features: Ids, folders: Ids) -> Floats:
         """Folders by features: what each adds by being present."""
-        pulls = np.zeros((len(features), len(self.folders)))
+        contributions = np.zeros((len(features), len(self.folders)))
         places, found = find(self.features[self.rules.words], features)
-        np.add.at(pulls, places[found], (self.rules.present - self.rules.absent)[found])
-        return np.asarray((folders[:, None] == self.folders) @ pulls.T)
+        np.add.at(contributions, places[found], (self.rules.present - self.rules.absent)[found])
+        return np.asarray((folders[:, None] == self.folders) @ contributions.T)
 
-    def listed(self, folders: Ids) -> list[Rule]:
+    def listed(self, folders: Ids) -> list[BoostingRound]:
         """The rules in the order of their rounds, for those of their folders that are still among `folders`."""
         kept = np.isin(self.folders, folders)
         terms = term_of(self.features[self.rules.words]).tolist()
         return [
-            Rule(term, self.folders[kept], present[kept], absent[kept])
+            BoostingRound(term, self.folders[kept], present[kept], absent[kept])
             for term, present, absent in zip(terms, self.rules.present, self.rules.absent, strict=True)
         ]

@@ -17,19 +17,19 @@ from itmd.model.features.vectors import NO_VECTORS, Vectors, distinct, find, row
 FLAT_SMOOTHING = 1e-4
 BACKGROUND_SMOOTHING = 0.3
 DENSE_CELLS = 2_000_000  # features times folders that are spelled out at once
-_ROUNDING = 1e-6  # what is left of a count when its lesson is taken back
+_ROUNDING = 1e-6  # what is left of a count when its label is taken back
 
 
 @dataclass(frozen=True)
-class Tally:
-    """The weighted sum of each folder's vectors. Tallies add up, and a negative weight takes a lesson back."""
+class ClassCounts:
+    """The weighted sum of each folder's vectors. Tallies add up, and a negative weight takes a label back."""
 
     folders: Ids  # ascending
     sums: Vectors
     mass: Floats  # the total of each row
 
     @classmethod
-    def of(cls, vectors: Vectors, folders: Ids, weights: Floats | float = 1) -> Tally:
+    def of(cls, vectors: Vectors, folders: Ids, weights: Floats | float = 1) -> ClassCounts:
         present, rows = np.unique(folders, return_inverse=True)
         entries = np.broadcast_to(weights, len(rows)).astype(np.float32)
         places = np.array([rows, np.arange(len(rows))], np.int32)
@@ -37,7 +37,7 @@ class Tally:
         return cls(present, Vectors(vectors.features, sums), sums.sum(axis=1, dtype=np.float64))
 
     @classmethod
-    def merge(cls, tallies: Sequence[Tally]) -> Tally:
+    def merge(cls, tallies: Sequence[ClassCounts]) -> ClassCounts:
         return cls.of(stack([tally.sums for tally in tallies]), np.concatenate([tally.folders for tally in tallies]))
 
     def spread(self, folders: Ids) -> sparse.csr_array:
@@ -48,7 +48,7 @@ class Tally:
         return sparse.csr_array((entries, tuple(cells)), (len(folders), len(found)))
 
 
-NO_TALLY = Tally(np.empty(0, np.int64), NO_VECTORS, np.empty(0))
+NO_COUNTS = ClassCounts(np.empty(0, np.int64), NO_VECTORS, np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class NaiveBayes:
     """Adds its tallies up only for the features that it is asked about, so a big one is never copied."""
 
     folders: Ids
-    tallies: tuple[Tally, ...]
+    tallies: tuple[ClassCounts, ...]
 
     def counts(self, features: Ids) -> sparse.csr_array:
         """Folders by features."""

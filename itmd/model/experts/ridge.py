@@ -10,16 +10,16 @@ from itmd.model.features.vectors import Vectors
 
 PENALTY = 0.3
 LASTING_SHARE = 0.35  # of a likeness, the part that never fades
-FADING_LESSONS = 700  # the rest falls to 1/e over this many lessons
+FADING_LABELS = 700  # the rest falls to 1/e over this many labels
 
 
 def fading(distance: Ids) -> Singles:
-    faded = np.exp(distance.astype(np.float32) / -FADING_LESSONS)
+    faded = np.exp(distance.astype(np.float32) / -FADING_LABELS)
     return np.asarray(LASTING_SHARE + (1 - LASTING_SHARE) * faded, np.float32)
 
 
 class Ridge:
-    """The factorised kernel of some lessons. It serves any leading part of them too, which makes a replay cheap."""
+    """The factorised kernel of some labels. It serves any leading part of them too, which makes a replay cheap."""
 
     def __init__(self, vectors: Vectors, age: Ids) -> None:
         from scipy.linalg import cholesky  # slow to import, and predicting can do without
@@ -35,7 +35,7 @@ class Ridge:
         self._factor = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
 
     def coefficients(self, folder: Ids, age: Ids, folders: Ids) -> Singles:
-        """Lessons by folders, from the first `len(folder)` lessons. Times a new message's products, its scores."""
+        """Labels by folders, from the first `len(folder)` labels. Times a new message's products, its scores."""
         from scipy.linalg import solve_triangular
 
         targets = np.zeros((len(self._factor), len(folders)), np.float32)

@@ -18,7 +18,7 @@ class Block(IntEnum):
     SUBJECT = 1
     SENDER = 2
     RECIPIENT = 3
-    TOPIC = 4
+    WHOLE_SUBJECT = 4
     LIST = 5
     THREAD = 6
 
@@ -28,7 +28,9 @@ BLOCK_WEIGHTS = np.array([1.0, 0.4, 0.4, 0.4, 0.25, 0.4, 0.3], np.float32)
 _POSITION_BITS = 63 - 32 - BLOCK_BITS
 
 _BLOCK_OF_FIELD = np.zeros(256, np.int64)
-_BLOCK_OF_FIELD[[Field.SENDER, Field.RECIPIENT, Field.TOPIC, Field.LIST, Field.THREAD]] = list(Block)[Block.SENDER :]
+_BLOCK_OF_FIELD[[Field.SENDER, Field.RECIPIENT, Field.WHOLE_SUBJECT, Field.LIST, Field.THREAD]] = list(Block)[
+    Block.SENDER :
+]
 
 
 def term_of(features: Ids) -> Ids:

@@ -11,7 +11,7 @@ import numpy as np
 
 from itmd.model.data import STAYS, Basis, Floats, Ids, Outcomes, Purpose, Singles
 from itmd.model.gate import priors
-from itmd.model.gate.features import Clue
+from itmd.model.gate.features import GateFeature
 from itmd.model.gate.logistic import Cases, Logistic, Prior, sigmoid, with_constant
 
 HALF_LIFE = 2000  # of an outcome's weight, in outcomes
@@ -83,7 +83,7 @@ class Calibration:
         cases = _any(evidence, guess)
         belongs = sigmoid(self.any_folder.log_odds(cases))
         belongs_though_left = np.minimum(belongs, self.neglect.chance(cases)) if self.neglect else 0
-        belongs = np.where(evidence[:, Clue.LEFT], belongs_though_left, belongs)
+        belongs = np.where(evidence[:, GateFeature.LEFT], belongs_though_left, belongs)
         return np.asarray(belongs * sigmoid(self.which_folder.log_odds(_which(evidence, guess))))
 
 

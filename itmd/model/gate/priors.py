@@ -9,27 +9,27 @@ from __future__ import annotations
 import numpy as np
 
 from itmd.model.data import Floats, Singles
-from itmd.model.gate.features import Clue
+from itmd.model.gate.features import GateFeature
 from itmd.model.gate.logistic import Prior, with_constant
 
 # fmt: off
 _TABLE = {
     #                                          this folder   the same, from      any
     #                       typical  spread    of them all   answers and pool    folder
-    Clue.ODDS:             (3,       3,        0.3,          0.13,               0.3),
-    Clue.STAYS_ODDS:       (0,       1,        0,            0,                  -1),
-    Clue.RIDGE:            (0.6,     0.25,     0,            1.6,                0.5),
-    Clue.RIDGE_RIVAL:      (0.1,     0.1,      -1.5,         -1,                 1.5),
-    Clue.BAYES_MARGIN:     (1.5,     1.3,      0.15,         0.1,                -0.2),
-    Clue.NEAREST_SAME:     (0.35,    0.2,      -0.6,         -0.7,               1),
-    Clue.NEAREST_OTHER:    (0.15,    0.15,     -1,           -3,                 0.6),
-    Clue.NEAREST_STAYS:    (0,       0.2,      0,            0,                  -3.5),
-    Clue.NEIGHBOURS_SAME:  (0.6,     0.3,      1.7,          1.7,                0.5),
-    Clue.NEIGHBOURS_STAYS: (0,       0.35,     0,            0,                  -3.3),
-    Clue.SUPPORT:          (0.8,     0.5,      0.7,          0.7,                0.3),
-    Clue.LIST:             (0,       0.2,      1.5,          1.5,                1),
-    Clue.THREAD:           (0,       0.3,      1,            1,                  0.5),
-    Clue.FOLDER_SIZE:      (4.5,     1.5,      0,            0,                  -0.05),
+    GateFeature.ODDS:             (3,       3,        0.3,          0.13,               0.3),
+    GateFeature.STAYS_ODDS:       (0,       1,        0,            0,                  -1),
+    GateFeature.RIDGE:            (0.6,     0.25,     0,            1.6,                0.5),
+    GateFeature.RIDGE_RIVAL:      (0.1,     0.1,      -1.5,         -1,                 1.5),
+    GateFeature.BAYES_MARGIN:     (1.5,     1.3,      0.15,         0.1,                -0.2),
+    GateFeature.NEAREST_SAME:     (0.35,    0.2,      -0.6,         -0.7,               1),
+    GateFeature.NEAREST_OTHER:    (0.15,    0.15,     -1,           -3,                 0.6),
+    GateFeature.NEAREST_STAYS:    (0,       0.2,      0,            0,                  -3.5),
+    GateFeature.NEIGHBOURS_SAME:  (0.6,     0.3,      1.7,          1.7,                0.5),
+    GateFeature.NEIGHBOURS_STAYS: (0,       0.35,     0,            0,                  -3.3),
+    GateFeature.SUPPORT:          (0.8,     0.5,      0.7,          0.7,                0.3),
+    GateFeature.LIST:             (0,       0.2,      1.5,          1.5,                1),
+    GateFeature.THREAD:           (0,       0.3,      1,            1,                  0.5),
+    GateFeature.FOLDER_SIZE:      (4.5,     1.5,      0,            0,                  -0.05),
 }
 _CONSTANTS =                                  (1.4,          2.4,                3.5)
 # fmt: on
@@ -47,7 +47,7 @@ def columns(evidence: Singles) -> Floats:
 
 def which_folder(evidence: Singles) -> Floats:
     """The log-odds that the guess is the right folder, if any folder is."""
-    clues, trust = columns(evidence), evidence[:, Clue.POOL_TRUST]
+    clues, trust = columns(evidence), evidence[:, GateFeature.POOL_TRUST]
     return np.asarray((1 - trust) * (clues @ _WHICH) + trust * (clues @ _WHICH_WITH_POOL))
 
 

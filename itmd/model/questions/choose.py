@@ -8,7 +8,7 @@ from math import floor
 
 import numpy as np
 
-from itmd.model.data import NO_FOLDER, STAYS, Basis, Floats, Ids, Outcomes, Pool, Predictions, Purpose, Question
+from itmd.model.data import NO_FOLDER, STAYS, Basis, ChosenMessage, Floats, Ids, Outcomes, Pool, Predictions, Purpose
 from itmd.model.features.vectors import find
 from itmd.model.gate.calibration import Calibration
 from itmd.model.gate.logistic import sigmoid
@@ -18,7 +18,7 @@ from itmd.model.questions.strategies import Candidates, most_uncertain
 from itmd.model.unlabelled.embedding import smoothed_part
 
 MAX_CANDIDATES = 4000
-MAX_CANDIDATES_READ = 1000  # where no landscape has their vectors ready
+MAX_CANDIDATES_READ = 1000  # where no embedding has their vectors ready
 
 # Shares of all questions
 AUDIT_SHARE = 1 / 8
@@ -38,10 +38,10 @@ ANSWERS_BEFORE_SPOT_CHECKS = 40
 SPOT_CHECK_CONFIDENCE = 0.8  # below the gate's floor, or a gate that is too shy would never find out
 
 
-def choose_questions(learner: Learner, outcomes: Outcomes, count: int, seed: int) -> list[Question]:
+def choose_questions(learner: Learner, outcomes: Outcomes, count: int, seed: int) -> list[ChosenMessage]:
     """`count` questions, if the pool has that many. The learner must have been built or updated."""
-    assert learner.material is not None
-    chooser = _Chooser(learner, learner.material.pool, usable(outcomes), count, np.random.default_rng(seed))
+    assert learner.training_data is not None
+    chooser = _Chooser(learner, learner.training_data.pool, usable(outcomes), count, np.random.default_rng(seed))
     testing = chooser.audits, chooser.conflicts, chooser.spot_checks
     teaching = chooser.typical, chooser.uncertain, chooser.whatever_is_left
     for step in (*testing, *teaching):
@@ -64,7 +64,7 @@ class _Chooser:
     outcomes: Outcomes
     count: int
     rng: np.random.Generator
-    chosen: list[Question] = field(default_factory=list)
+    chosen: list[ChosenMessage] = field(default_factory=list)
 
     @property
     def missing(self) -> int:
@@ -101,10 +101,10 @@ class _Chooser:
 
     def typical(self) -> None:
         snapshot = self.learner.snapshot
-        if snapshot.landscape is not None:
-            labelled = np.append(snapshot.lessons.firm().message, [question.message for question in self.chosen])
-            self.chosen += typical.from_landscape(
-                snapshot.landscape, self._unfiled(), labelled, len(self.pool.message), self.missing
+        if snapshot.embedding is not None:
+            labelled = np.append(snapshot.labels.strong().message, [question.message for question in self.chosen])
+            self.chosen += typical.from_embedding(
+                snapshot.embedding, self._unfiled(), labelled, len(self.pool.message), self.missing
             )
         if self.missing and not self._is_trained and len(self._unfiled()):
             rest = self._candidates
@@ -124,7 +124,7 @@ class _Chooser:
 
     def _add(self, messages: Ids, purpose: Purpose) -> None:
         fresh = messages[np.isin(messages, self.unasked())][: self.missing]
-        self.chosen += [Question(message, purpose) for message in fresh.tolist()]
+        self.chosen += [ChosenMessage(message, purpose) for message in fresh.tolist()]
 
     def _quota(self, share: float) -> int:
         """Counted over all answers so far, so that rounds of any size come to the same shares."""
@@ -136,7 +136,7 @@ class _Chooser:
 
     @cached_property
     def _answers(self) -> int:
-        return int(np.count_nonzero(self.learner.snapshot.lessons.basis == Basis.ANSWERED))
+        return int(np.count_nonzero(self.learner.snapshot.labels.basis == Basis.ANSWERED))
 
     @cached_property
     def _is_trained(self) -> bool:
@@ -153,13 +153,13 @@ class _Chooser:
     @cached_property
     def _candidates(self) -> Candidates:
         """A sample of the mail in the inbox."""
-        mail, landscape = self._unfiled(), self.learner.snapshot.landscape
-        if landscape is not None:
-            places, known = find(mail, landscape.message)
+        mail, embedding = self._unfiled(), self.learner.snapshot.embedding
+        if embedding is not None:
+            places, known = find(mail, embedding.message)
             if np.count_nonzero(known) >= max(self.count, min(len(mail) / 2, MAX_CANDIDATES)):
                 rows = self.rng.permutation(places[known])[: max(MAX_CANDIDATES, self.count)]
                 return Candidates(
-                    landscape.message[rows], landscape.vectors.take(rows), smoothed_part(landscape.points)[rows]
+                    embedding.message[rows], embedding.vectors.take(rows), smoothed_part(embedding.points)[rows]
                 )
         mail = mail[-max(MAX_CANDIDATES_READ, self.count) :]
         vectors = self.learner.vectors(mail)

@@ -68,8 +68,8 @@ def _cm(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.rando
     if classifier.booster:
         other = classifier.booster.scores(vectors, classifier.folders)
     else:
-        known = classifier.window.take(classifier.window.firm)
-        coefficients = Ridge(known.vectors, known.age).coefficients(known.lessons.folder, known.age, classifier.folders)
+        known = classifier.window.take(classifier.window.strong)
+        coefficients = Ridge(known.vectors, known.age).coefficients(known.labels.folder, known.age, classifier.folders)
         other = vectors.matrix @ (known.vectors.over(vectors.features).T @ coefficients)
     bayes = measures.log_odds(classifier.bayes.scores(vectors).astype(np.float64))
     return measures.combined_models(measures.ranks(bayes), measures.ranks(other))

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import numpy as np
 
-from itmd.model.data import Floats, Ids, Mask, Purpose, Question
+from itmd.model.data import ChosenMessage, Floats, Ids, Mask, Purpose
 from itmd.model.features.kmeans import Points, central_members, kmeans
 from itmd.model.features.vectors import Block, Vectors, block_of, term_of
-from itmd.model.unlabelled.embedding import Landscape
+from itmd.model.unlabelled.embedding import Embedding
 
 NAMING_TERMS = 8
 _NAMING_BLOCKS = [Block.TEXT, Block.SENDER, Block.LIST]
 
 
-def from_landscape(landscape: Landscape, askable: Ids, labelled: Ids, pool_size: int, count: int) -> list[Question]:
+def from_embedding(
+    embedding: Embedding, askable: Ids, labelled: Ids, pool_size: int, count: int
+) -> list[ChosenMessage]:
     """The centres of the biggest clusters that have no label yet. So one at a time gives the same as all at once."""
-    covered = landscape.cluster[np.isin(landscape.message, labelled)]
-    open_rows = np.flatnonzero(np.isin(landscape.message, askable) & ~np.isin(landscape.cluster, covered))
-    clusters = np.unique(landscape.cluster[open_rows], return_inverse=True)[1]
-    points = landscape.points[open_rows]
-    scale = max(1, pool_size / len(landscape.message))
-    return _centres(landscape.message, landscape.vectors, open_rows, points, clusters, scale, count)
+    covered = embedding.cluster[np.isin(embedding.message, labelled)]
+    open_rows = np.flatnonzero(np.isin(embedding.message, askable) & ~np.isin(embedding.cluster, covered))
+    clusters = np.unique(embedding.cluster[open_rows], return_inverse=True)[1]
+    points = embedding.points[open_rows]
+    scale = max(1, pool_size / len(embedding.message))
+    return _centres(embedding.message, embedding.vectors, open_rows, points, clusters, scale, count)
 
 
 def from_scratch(
     message: Ids, vectors: Vectors, points: Points, count: int, rng: np.random.Generator
-) -> list[Question]:
+) -> list[ChosenMessage]:
     return _centres(message, vectors, np.arange(len(message)), points, kmeans(points, count, rng), 1, count)
 
 
@@ -36,7 +38,7 @@ def biggest_centres(points: Points, clusters: Ids, count: int) -> Ids:
 
 def _centres(
     message: Ids, vectors: Vectors, rows: Ids, points: Points, clusters: Ids, scale: float, count: int
-) -> list[Question]:
+) -> list[ChosenMessage]:
     if not len(rows) or not count:
         return []
     overall = vectors.usage() / len(vectors)
@@ -45,7 +47,7 @@ def _centres(
     for centre in biggest_centres(points, clusters, count):
         members = rows[clusters == clusters[centre]]
         terms = _distinctive(vectors.take(members), overall, naming)
-        questions.append(Question(int(message[rows[centre]]), Purpose.TYPICAL, round(len(members) * scale), terms))
+        questions.append(ChosenMessage(int(message[rows[centre]]), Purpose.TYPICAL, round(len(members) * scale), terms))
     return questions
 
 

@@ -27,14 +27,14 @@ MESSAGES_PER_CLUSTER = 5  # at least, on average
 
 
 @dataclass(frozen=True)
-class Landscape:
+class Embedding:
     message: Ids  # ascending
     vectors: Vectors
     points: Singles  # smoothed coordinates, then as many unsmoothed ones
     cluster: Ids
 
     @classmethod
-    def survey(cls, message: Ids, vectors: Vectors) -> Landscape:
+    def fit(cls, message: Ids, vectors: Vectors) -> Embedding:
         rng = np.random.default_rng(0)
         shared = vectors.compact(least_usage=2)
         about = np.isin(block_of(shared.features), [Block.TEXT, Block.LIST])

@@ -1,14 +1,14 @@
-"""Spreads a few labels over the landscape, and hands the result to Naive Bayes as weak extra lessons."""
+"""Spreads a few labels over the embedding, and hands the result to Naive Bayes as weak extra labels."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from itmd.model.data import Basis, Floats, Ids, Lessons, Singles
-from itmd.model.experts.naive_bayes import NaiveBayes, Tally
-from itmd.model.features.recent import Window
+from itmd.model.data import Basis, Floats, Ids, Labels, Singles
+from itmd.model.experts.naive_bayes import ClassCounts, NaiveBayes
+from itmd.model.features.recent import RecentExamples
 from itmd.model.questions.measures import posteriors
-from itmd.model.unlabelled.embedding import Landscape
+from itmd.model.unlabelled.embedding import Embedding
 
 PENALTY = 1
 RIDGE_SHARPNESS = 10  # from scores to log-odds
@@ -16,44 +16,44 @@ BAYES_SHARPNESS = 6
 GUESS_WEIGHT = 0.3  # of a guessed label, against a real one
 EM_ROUNDS = 4
 MAX_DRIFT = 0.045  # EM follows the mail's own clusters. It is stopped where those lead away from the user's folders
-ENOUGH_ANSWERED = 0.25  # the share of the lessons
+ENOUGH_ANSWERED = 0.25  # the share of the labels
 
 
-def trust_in_pool(lessons: Lessons, pool_size: int) -> float:
+def trust_in_pool(labels: Labels, pool_size: int) -> float:
     """From 0 to 1, how much guessed labels should count.
 
-    They need a pool that outnumbers the lessons, and lessons that are answers. Answers are drawn from the pool and so
+    They need a pool that outnumbers the labels, and labels that are answers. Answers are drawn from the pool and so
     cover it. Mail that was filed by hand does not: what is left beside it may belong in no folder at all.
     """
-    basis = lessons.basis[(lessons.basis != Basis.LEFT) & (lessons.basis != Basis.CONFIRMED)]
+    basis = labels.basis[(labels.basis != Basis.LEFT) & (labels.basis != Basis.CONFIRMED)]
     if not len(basis):
         return 0
     coverage = min(1, np.mean(basis == Basis.ANSWERED) / ENOUGH_ANSWERED)
-    unlabelled = pool_size / (pool_size + len(lessons.firm()))
+    unlabelled = pool_size / (pool_size + len(labels.strong()))
     return float(np.clip(2 * coverage * unlabelled - 0.5, 0, 1))
 
 
-def guess_pool(landscape: Landscape, known: Window, bayes: NaiveBayes, trust: float) -> Tally:
-    """Ridge regression on the landscape's points, then hard EM. Soft EM lets big folders swallow the rest."""
-    points = landscape.locate(known.lessons.message, known.vectors)
-    targets = (known.lessons.folder[:, None] == bayes.folders).astype(np.float32)
+def guess_pool(embedding: Embedding, known: RecentExamples, bayes: NaiveBayes, trust: float) -> ClassCounts:
+    """Ridge regression on the embedding's points, then hard EM. Soft EM lets big folders swallow the rest."""
+    points = embedding.locate(known.labels.message, known.vectors)
+    targets = (known.labels.folder[:, None] == bayes.folders).astype(np.float32)
     scatter = points.T @ points + PENALTY * np.eye(points.shape[1], dtype=np.float32)
-    unlabelled = ~np.isin(landscape.message, known.lessons.message)
+    unlabelled = ~np.isin(embedding.message, known.labels.message)
     weights = trust * GUESS_WEIGHT * unlabelled
 
-    def tally(scores: Singles) -> Tally:
+    def tally(scores: Singles) -> ClassCounts:
         folders, belief = _best(scores, bayes.folders)
-        return Tally.of(landscape.vectors, folders, weights * belief)
+        return ClassCounts.of(embedding.vectors, folders, weights * belief)
 
-    def agreement(guessed: Tally) -> float:
+    def agreement(guessed: ClassCounts) -> float:
         """How many of the real labels the guessed ones alone would give."""
         scores = NaiveBayes(bayes.folders, (guessed,)).scores(known.vectors)
-        return float(np.mean(bayes.folders[scores.argmax(axis=1)] == known.lessons.folder))
+        return float(np.mean(bayes.folders[scores.argmax(axis=1)] == known.labels.folder))
 
-    guessed = tally(RIDGE_SHARPNESS * (landscape.points @ np.linalg.solve(scatter, points.T @ targets)))
+    guessed = tally(RIDGE_SHARPNESS * (embedding.points @ np.linalg.solve(scatter, points.T @ targets)))
     least = agreement(guessed) - MAX_DRIFT
     for _ in range(EM_ROUNDS):
-        scores = NaiveBayes(bayes.folders, (*bayes.tallies, guessed)).scores(landscape.vectors)
+        scores = NaiveBayes(bayes.folders, (*bayes.tallies, guessed)).scores(embedding.vectors)
         if agreement(better := tally(BAYES_SHARPNESS * scores)) < least:
             break
         guessed = better

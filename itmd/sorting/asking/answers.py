@@ -11,15 +11,14 @@ from itmd.folders import Role
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
 from itmd.sorting.filing.decide import urgent_among
-from itmd.sorting.folder_tree import find_folder, find_or_name_folder
 from itmd.sorting.models import scope_of
-from itmd.sorting.moves.request import expected_places, request_move, withdraw
+from itmd.sorting.moves.request import expected_folders, request_move, withdraw
 from itmd.store import answers, evidence, folders, journal, messages, states
 from itmd.store.evidence import Scope
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
 from itmd.store.messages import Summary
-from itmd.store.states import Standing, State
+from itmd.store.states import FilingState, State
 
 Cover = Literal["sender", "list"]
 COVERS: tuple[Cover, ...] = ("sender", "list")
@@ -38,7 +37,6 @@ class Answering:
     def __init__(self, account: Account) -> None:
         self.account = account
         self._scopes: dict[str, Scope] = {}
-        self._folders: dict[int, Folder] = {}
 
     @cached_property
     def run(self) -> int:
@@ -55,9 +53,8 @@ class Answering:
             state = states.load(store, [message]).get(message)
             if state is None:
                 raise InputError(f"Message {message} is unreadable or belongs to a digest, so it is never sorted.")
-            tree = state.tree if state.tree in folders.inboxes(store) else OWN_TREE  # its feed may have been removed
-            target = (find_or_name_folder if create else find_folder)(account, folder, tree)
-            self._folders = folders.every(store)
+            tree = state.tree if state.tree in account.folders.inboxes else OWN_TREE  # its feed may have been removed
+            target = find_or_name_folder(account, folder, tree) if create else account.folders.find(folder, tree)
             self._teach(run, message, state, target, "you answered")
             covered = self._cover(run, summary, tree, target, cover) if cover else 0
         return Answered(summary, target, covered)
@@ -72,14 +69,14 @@ class Answering:
             self._scopes[state.tree] = scope_of(account, state.tree)
         was_left = evidence.is_left(store, self._scopes[state.tree], message)
         answers.record(store, run, message, target.id, was_left, state, covered_by, now)
-        taught = State(Standing.HELD, state.tree, state.read_at, labels={target.id: Basis.ANSWERED})
+        taught = State(FilingState.HELD, state.tree, state.read_at, labels={target.id: Basis.ANSWERED})
         states.save(store, message, state, taught, now)
         request_move(account, run, message, source.id, target.id, reason)
 
     def _source(self, message: int, state: State, target: Folder) -> Folder:
         """The copy to move: one in a topic before one in the inbox, since Gmail can hold both."""
-        every, order = self._folders, [Role.TOPIC, Role.INBOX, Role.ARCHIVE]
-        places = [every[folder] for folder in expected_places(self.account, message) if every[folder].role in order]
+        every, order = self.account.folders.by_id, [Role.TOPIC, Role.INBOX, Role.ARCHIVE]
+        places = [every[folder] for folder in expected_folders(self.account, message) if every[folder].role in order]
         if not places:
             raise InputError(f"Message {message} has been deleted or put away since, so itmd leaves it alone.")
         return min(
@@ -92,14 +89,25 @@ class Answering:
         if not (sender or list_id):
             raise InputError(f"Message {example.id} names no {cover}, so the answer can't cover one.")
         answers.add_pin(store, run, example.id, sender, list_id, target.id)
-        inbox = folders.inboxes(store)[tree]
-        flags = states.in_inbox(store, inbox.id, [Standing.NEW, Standing.PENDING, Standing.BACKLOG])
+        inbox = account.folders.inboxes[tree]
+        flags = states.in_inbox(store, inbox.id, [FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG])
         alike = [m for m in messages.summaries(store, flags).values() if m.sender == sender or m.list_id == list_id]
         urgent = urgent_among(account, alike, flags)
         covered = states.load(store, [message.id for message in alike if message.id not in urgent])
         for message, state in covered.items():
             self._teach(run, message, state, target, f"you answered for all mail from {sender or list_id}", example.id)
         return len(covered)
+
+
+def find_or_name_folder(account: Account, typed: str, tree: str) -> Folder:
+    """The folder of exactly that name. A missing one is noted, and made along with the first move into it."""
+    known = account.folders
+    if exact := known.exactly(typed, tree):
+        return exact
+    name = known.new_name(typed, tree)
+    known.check_new_topic(name, account.settings_of(name).role)
+    folders.add(account.store, name, Role.TOPIC, known.tree_of(name), account.now(), named=True)
+    return account.folders.by_name[name]
 
 
 def skip(account: Account, message: int) -> None:

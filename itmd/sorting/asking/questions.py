@@ -11,12 +11,12 @@ from typing import TypeVar
 from itmd.folders import Role, fold, role_of
 from itmd.model import data
 from itmd.model.data import NO_FOLDER, Purpose
-from itmd.model.gate.features import Clue
+from itmd.model.gate.features import GateFeature
 from itmd.model.questions.choose import choose_questions
 from itmd.sorting.account import Account
 from itmd.sorting.models import Model, current_model
-from itmd.sorting.moves.request import expected_places
-from itmd.store import answers, folders, messages
+from itmd.sorting.moves.request import expected_folders
+from itmd.store import answers, messages
 from itmd.store.evidence import Origin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Summary
@@ -59,11 +59,13 @@ class Question:
 
 def ask(account: Account, count: int, tree: str | None = None) -> list[Question]:
     """The best questions of one tree, or of each in turn. They are noted, since an answer also tests the model."""
-    trees = [name for name in folders.inboxes(account.store) if tree in (None, name)]
+    trees = [name for name in account.folders.inboxes if tree in (None, name)]
     models = [current_model(account, name) for name in trees] if count else []
     seed = answers.count(account.store)  # the same questions until one is answered
     # Trees take turns, for as long as each has mail to ask about.
-    turns = _interleaved([index] * min(count, int(m.material.pool.askable.sum())) for index, m in enumerate(models))
+    turns = _interleaved(
+        [index] * min(count, int(m.training_data.pool.askable.sum())) for index, m in enumerate(models)
+    )
     shares = Counter(turns[:count])
     return _interleaved(
         _put(models[index], choose_questions(models[index].learner, models[index].outcomes, share, seed))
@@ -75,24 +77,26 @@ def _interleaved(lists: Iterable[Sequence[T]]) -> list[T]:
     return [item for item in chain(*zip_longest(*lists)) if item is not None]
 
 
-def _put(model: Model, chosen: Sequence[data.Question]) -> list[Question]:
+def _put(model: Model, chosen: Sequence[data.ChosenMessage]) -> list[Question]:
     if not chosen:
         return []
     account, store = model.account, model.account.store
     ids = [int(question.message) for question in chosen]
-    made, summaries, every = model.predict(ids), messages.summaries(store, ids), folders.every(store)
-    inbox, questions = folders.inboxes(store)[model.scope.tree], []
-    filed_in = dict(zip(model.material.pool.message.tolist(), model.material.pool.filed_in.tolist(), strict=True))
+    made, summaries, every = model.predict(ids), messages.summaries(store, ids), account.folders.by_id
+    inbox, questions = account.folders.inboxes[model.scope.tree], []
+    filed_in = dict(
+        zip(model.training_data.pool.message.tolist(), model.training_data.pool.filed_in.tolist(), strict=True)
+    )
     with store.write():
         model.remember(Origin.QUESTION, ids, made)
         for message, question, ranked, clues in zip(ids, chosen, made.folders.tolist(), made.evidence, strict=True):
             guess = None if ranked[0] == NO_FOLDER else ranked[0]
             answers.record_question(store, message, question.purpose, guess, account.now())
-            place = every[filed_in[message]] if expected_places(account, message)[filed_in[message]] else inbox
+            place = every[filed_in[message]] if expected_folders(account, message)[filed_in[message]] else inbox
             known = [folder for folder in dict.fromkeys([filed_in[message], *ranked]) if folder != NO_FOLDER]
             suggestions = [Suggestion(every[folder].name) for folder in known[:SUGGESTIONS]]
-            is_new_list = summaries[message].list_id and clues[Clue.LIST] == 0
-            is_familiar = clues[Clue.NEAREST_SAME] >= FAMILIAR and not is_new_list
+            is_new_list = summaries[message].list_id and clues[GateFeature.LIST] == 0
+            is_familiar = clues[GateFeature.NEAREST_SAME] >= FAMILIAR and not is_new_list
             if question.cluster_terms or not is_familiar:
                 named, worded = _proposals(account, summaries[message], question.cluster_terms, inbox, every)
                 # A list or a site has one name. Words differ from message to message, and would breed folders.

@@ -10,10 +10,10 @@ from itmd.model.gate.threshold import Gate
 from itmd.sorting.account import Account
 from itmd.sorting.filing.decide import Decision, commit, decide, urgent_among
 from itmd.sorting.models import current_model
-from itmd.store import folders, messages, states
+from itmd.store import messages, states
 from itmd.store.folders import Folder
 from itmd.store.journal import RunKind
-from itmd.store.states import Standing
+from itmd.store.states import FilingState
 from itmd.text import counted, percent
 
 
@@ -45,8 +45,8 @@ class Preview:
 
 def preview(account: Account, tree: str, into: Collection[int] = (), older_than_days: float = 0) -> Preview:
     """What `sort` would move, narrowed to some folders or to mail of some age."""
-    store, inbox = account.store, folders.inboxes(account.store)[tree]
-    flags = states.in_inbox(store, inbox.id, [Standing.BACKLOG, Standing.PENDING])
+    store, inbox = account.store, account.folders.inboxes[tree]
+    flags = states.in_inbox(store, inbox.id, [FilingState.BACKLOG, FilingState.PENDING])
     mail = list(messages.summaries(store, flags).values())
     urgent = urgent_among(account, mail, flags)
     newest = account.now() - older_than_days * 24 * 3600 if older_than_days else float("inf")
@@ -60,7 +60,7 @@ def preview(account: Account, tree: str, into: Collection[int] = (), older_than_
 def request_sort(account: Account, *previews: Preview) -> int | None:
     """Journal exactly the moves that were previewed, as one run, which is returned."""
     moves = [decision for shown in previews for decision in shown.moves]
-    return commit(account, RunKind.SORT, moves, Standing.BACKLOG)
+    return commit(account, RunKind.SORT, moves, FilingState.BACKLOG)
 
 
 SAMPLE = 400
@@ -80,8 +80,8 @@ class Forecast:
 
 
 def forecast(account: Account, tree: str) -> Forecast:
-    store, inbox = account.store, folders.inboxes(account.store)[tree]
-    flags = states.in_inbox(store, inbox.id, [Standing.BACKLOG, Standing.PENDING])
+    store, inbox = account.store, account.folders.inboxes[tree]
+    flags = states.in_inbox(store, inbox.id, [FilingState.BACKLOG, FilingState.PENDING])
     # Scrambled ids, so that the sample is the same from one answer to the next and the figure doesn't jitter.
     sample = sorted(flags, key=lambda message: message * 2654435761 % 2**32)[:SAMPLE]
     mail = list(messages.summaries(store, sample).values())
@@ -92,7 +92,7 @@ def forecast(account: Account, tree: str) -> Forecast:
     decisions = decide(account, inbox, mail, model.predict([message.id for message in mail]), gate) if mail else ()
     targets = Counter(decision.target.name for decision in decisions if decision.target)
     by_folder = [(name, round(count * len(flags) / len(sample))) for name, count in targets.most_common()]
-    new = states.in_inbox(store, inbox.id, [Standing.NEW])
+    new = states.in_inbox(store, inbox.id, [FilingState.NEW])
     unread = urgent_among(account, list(messages.summaries(store, new).values()), new)
     verdict = Preview(inbox, len(flags), [], gate).verdict
     return Forecast(len(flags), len(flags) == len(sample), by_folder, verdict, len(unread))

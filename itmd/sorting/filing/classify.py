@@ -15,7 +15,6 @@ from itmd.message.parse import parse
 from itmd.model.data import NO_FOLDER
 from itmd.sorting.account import Account
 from itmd.sorting.filing.rules import pins_of
-from itmd.store import folders
 from itmd.terms import Documents, pack
 
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ def _read(paths: list[str]) -> list[_File]:
 
 def _guess(model: Model, files: Sequence[_File]) -> Iterator[Guess]:
     account, gate = model.account, model.gate
-    every, pins = folders.every(account.store), pins_of(account, model.scope.tree)
+    every, pins = account.folders.by_id, pins_of(account, model.scope.tree)
     fillable = {folder.id for folder in every.values() if account.fills(folder)}
     made = model.learner.predict(Documents.unpack([file.terms for file in files]))
     guesses = zip(made.folders[:, 0].tolist(), gate.confidence(made).tolist(), gate.sure(made).tolist(), strict=True)

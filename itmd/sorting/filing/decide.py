@@ -13,11 +13,11 @@ from itmd.model.gate.threshold import Gate
 from itmd.sorting.account import Account
 from itmd.sorting.filing.rules import pins_of
 from itmd.sorting.moves.request import request_move
-from itmd.store import folders, journal, messages, states
+from itmd.store import journal, messages, states
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
 from itmd.store.messages import Summary
-from itmd.store.states import Standing, State
+from itmd.store.states import FilingState, State
 from itmd.text import percent
 
 AFTER_READING = 24 * 3600
@@ -68,7 +68,7 @@ def _decide(
     routed: Mapping[str, Folder],
 ) -> Iterator[Decision]:
     """A pin comes first, then the thread of an article, then the model."""
-    every, pins = folders.every(account.store), pins_of(account, inbox.tree)
+    every, pins = account.folders.by_id, pins_of(account, inbox.tree)
     guesses = zip(made.folders[:, 0].tolist(), gate.confidence(made).tolist(), gate.sure(made).tolist(), strict=True)
     for message, (guess, confidence, is_sure) in zip(mail, guesses, strict=True):
         if pin := next((pin for pin in pins if pin.covers(message.sender, message.list_id)), None):
@@ -102,7 +102,7 @@ def _thread_folder(
     return None
 
 
-def commit(account: Account, kind: RunKind, decisions: Sequence[Decision], otherwise: Standing) -> int | None:
+def commit(account: Account, kind: RunKind, decisions: Sequence[Decision], otherwise: FilingState) -> int | None:
     """Journal the moves as one run, and give what stays the standing `otherwise`. Return the run, if any moves."""
     store, now, run = account.store, account.now(), None
     with store.write():
@@ -110,10 +110,12 @@ def commit(account: Account, kind: RunKind, decisions: Sequence[Decision], other
         for decision in decisions:
             message, target = decision.message.id, decision.target
             state = known[message]
-            if state.labels or state.standing in (Standing.HELD, Standing.FILED):
+            if state.labels or state.filing_state in (FilingState.HELD, FilingState.FILED):
                 continue  # the user was quicker
             journal.record_decision(store, message, decision.reason)
-            states.save(store, message, state, replace(state, standing=Standing.BACKLOG if target else otherwise), now)
+            states.save(
+                store, message, state, replace(state, filing_state=FilingState.BACKLOG if target else otherwise), now
+            )
             if target:
                 run = run or journal.start_run(store, kind, now)
                 request_move(account, run, message, decision.inbox.id, target.id, decision.reason, decision.confidence)

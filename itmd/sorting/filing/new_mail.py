@@ -13,12 +13,12 @@ from itmd.sorting import models
 from itmd.sorting.account import Account
 from itmd.sorting.filing.decide import Decision, commit, decide, is_due, urgent_among
 from itmd.sorting.models import Model
-from itmd.sorting.reports.status import Outlook, save_outlook
-from itmd.store import folders, messages, states
+from itmd.sorting.reports.status import GateSummary, save_gate_summary
+from itmd.store import messages, states
 from itmd.store.evidence import Origin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
-from itmd.store.states import Standing
+from itmd.store.states import FilingState
 
 PENDING_SECONDS = 30 * 24 * 3600
 
@@ -45,9 +45,11 @@ def fresh_model(account: Account, tree: str, trainer: Trainer = train_here) -> M
 def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bool) -> list[Decision]:
     """Journal the moves, unless this is a dry run. Loads no model if nothing has happened."""
     store, tree = account.store, inbox.tree
-    situation = _situation(account, tree)
-    has_changed = dry_run or store.fact(f"situation:{tree}") != situation
-    flags = states.in_inbox(store, inbox.id, [Standing.NEW, Standing.PENDING] if has_changed else [Standing.NEW])
+    fingerprint = _fingerprint(account, tree)
+    has_changed = dry_run or store.fact(f"fingerprint:{tree}") != fingerprint
+    flags = states.in_inbox(
+        store, inbox.id, [FilingState.NEW, FilingState.PENDING] if has_changed else [FilingState.NEW]
+    )
     known, summaries = states.load(store, flags), messages.summaries(store, flags)
     urgent = urgent_among(account, list(summaries.values()), flags)
     due = [summaries[m] for m in flags if m not in urgent and is_due(account, summaries[m], known[m])]
@@ -55,7 +57,7 @@ def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bo
         return []
 
     model = fresh_model(account, tree, trainer)
-    note_outlook(model)
+    note_gate_summary(model)
     ids = [message.id for message in due]
     made = model.predict(ids) if due else None
     decisions = list(decide(account, inbox, due, made, model.gate)) if made else []
@@ -67,22 +69,22 @@ def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bo
         message = decision.message
         if tree == OWN_TREE or decision.target or flags[message.id] & Flag.SEEN:
             return False
-        is_early = bool(model.gate.paused) or known[message.id].standing is Standing.PENDING
+        is_early = bool(model.gate.paused) or known[message.id].filing_state is FilingState.PENDING
         return is_early and account.now() - message.first_seen < PENDING_SECONDS
 
     with store.write():
         if made:
             model.remember(Origin.ARRIVAL, ids, made)
-        commit(account, RunKind.FILING, list(filterfalse(keeps_waiting, decisions)), Standing.BACKLOG)
-        commit(account, RunKind.FILING, list(filter(keeps_waiting, decisions)), Standing.PENDING)
-        store.set_fact(f"situation:{tree}", situation)
+        commit(account, RunKind.FILING, list(filterfalse(keeps_waiting, decisions)), FilingState.BACKLOG)
+        commit(account, RunKind.FILING, list(filter(keeps_waiting, decisions)), FilingState.PENDING)
+        store.set_fact(f"fingerprint:{tree}", fingerprint)
     return decisions
 
 
-def _situation(account: Account, tree: str) -> int:
+def _fingerprint(account: Account, tree: str) -> int:
     """Differs whenever the tree's model or gate may: with its labels and folders, the settings, and the day."""
     config, store = account.config, account.store
-    shape = [(f.id, f.role, f.fill, f.keywords) for f in folders.present(store).values() if f.tree == tree]
+    shape = [(f.id, f.role, f.fill, f.keywords) for f in account.folders.by_name.values() if f.tree == tree]
     labels = states.label_revision(store, [folder for folder, *_ in shape])
     day = account.now() // (24 * 3600)
     return zlib.crc32(
@@ -90,7 +92,7 @@ def _situation(account: Account, tree: str) -> int:
     )
 
 
-def note_outlook(model: Model) -> None:
+def note_gate_summary(model: Model) -> None:
     gate = model.gate
-    outlook = Outlook(gate.paused, int(gate.checked), gate.expected_precision, gate.expected_share)
-    save_outlook(model.account, model.scope.tree, outlook)
+    outlook = GateSummary(gate.paused, int(gate.checked), gate.expected_precision, gate.expected_share)
+    save_gate_summary(model.account, model.scope.tree, outlook)

@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 
 from itmd.errors import InputError
 from itmd.sorting.account import Account
-from itmd.sorting.folder_tree import find_folder
 from itmd.store import answers, folders
 from itmd.store.folders import Folder
 
@@ -38,15 +37,15 @@ class Pin:
 
 def pins_of(account: Account, tree: str) -> list[Pin]:
     """In the order in which they apply: the config's, then the answers', newest first."""
-    every, pins = folders.every(account.store), []
+    every, pins = account.folders.by_id, []
     for rule in account.settings.rules:
         try:
-            folder: Folder | None = find_folder(account, rule.folder, tree)
+            folder: Folder | None = account.folders.find(rule.folder, tree)
         except InputError:
             folder = None
         if (folder.tree if folder else folders.OWN_TREE) == tree:
             pins.append(Pin(_bare(rule.sender), _bare(rule.list), folder.name if folder else rule.folder, folder))
-    inbox = folders.inboxes(account.store).get(tree)
+    inbox = account.folders.inboxes.get(tree)
     for pin in answers.pins(account.store):
         folder = every[pin.folder]
         if folder.tree == tree and (folder.is_topic or folder == inbox):

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from itmd.connectors.base import Flag
 from itmd.errors import ConnectorError, RefusedError
 from itmd.sorting.account import Account
-from itmd.sorting.moves.reconcile import begun_moves, settle, source_stays
+from itmd.sorting.moves.reconcile import begun_moves, reconcile, source_stays
 from itmd.sorting.moves.undo import forget_answer
-from itmd.sorting.sync.mirror import dark_folders, mirror
+from itmd.sorting.sync.mirror import mirror, unsynced_folders
 from itmd.store import folders, journal, locations, states
 from itmd.store.folders import Folder
-from itmd.store.journal import Move, RunKind, Step
+from itmd.store.journal import Move, MoveState, RunKind
 from itmd.store.locations import Location
-from itmd.store.states import Standing
+from itmd.store.states import FilingState
 
 BATCH = 200
 RETRY_SECONDS = 24 * 3600
@@ -35,7 +35,7 @@ def carry_out(account: Account) -> Moved:
     moved, tried = Moved(), _unsafe_to_repeat(account)
     while turn := _next_turn(account, tried):
         _create_wanted_folders(account, turn, moved)
-        every, told_all = folders.every(account.store), True
+        every, told_all = account.folders.by_id, True
         routes: dict[tuple[int, int], list[Move]] = defaultdict(list)
         for move in turn:
             routes[move.source, move.target].append(move)
@@ -50,7 +50,7 @@ def carry_out(account: Account) -> Moved:
                     _recover(account, batch, error, moved)
         if not told_all:
             mirror(account)
-        moved.done += settle(account)
+        moved.done += reconcile(account)
     folders.drop_unwanted(account.store, account.now())
     return moved
 
@@ -58,7 +58,7 @@ def carry_out(account: Account) -> Moved:
 def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, moved: Moved) -> None:
     """One route that fails holds up no other. If the mailbox is down altogether, the fresh look raises."""
     mirror(account)
-    moved.done += settle(account)
+    moved.done += reconcile(account)
     moved.refusals.append(str(error))
     is_final = isinstance(error, RefusedError)
     _give_up(
@@ -69,7 +69,7 @@ def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, mov
 def _unsafe_to_repeat(account: Account) -> set[int]:
     """Interrupted moves that may have left a copy where it can't be seen just now. Another try would make a third."""
     interrupted = begun_moves(account)
-    dark = dark_folders(account) if interrupted else set()
+    dark = unsynced_folders(account) if interrupted else set()
     unsafe = [move for move in interrupted if move.target in dark]
     for move in unsafe:
         if account.now() - move.requested > RETRY_SECONDS:
@@ -82,12 +82,12 @@ def _next_turn(account: Account, tried: set[int]) -> list[Move]:
     oldest: dict[int, Move] = {}
     for move in journal.open_moves(account.store):
         oldest.setdefault(move.message, move)
-    return [move for move in oldest.values() if move.id not in tried and move.state != Step.COPIED]
+    return [move for move in oldest.values() if move.id not in tried and move.state != MoveState.COPIED]
 
 
 def _create_wanted_folders(account: Account, turn: Sequence[Move], moved: Moved) -> None:
     store, targets = account.store, {move.target for move in turn}
-    for folder in folders.present(store).values():
+    for folder in account.folders.by_name.values():
         if not (folder.wanted and folder.id in targets):
             continue
         try:
@@ -108,7 +108,7 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
     with store.write():
         known = states.load(store, [move.message for move in moves])
         for move in moves:
-            key, is_held = keys[move.id], known[move.message].standing is Standing.HELD
+            key, is_held = keys[move.id], known[move.message].filing_state is FilingState.HELD
             if key is None or key not in flags or flags[key] & Flag.DELETED:
                 journal.drop(store, move, "it had been moved or deleted", account.now())
             elif move.is_own_idea and (is_held or flags[key] & Flag.FLAGGED):

@@ -12,19 +12,19 @@ from itmd.folders import Role
 from itmd.sorting.account import Account
 from itmd.store import folders, journal, locations, states
 from itmd.store.folders import Folder
-from itmd.store.journal import Move, Step
+from itmd.store.journal import Move, MoveState
 from itmd.store.locations import Location
-from itmd.store.states import Standing
+from itmd.store.states import FilingState
 
 log = logging.getLogger(__name__)
 
 
-def settle(account: Account, may_remove: bool = True) -> list[Move]:
+def reconcile(account: Account, may_remove: bool = True) -> list[Move]:
     """Close the moves that have begun, by where the store says that their messages are. Return those now done."""
     store = account.store
     if not (begun := begun_moves(account)):
         return []
-    every, done = folders.every(store), []
+    every, done = account.folders.by_id, []
     if may_remove:
         _remove_second_copies(account, begun, every)
     with store.write():
@@ -33,18 +33,18 @@ def settle(account: Account, may_remove: bool = True) -> list[Move]:
         for move in begun:
             source, copy = _ends_of(move, places[move.message])
             has_left = source is None or not source.is_there or source_stays(account, every[move.source])
-            if has_left and (copy or move.state == Step.COPIED):
+            if has_left and (copy or move.state == MoveState.COPIED):
                 _complete(account, move, source, copy)
                 done.append(move)
             elif source is None or not source.is_there:
                 journal.drop(store, move, "it had been moved or deleted", account.now())
-            elif may_remove and (copy or move.state == Step.COPIED):
+            elif may_remove and (copy or move.state == MoveState.COPIED):
                 journal.drop(store, move, "it is back, or a different message is in the target", account.now())
     return done
 
 
 def begun_moves(account: Account) -> list[Move]:
-    return [move for move in journal.open_moves(account.store) if move.state != Step.REQUESTED]
+    return [move for move in journal.open_moves(account.store) if move.state != MoveState.REQUESTED]
 
 
 def _ends_of(move: Move, places: Sequence[Location]) -> tuple[Location | None, Location | None]:
@@ -60,7 +60,7 @@ def _remove_second_copies(account: Account, begun: Sequence[Move], every: Mappin
         source, copy = _ends_of(move, places[move.message])
         if source is None or source.flags is None or copy is None or source_stays(account, every[move.source]):
             continue
-        if move.state == Step.COPIED and not source.is_there:  # marked deleted, on a server that can do no more
+        if move.state == MoveState.COPIED and not source.is_there:  # marked deleted, on a server that can do no more
             continue
         try:
             if account.mailbox.finish_move(every[move.source].name, source.key, every[move.target].name, copy.key):
@@ -74,14 +74,18 @@ def _complete(account: Account, move: Move, source: Location | None, copy: Locat
     store, now = account.store, account.now()
     journal.finish(store, move, now)
     if copy:
-        locations.set_reviewed(store, copy, source.reviewed if source and source.was_there else copy.flags)
+        locations.set_interpreted(store, copy, source.interpreted if source and source.was_there else copy.flags)
     if source and not source.is_there:
-        locations.set_reviewed(store, source, source.flags)
+        locations.set_interpreted(store, source, source.flags)
     state = states.load(store, [move.message])[move.message]
     if move.is_own_idea and not move.undone and not state.labels:
-        standing = Standing.HELD if state.standing is Standing.HELD else Standing.FILED
+        filing_state = FilingState.HELD if state.filing_state is FilingState.HELD else FilingState.FILED
         states.save(
-            store, move.message, state, replace(state, standing=standing, filed_in=move.target, filed_at=now), now
+            store,
+            move.message,
+            state,
+            replace(state, filing_state=filing_state, filed_in=move.target, filed_at=now),
+            now,
         )
 
 

@@ -6,12 +6,16 @@ from collections import Counter
 
 from itmd.sorting.account import Account
 from itmd.store import journal, locations
-from itmd.store.journal import Step
+from itmd.store.journal import MoveState
 
 
-def expected_places(account: Account, message: int) -> Counter[int]:
+def expected_folders(account: Account, message: int) -> Counter[int]:
     """How many copies each folder will hold once the moves that have begun are over."""
-    begun = [move for move in journal.of_message(account.store, message) if move.state in (Step.INTENDED, Step.COPIED)]
+    begun = [
+        move
+        for move in journal.of_message(account.store, message)
+        if move.state in (MoveState.INTENDED, MoveState.COPIED)
+    ]
     leaving, arriving = {(move.source, move.key) for move in begun}, Counter(move.target for move in begun)
     staying = (
         copy.folder
@@ -24,14 +28,14 @@ def expected_places(account: Account, message: int) -> Counter[int]:
 def withdraw(account: Account, message: int) -> None:
     """Drop the message's moves that have not begun."""
     for move in journal.of_message(account.store, message):
-        if move.state == Step.REQUESTED:
+        if move.state == MoveState.REQUESTED:
             journal.drop(account.store, move, "you changed your mind", account.now())
 
 
 def withdraw_run(account: Account, run: int) -> int:
     """Drop the run's moves that have not begun, and say how many those were."""
     with account.store.write():
-        waiting = [move for move in journal.of_run(account.store, run) if move.state == Step.REQUESTED]
+        waiting = [move for move in journal.of_run(account.store, run) if move.state == MoveState.REQUESTED]
         for move in waiting:
             journal.drop(account.store, move, "you stopped it", account.now())
     return len(waiting)
@@ -49,5 +53,5 @@ def request_move(
 ) -> None:
     """One entry for each copy that the source holds, or for so many of them."""
     if source != target:
-        for _ in range(expected_places(account, message)[source])[:copies]:
+        for _ in range(expected_folders(account, message)[source])[:copies]:
             journal.request(account.store, run, message, source, target, reason, confidence)

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from itmd.errors import InputError
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
-from itmd.sorting.moves.request import expected_places, request_move, withdraw
-from itmd.store import answers, folders, journal, messages, states
-from itmd.store.journal import Move, RunKind, Step
-from itmd.store.states import Standing, State
+from itmd.sorting.moves.request import expected_folders, request_move, withdraw
+from itmd.store import answers, journal, messages, states
+from itmd.store.journal import Move, MoveState, RunKind
+from itmd.store.states import FilingState, State
 from itmd.text import counted, local_time
 
 
@@ -76,15 +76,15 @@ def forget_answer(account: Account, run: int, message: int) -> State:
     state = earlier = states.load(store, [message])[message]
     if given and state.labels == {given[-1].folder: Basis.ANSWERED}:
         earlier = replace(given[0].before, read_at=state.read_at)
-        if earlier.standing in (Standing.NEW, Standing.PENDING):  # or the next pass would file it again
-            earlier = replace(earlier, standing=Standing.BACKLOG)
+        if earlier.filing_state in (FilingState.NEW, FilingState.PENDING):  # or the next pass would file it again
+            earlier = replace(earlier, filing_state=FilingState.BACKLOG)
         states.save(store, message, state, earlier, account.now())
     answers.mark_undone(store, run, message, account.now())
     return earlier
 
 
 def _standing_moves_of_run(account: Account, run: int) -> list[Move]:
-    return [move for move in journal.of_run(account.store, run) if move.state != Step.DROPPED and not move.undone]
+    return [move for move in journal.of_run(account.store, run) if move.state != MoveState.DROPPED and not move.undone]
 
 
 def _standing_moves(account: Account, message: int) -> list[Move]:
@@ -99,7 +99,7 @@ def _latest_run(account: Account, message: int) -> int | None:
 
 def _take_all_back(account: Account, run: int, touched: Iterable[int], as_correction: bool) -> Undone:
     back = journal.start_run(account.store, RunKind.UNDO, account.now())
-    present = {folder.id for folder in folders.present(account.store).values()}
+    present = {folder.id for folder in account.folders.by_name.values()}
     results = [_take_back(account, run, message, back, present, as_correction) for message in dict.fromkeys(touched)]
     return Undone(back, results.count(True), results.count(False))
 
@@ -110,16 +110,16 @@ def _take_back(account: Account, run: int, message: int, back: int, present: set
     if _latest_run(account, message) != run or _was_placed_by_hand(state):
         return False
     moves = [move for move in _standing_moves(account, message) if move.run == run]
-    begun = [move for move in moves if move.state != Step.REQUESTED]
-    if begun and not (expected_places(account, message)[begun[-1].target] and begun[0].source in present):
+    begun = [move for move in moves if move.state != MoveState.REQUESTED]
+    if begun and not (expected_folders(account, message)[begun[-1].target] and begun[0].source in present):
         return False
     withdraw(account, message)
     here = begun[-1].target if begun else moves[0].source if moves else next(iter(state.labels), None)
     home = begun[0].source if begun else here
     if moves and moves[0].is_own_idea:
-        is_held = as_correction or state.standing is Standing.HELD
+        is_held = as_correction or state.filing_state is FilingState.HELD
         labels = {moves[0].source: int(Basis.MOVED)} if as_correction else {}
-        earlier = State(Standing.HELD if is_held else Standing.BACKLOG, state.tree, state.read_at, labels=labels)
+        earlier = State(FilingState.HELD if is_held else FilingState.BACKLOG, state.tree, state.read_at, labels=labels)
         states.save(store, message, state, earlier, account.now())
     else:
         # An earlier answer holds again, also one whose own move had been overtaken.

@@ -7,7 +7,7 @@ from itmd.sorting.account import Account
 from itmd.sorting.moves.undo import Undone, undo_message, undo_run
 from itmd.store import activity
 from itmd.store.activity import Entry
-from itmd.store.journal import RunKind, Step
+from itmd.store.journal import MoveState, RunKind
 
 SHOWN_REFUSALS = 3
 SHOWN_FOR_SECONDS = 24 * 3600
@@ -15,7 +15,7 @@ _SEEN = "refusals seen"
 
 
 def can_undo(entry: Entry) -> bool:
-    return entry.is_latest and not entry.undone and entry.state != Step.DROPPED and entry.kind != RunKind.UNDO
+    return entry.is_latest and not entry.undone and entry.state != MoveState.DROPPED and entry.kind != RunKind.UNDO
 
 
 def undo_move(account: Account, move: int) -> tuple[Entry, Undone]:

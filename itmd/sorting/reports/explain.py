@@ -11,11 +11,11 @@ from itmd.model.data import NO_FOLDER, Basis
 from itmd.sorting.account import Account
 from itmd.sorting.filing.decide import urgent_among
 from itmd.sorting.models import current_model
-from itmd.store import folders, journal, locations, messages, states
+from itmd.store import journal, locations, messages, states
 from itmd.store.folders import Folder
-from itmd.store.journal import Step
-from itmd.store.messages import Kind, Summary
-from itmd.store.states import Standing, State
+from itmd.store.journal import MoveState
+from itmd.store.messages import Category, Summary
+from itmd.store.states import FilingState, State
 from itmd.text import local_time
 
 DECIDING_TERMS = 12
@@ -43,11 +43,11 @@ class Explanation:
 
 def explain(account: Account, message: int) -> Explanation:
     store = account.store
-    summary, every = messages.summary(store, message), folders.every(store)
+    summary, every = messages.summary(store, message), account.folders.by_id
     places = [every[folder] for folder in dict.fromkeys(copy.folder for copy in locations.copies_of(store, message))]
     state = states.load(store, [message]).get(message)
     if state is None:
-        why = summary.snippet if summary.kind == Kind.UNREADABLE else "It is a digest, or a reply to one."
+        why = summary.snippet if summary.category == Category.UNREADABLE else "It is a digest, or a reply to one."
         return Explanation(summary, places, [why, "It is never learned from or filed."], [], None, [], None)
 
     story, model = _story(account, summary, state, places), current_model(account, state.tree)
@@ -57,18 +57,18 @@ def explain(account: Account, message: int) -> Explanation:
     if not ranking:
         return Explanation(summary, places, story, [], None, [], None)
     favoured = every[state.filed_in] if state.filed_in and every[state.filed_in].is_topic else ranking[0][0]
-    pulls = model.learner.explain(model.material.read(np.array([message])), favoured.id)
-    spelled = messages.words(store, [key for key, _ in pulls])
-    terms = [(spelled[key], float(pull)) for key, pull in pulls if key in spelled and pull > 0][:DECIDING_TERMS]
+    contributions = model.learner.explain(model.training_data.read(np.array([message])), favoured.id)
+    spelled = messages.words(store, [key for key, _ in contributions])
+    terms = [(spelled[key], float(pull)) for key, pull in contributions if key in spelled and pull > 0][:DECIDING_TERMS]
     return Explanation(summary, places, story, ranking, float(model.gate.confidence(made)[0]), terms, favoured)
 
 
 def _story(account: Account, message: Summary, state: State, places: list[Folder]) -> list[str]:
-    store, every = account.store, folders.every(account.store)
+    store, every = account.store, account.folders.by_id
     moves = journal.of_message(store, message.id)
     story = [
         f"{local_time(move.finished) if move.finished else 'Soon'}: "
-        f"{'moved' if move.state == Step.DONE else 'moves'} to {every[move.target].name} ({move.reason})."
+        f"{'moved' if move.state == MoveState.DONE else 'moves'} to {every[move.target].name} ({move.reason})."
         for move in moves
     ]
     decision = journal.why_dropped(store, message.id) or journal.decision_on(store, message.id)
@@ -82,12 +82,12 @@ def _story(account: Account, message: Summary, state: State, places: list[Folder
 
 def _prospect(account: Account, message: Summary, state: State) -> str:
     flags = min(copy.flags or 0 for copy in locations.copies_of(account.store, message.id))
-    if state.standing is Standing.HELD:
+    if state.filing_state is FilingState.HELD:
         return "You flagged it or put it here, so itmd leaves it alone."
     if urgent_among(account, [message], {message.id: flags}):
         return "It is personal mail from someone you have written to, so it waits until you have read it."
-    if state.standing is Standing.BACKLOG:
+    if state.filing_state is FilingState.BACKLOG:
         return "It is backlog: only an answer or `itmd sort` moves it."
-    if state.standing is Standing.PENDING:
+    if state.filing_state is FilingState.PENDING:
         return "It is routed once itmd is sure of a topic for it."
-    return "It has its folder." if state.standing is Standing.FILED else "Filing it is not due yet."
+    return "It has its folder." if state.filing_state is FilingState.FILED else "Filing it is not due yet."

@@ -12,7 +12,7 @@ from itmd.errors import InputError
 from itmd.folders import Role, fold
 from itmd.message.counting import words
 from itmd.model.data import Basis, Outcomes
-from itmd.model.learner import recipe
+from itmd.model.learner import signature
 from itmd.sorting.account import Account
 from itmd.sorting.models import keywords_of, scope_of, settings_of
 from itmd.store import activity, evidence, folders, locations, messages, record
@@ -54,10 +54,10 @@ class Branch:
 
 
 def checked_guesses(account: Account, tree: str) -> Outcomes:
-    return evidence.outcomes(account.store, scope_of(account, tree), recipe(settings_of(account.config)))
+    return evidence.outcomes(account.store, scope_of(account, tree), signature(settings_of(account.config)))
 
 
-def is_firm(outcomes: Outcomes) -> np.typing.NDArray[np.bool_]:
+def is_strong(outcomes: Outcomes) -> np.typing.NDArray[np.bool_]:
     """Where the user has said where the message belongs, rather than left it alone."""
     return ~np.isin(outcomes.basis, [Basis.LEFT, Basis.UNCORRECTED])
 
@@ -65,11 +65,11 @@ def is_firm(outcomes: Outcomes) -> np.typing.NDArray[np.bool_]:
 def branches(account: Account, tree: str) -> list[Branch]:
     """The inbox, then the topics with each one's children below it, then the other folders."""
     store, outcomes = account.store, checked_guesses(account, tree)
-    counts, filed, firm = locations.counts(store), record.filed_by_folder(store), is_firm(outcomes)
-    guessed = Counter(outcomes.guess[firm].tolist())
-    right = Counter(outcomes.guess[firm & (outcomes.guess == outcomes.truth)].tolist())
+    counts, filed, strong = locations.counts(store), record.filed_by_folder(store), is_strong(outcomes)
+    guessed = Counter(outcomes.guess[strong].tolist())
+    right = Counter(outcomes.guess[strong & (outcomes.guess == outcomes.truth)].tolist())
     found = {}
-    for folder in folders.present(store).values():
+    for folder in account.folders.by_name.values():
         if folder.tree == tree and folder.role is not Role.IGNORE:
             moved, corrected = filed.get(folder.id, (0, 0))
             found[folder.name] = Branch(
@@ -96,12 +96,12 @@ def branches(account: Account, tree: str) -> list[Branch]:
 
 
 def topic_names(account: Account, tree: str) -> list[str]:
-    topics = [folder for folder in folders.present(account.store).values() if folder.is_topic and folder.tree == tree]
+    topics = account.folders.topics(tree)
     return sorted((folder.name for folder in topics), key=fold)
 
 
 def folder_by_id(account: Account, folder: int) -> Folder:
-    found = folders.every(account.store).get(folder)
+    found = account.folders.by_id.get(folder)
     if found is None or found.gone:
         raise InputError("That folder is not in the mailbox any more. Choose one from Folders.")
     return found

@@ -16,7 +16,7 @@ from itmd.message.parse import parse
 from itmd.sorting.account import Account
 from itmd.sorting.models import current_model, keywords_of
 from itmd.sorting.reports.explain import DECIDING_TERMS, Explanation, explain
-from itmd.store import folders, locations, messages, states
+from itmd.store import locations, messages, states
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary
 from itmd.terms import WORD_FIELDS, Field
@@ -73,7 +73,7 @@ class Lens:
 def text_of(account: Account, message: int) -> Text:
     """From the mailbox. Failing that, the start that the store has kept."""
     store = account.store
-    summary, every = messages.summary(store, message), folders.every(store)
+    summary, every = messages.summary(store, message), account.folders.by_id
     why = "It has just been moved, or is no longer in the mailbox."
     try:
         for copy in locations.copies_of(store, message):
@@ -107,7 +107,7 @@ def examine(account: Account, message: int) -> tuple[Explanation, Lens]:
         return explanation, Lens()
     tree = states.load(store, [message])[message].tree
     model = current_model(account, tree)
-    document = model.material.read(np.array([message]))
+    document = model.training_data.read(np.array([message]))
     terms = document.terms[np.isin(document.terms["field"], WORD_FIELDS)]
     spelled = messages.words(store, document.terms["key"].tolist())
 
@@ -115,8 +115,8 @@ def examine(account: Account, message: int) -> tuple[Explanation, Lens]:
     candidates = dict.fromkeys([explanation.favoured, *rivals])
     significant = []
     for folder in list(candidates)[:MARKED_FOLDERS]:
-        pulls = model.learner.explain(document, folder.id)
-        named = dict.fromkeys(spelled[key] for key, pull in pulls if pull > 0 and key in spelled)
+        contributions = model.learner.explain(document, folder.id)
+        named = dict.fromkeys(spelled[key] for key, pull in contributions if pull > 0 and key in spelled)
         significant.append((folder, list(named)[:DECIDING_TERMS]))
 
     keys, _, is_used = model.learner.vocabulary()
@@ -142,5 +142,5 @@ def _weighted_fields(account: Account) -> list[Field]:
 
 
 def _keywords(account: Account, tree: str) -> Collection[str]:
-    topics = [folder for folder in folders.present(account.store).values() if folder.is_topic and folder.tree == tree]
+    topics = account.folders.topics(tree)
     return {word for folder in topics for keyword in keywords_of(account, folder) for word in words(keyword)}

@@ -10,7 +10,7 @@ from itmd.folders import fold
 from itmd.message.counting import words
 from itmd.sorting.account import Account
 from itmd.sorting.models import current_model
-from itmd.store import folders, messages, states
+from itmd.store import messages, states
 from itmd.store.folders import Folder
 from itmd.terms import key_of
 
@@ -50,7 +50,7 @@ class Vocabulary:
 def profiles(account: Account, tree: str, query: str, skip: int, count: int) -> list[Profile]:
     """Of the topics whose name has the query, the best taught first."""
     store, learner = account.store, current_model(account, tree).learner
-    topics = [folder for folder in folders.present(store).values() if folder.is_topic and folder.tree == tree]
+    topics = account.folders.topics(tree)
     taught = states.label_counts(store)
     total = sum(taught.get(folder.id, 0) for folder in topics)
     chosen = [folder for folder in topics if folder.id in taught and fold(query) in fold(folder.name)]
@@ -65,7 +65,7 @@ def profiles(account: Account, tree: str, query: str, skip: int, count: int) -> 
 
 def rounds(account: Account, tree: str, skip: int, count: int) -> list[Round]:
     rules = current_model(account, tree).learner.rules()[skip : skip + count]
-    spelled, every = messages.words(account.store, [rule.term for rule in rules]), folders.every(account.store)
+    spelled, every = messages.words(account.store, [rule.term for rule in rules]), account.folders.by_id
     found = []
     for number, rule in enumerate(rules, skip + 1):
         best = [i for i in np.argsort(rule.absent - rule.present) if rule.folders[i] in every][:FOLDERS_OF_A_RULE]

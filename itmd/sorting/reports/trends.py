@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from itertools import groupby
 
 from itmd.sorting.account import Account
-from itmd.sorting.reports.folders import Rate, checked_guesses, is_firm
+from itmd.sorting.reports.folders import Rate, checked_guesses, is_strong
 from itmd.store import messages, record
 
 MOST_POINTS = 26
@@ -33,8 +33,10 @@ class Trends:
 
 def trends(account: Account, tree: str) -> Trends:
     store, outcomes = account.store, checked_guesses(account, tree)
-    arrivals, firm = record.arrivals(store, tree), is_firm(outcomes)
-    checked = dict(zip(outcomes.message[firm].tolist(), (outcomes.guess == outcomes.truth)[firm].tolist(), strict=True))
+    arrivals, strong = record.arrivals(store, tree), is_strong(outcomes)
+    checked = dict(
+        zip(outcomes.message[strong].tolist(), (outcomes.guess == outcomes.truth)[strong].tolist(), strict=True)
+    )
     mail = messages.summaries(store, checked).values()
     return Trends(
         over_time([(time, filed) for time, filed, _ in arrivals]),

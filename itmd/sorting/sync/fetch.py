@@ -23,7 +23,7 @@ from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.store import folders, locations, messages
 from itmd.store.folders import Folder
-from itmd.store.messages import Headers, Kind, Parsed
+from itmd.store.messages import Category, Headers, Parsed
 from itmd.terms import key_of, pack
 from itmd.text import shorten
 
@@ -72,7 +72,7 @@ class _Vocabulary:
 def fetch_unknown(account: Account) -> None:
     """Newest first and committed in chunks, so that an interrupted first sync resumes where it stopped."""
     if wanted := locations.unfetched(account.store):
-        every, vocabulary, done = folders.every(account.store), _Vocabulary(), 0
+        every, vocabulary, done = account.folders.by_id, _Vocabulary(), 0
         copies: list[_Copy] = []
         words: list[tuple[int, str]] = []
         try:
@@ -123,7 +123,7 @@ def _parse_chunk(chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
             message = parse(fetched.raw)
         except UnreadableMessageError as error:
             parsed = Parsed(
-                identity_of(fetched.raw), Kind.UNREADABLE, fetched.arrival, Headers(snippet=str(error)), b""
+                identity_of(fetched.raw), Category.UNREADABLE, fetched.arrival, Headers(snippet=str(error)), b""
             )
             copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed, ()))
             continue
@@ -131,17 +131,17 @@ def _parse_chunk(chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
         terms.update(chain(*counts.values()))
         # Sync tools reset file times, so the Date is believed unless it lies ahead.
         time = fetched.arrival if message.date is None else min(message.date, fetched.arrival)
-        parsed = Parsed(message.identity, _kind_of(message), time, _headers_of(message), pack(counts))
+        parsed = Parsed(message.identity, _category_of(message), time, _headers_of(message), pack(counts))
         copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed, message.recipients))
     words = [term for term in terms if not term.startswith(_NEVER_SHOWN)]
     keys, rows = np.unique(np.fromiter(map(key_of, words), np.uint32, len(words)), return_index=True)
     return _ParsedChunk(copies, [words[row] for row in rows.tolist()], keys)
 
 
-def _kind_of(message: Message) -> Kind:
+def _category_of(message: Message) -> Category:
     if marks.is_own(message):
-        return Kind.OWN
-    return Kind.REPLY if marks.token_in(message) else Kind.MAIL
+        return Category.OWN
+    return Category.REPLY if marks.token_in(message) else Category.MAIL
 
 
 def _headers_of(message: Message) -> Headers:
@@ -169,7 +169,7 @@ def _keep(
             message = messages.id_of(store, copy.parsed.identity)
             if message is None:
                 message = messages.add(store, copy.parsed, now)
-                if copy.parsed.kind is Kind.UNREADABLE:
+                if copy.parsed.category is Category.UNREADABLE:
                     where, why = every[copy.folder].name, copy.parsed.headers.snippet
                     log.warning("%s: message %d (%s) stays in %s: %s", account.name, message, copy.key, where, why)
             else:

@@ -25,14 +25,14 @@ def mirror(account: Account) -> None:
     store = account.store
     stated = account.mailbox.folders()
     _notice_another_mailbox(account)
-    known = folders.present(store)
+    known = account.folders.by_name
     kinds = roles_and_trees(account, stated, known)
     changes = _ask_for_changes(account, [name for name, (role, _) in kinds.items() if role is not Role.IGNORE], known)
     if changes or known.keys() - kinds.keys():
         _refuse_if_emptied(account, kinds, changes)
     with store.write():
         _update_folders(store, kinds, known, account.now())
-    current = folders.present(store)
+    current = account.folders.by_name
     for name, change in changes.items():
         _apply(store, current[name], change)
     _check_unlisted(account)
@@ -42,7 +42,7 @@ def mirror(account: Account) -> None:
 
 def _notice_another_mailbox(account: Account) -> None:
     """If the config now points elsewhere, what is there is backlog, not a flood of new mail."""
-    place = account.settings.place
+    place = account.settings.mailbox_id
     if account.store.fact("mailbox") != place:
         with account.store.write():
             folders.forget_cursors(account.store)
@@ -67,9 +67,9 @@ def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Fol
     return changes
 
 
-def dark_folders(account: Account) -> set[int]:
+def unsynced_folders(account: Account) -> set[int]:
     """Those that may hold a message which the last mirror has not seen."""
-    present, refused = folders.present(account.store), folders.unlisted(account.store)
+    present, refused = account.folders.by_name, folders.unlisted(account.store)
     return {present[name].id for name in refused if name in present} | {
         folder for folder, _ in locations.unfetched(account.store)
     }
@@ -79,7 +79,7 @@ def _refuse_if_emptied(account: Account, kinds: Mapping[str, object], changes: M
     if any(change.flags for change in changes.values()):
         return
     held = locations.counts(account.store)
-    holders = [folder for folder in folders.present(account.store).values() if held.get(folder.id)]
+    holders = [folder for folder in account.folders.by_name.values() if held.get(folder.id)]
 
     def is_emptied(folder: Folder) -> bool:
         change = changes.get(folder.name)
@@ -112,7 +112,7 @@ def _update_folders(
             elif role is Role.IGNORE:
                 _empty(store, folder)
             elif role is Role.TOPIC and tree == OWN_TREE and not folder.wanted:
-                locations.review_again(store, folder.id)
+                locations.interpret_again(store, folder.id)
     for name, folder in known.items():
         if name not in kinds and not folder.wanted:
             folders.set_gone(store, folder.id, now)
@@ -141,7 +141,7 @@ def _check_unlisted(account: Account) -> None:
     store = account.store
     for folder, keys in locations.unlisted(store).items():
         try:
-            flags = account.mailbox.flags(folders.every(store)[folder].name, keys)
+            flags = account.mailbox.flags(account.folders.by_id[folder].name, keys)
         except RefusedError:
             continue
         with store.write():

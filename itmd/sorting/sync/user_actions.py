@@ -14,7 +14,7 @@ from itmd.store import folders, locations, states
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.locations import Location
-from itmd.store.states import Standing, State
+from itmd.store.states import FilingState, State
 
 BATCH = 2000
 # So many old messages at once are an import, or a sync tool's first download that outlasted itmd's first sync.
@@ -24,7 +24,7 @@ _HANDS_OFF = int(Flag.FLAGGED | Flag.DRAFT)
 _SEEN = int(Flag.SEEN)
 
 
-def review(account: Account) -> None:
+def learn_from_user(account: Account) -> None:
     store = account.store
     changed = locations.changed_messages(store)
     if len(changed) >= IMPORT_INTO_FOLDERS:
@@ -33,10 +33,10 @@ def review(account: Account) -> None:
         batch, now = changed[start : start + BATCH], account.now()
         with store.write():
             states.mark_found(store, batch)
-            every, places = folders.every(store), locations.of(store, batch)
+            every, places = account.folders.by_id, locations.of(store, batch)
             for message, state in states.load(store, batch).items():
                 states.save(store, message, state, interpret(state, places[message], every, now), now)
-            locations.mark_reviewed(store, batch)
+            locations.mark_interpreted(store, batch)
 
 
 def _notice_import(store: Store) -> None:
@@ -50,7 +50,7 @@ def interpret(state: State, places: Sequence[Location], every: Mapping[int, Fold
     copies = [place for place in places if place.is_there]
     here = {place.folder: every[place.folder] for place in copies}
     before = {place.folder for place in places if place.was_there}
-    if state.standing is Standing.UNSEEN:
+    if state.filing_state is FilingState.UNSEEN:
         state = _first_sight(copies, here, before)
     elif here.keys() != before:
         state = _moved(state, here, before, every)
@@ -58,8 +58,8 @@ def interpret(state: State, places: Sequence[Location], every: Mapping[int, Fold
     flags = 0
     for copy in copies:
         flags |= copy.flags or 0
-    if flags & _HANDS_OFF and state.standing is not Standing.HELD:
-        state = replace(state, standing=Standing.HELD)
+    if flags & _HANDS_OFF and state.filing_state is not FilingState.HELD:
+        state = replace(state, filing_state=FilingState.HELD)
     if flags & _SEEN and state.read_at is None:
         state = replace(state, read_at=now)
     if state.filed_in is not None and any(_was_just_read(copy, state.filed_in, places) for copy in copies):
@@ -70,7 +70,7 @@ def interpret(state: State, places: Sequence[Location], every: Mapping[int, Fold
 
 def _was_just_read(copy: Location, filed_in: int, places: Sequence[Location]) -> bool:
     """Mail that was read before itmd moved it confirms nothing: the user may never have seen it there."""
-    was_read = any(place.reviewed is not None and place.reviewed & _SEEN for place in places)
+    was_read = any(place.interpreted is not None and place.interpreted & _SEEN for place in places)
     was_unread = any(place.was_there for place in places) and not was_read
     return copy.folder == filed_in and was_unread and bool((copy.flags or 0) & _SEEN)
 
@@ -80,16 +80,16 @@ def _first_sight(copies: Sequence[Location], here: Mapping[int, Folder], before:
     topics = [folder for folder in here.values() if folder.is_topic]
     if topics:
         labels = {topic.id: int(Basis.FOUND if topic.id in found else Basis.DELIVERED) for topic in topics}
-        return State(Standing.HELD, topics[0].tree, labels=labels)
+        return State(FilingState.HELD, topics[0].tree, labels=labels)
     received = [folder for folder in here.values() if folder.role is not Role.SENT]
     if here and not received:
-        return State(Standing.UNSEEN)  # the user's own post may yet come back from its list, and is new then
+        return State(FilingState.UNSEEN)  # the user's own post may yet come back from its list, and is new then
     if len(received) != 1 or received[0].role is not Role.INBOX or before - here.keys():
-        return State(Standing.HELD)
+        return State(FilingState.HELD)
     inbox = received[0]
     if inbox.id not in found:
-        return State(Standing.NEW, inbox.tree)
-    return State(Standing.BACKLOG if inbox.tree == OWN_TREE else Standing.PENDING, inbox.tree)
+        return State(FilingState.NEW, inbox.tree)
+    return State(FilingState.BACKLOG if inbox.tree == OWN_TREE else FilingState.PENDING, inbox.tree)
 
 
 def _moved(state: State, here: Mapping[int, Folder], before: set[int], every: Mapping[int, Folder]) -> State:
@@ -103,7 +103,7 @@ def _moved(state: State, here: Mapping[int, Folder], before: set[int], every: Ma
     junk = next((folder for folder in entered if folder.role is Role.JUNK), None)
 
     if any(folder.role not in (Role.INBOX, Role.SENT) for folder in entered) or (entered and was_sorted):
-        state = replace(state, standing=Standing.HELD)
+        state = replace(state, filing_state=FilingState.HELD)
     if junk:
         return replace(state, labels={junk.id: Basis.JUNKED}, filed_in=None, filed_at=None)
     if state.filed_in in here:  # copied elsewhere, perhaps as the first half of a move
@@ -120,5 +120,5 @@ def _moved(state: State, here: Mapping[int, Folder], before: set[int], every: Ma
         labels = {} if inbox else labels  # rescued from Junk, which says nothing of topics
     elif inbox and was_sorted and (inbox in entered or left_a_topic) and not was_snoozed:
         labels = {inbox.id: Basis.MOVED}
-        state = replace(state, standing=Standing.HELD)
+        state = replace(state, filing_state=FilingState.HELD)
     return replace(state, labels=labels, filed_in=None, filed_at=None)

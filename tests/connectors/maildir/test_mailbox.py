@@ -474,7 +474,7 @@ def test_watching_outlasts_a_vanished_root(root, box, watch, monkeypatch):
 
 def test_watching_polls_past_the_limits_of_inotify(watch, monkeypatch, caplog):
     monkeypatch.setattr(watching, "CHECK_SECONDS", 0.01)
-    monkeypatch.setattr(watch.Observer, "start", failing(errno.ENOSPC))
+    monkeypatch.setattr(watching.Observer, "start", failing(errno.ENOSPC))
     woken = watch()
     woken.clear()
     assert woken.wait(PATIENCE)

@@ -111,7 +111,7 @@ def test_an_earlier_reply_below_a_header_is_no_answer():
 
 
 def test_a_signature_ends_where_a_quote_begins():
-    assert answers("1 a\n-- \n2 Long Lane\n> so\n3 b\n--\n4 c", written()) == ["1 a", "3 b"]
+    assert answers("1 a\n-- \n2 Long BackgroundCache\n> so\n3 b\n--\n4 c", written()) == ["1 a", "3 b"]
 
 
 @pytest.mark.parametrize(

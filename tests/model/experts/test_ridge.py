@@ -11,7 +11,7 @@ from tests.support.topics import Topics
 @pytest.mark.parametrize("known", [60, 25])
 def test_any_leading_part_agrees_with_scikit_learn(known):
     mail = Topics().file(20)
-    vectors = Learner.build(mail.material(), Settings()).vectors(np.arange(60))
+    vectors = Learner.build(mail.training_data(), Settings()).vectors(np.arange(60))
     age, folder, folders = np.arange(60)[::-1] * 20, np.array(mail.topic[:known]), np.array([1, 2, 3])
     coefficients = Ridge(vectors, age).coefficients(folder, age[:known], folders)
 

@@ -1,27 +1,27 @@
 import numpy as np
 
-from itmd.model.data import NO_IDS, Basis, Lessons
+from itmd.model.data import NO_IDS, Basis, Labels
 from itmd.model.features import recent
 
 
-def lessons_in(folders, basis=Basis.FOUND):
+def labels_in(folders, basis=Basis.FOUND):
     order = np.arange(len(folders))
-    return Lessons(order, np.array(folders), np.broadcast_to(basis, len(order)), order * 1.0)
+    return Labels(order, np.array(folders), np.broadcast_to(basis, len(order)), order * 1.0)
 
 
-def test_it_holds_the_latest_lessons_and_some_of_a_quiet_folder():
-    lessons = lessons_in([1] * 5 + [2] * 200)
-    rows = recent.choose(lessons, recent.ages(lessons, NO_IDS), size=30)
+def test_it_holds_the_latest_labels_and_some_of_a_quiet_folder():
+    labels = labels_in([1] * 5 + [2] * 200)
+    rows = recent.choose(labels, recent.ages(labels, NO_IDS), size=30)
     assert rows.tolist() == [*range(5), *range(180, 205)]
 
 
 def test_a_corrected_old_message_is_recent():
-    lessons = lessons_in([1] * 5000)
-    assert 7 not in recent.choose(lessons, recent.ages(lessons, NO_IDS))
-    assert 7 in recent.choose(lessons, recent.ages(lessons, np.array([7])))
+    labels = labels_in([1] * 5000)
+    assert 7 not in recent.choose(labels, recent.ages(labels, NO_IDS))
+    assert 7 in recent.choose(labels, recent.ages(labels, np.array([7])))
 
 
-def test_mail_left_in_the_inbox_crowds_no_firm_lesson_out():
-    lessons = lessons_in([1] * 10 + [0] * 9000, [Basis.FOUND] * 10 + [Basis.LEFT] * 9000)
-    rows = recent.choose(lessons, recent.ages(lessons, NO_IDS))
+def test_mail_left_in_the_inbox_crowds_no_strong_label_out():
+    labels = labels_in([1] * 10 + [0] * 9000, [Basis.FOUND] * 10 + [Basis.LEFT] * 9000)
+    rows = recent.choose(labels, recent.ages(labels, NO_IDS))
     assert rows.tolist() == [*range(10), *range(9010 - recent.MAX_LEFT, 9010)]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from itmd.model.data import STAYS, Basis, Outcomes, Purpose
-from itmd.model.gate.features import Clue
+from itmd.model.gate.features import GateFeature
 from itmd.model.gate.logistic import sigmoid
 from itmd.model.gate.threshold import FLOOR, Gate
 from tests.support.topics import guesses, judged, left
@@ -66,7 +66,7 @@ def test_only_answers_tell_a_lazy_filer_from_mail_that_belongs_in_the_inbox(answ
 
 def test_mail_that_was_left_is_sorted_only_after_such_answers():
     was_left = guesses([9])
-    was_left.evidence[:, Clue.LEFT] = 1
+    was_left.evidence[:, GateFeature.LEFT] = 1
     filed = judged(strong(300), True)
     asked = judged(strong(30), True, Basis.ANSWERED, Purpose.CONFLICT, was_left=True)
     assert not Gate.measure(filed, 0.95).sure(was_left)[0]

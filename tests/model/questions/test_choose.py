@@ -14,14 +14,14 @@ TOPICS = range(1, 7)
 
 
 def answer(mail, rounds, settings=None, folder_of=None):
-    learner, asked = Learner.build(mail.material(), settings or Settings()), []
+    learner, asked = Learner.build(mail.training_data(), settings or Settings()), []
     for count in rounds:
         questions = choose_questions(learner, NO_OUTCOMES, count, len(asked))
         assert len(questions) == count
         for question in questions:
             mail.label(question.message, (folder_of or mail.topic.__getitem__)(question.message), Basis.ANSWERED)
         asked += questions
-        learner = learner.updated(mail.material())
+        learner = learner.updated(mail.training_data())
     return learner, asked
 
 
@@ -69,13 +69,13 @@ def test_answers_that_follow_no_pattern_keep_it_shut():
 @pytest.mark.parametrize("strategy", ["gmf-diverse", "gmf", "lw", "cm", "committee", "margin", "random"])
 def test_every_strategy_asks_as_many_as_wanted_and_only_what_may_be_asked(strategy, model):
     mail = Topics().file(110).pile(10)
-    material = mail.material()
-    material.pool.askable[::2] = False
-    learner = Learner.build(material, Settings(model=model, questions=strategy, boosting_rounds=10))
+    training_data = mail.training_data()
+    training_data.pool.askable[::2] = False
+    learner = Learner.build(training_data, Settings(model=model, questions=strategy, boosting_rounds=10))
     for count in (1, 7, 40):
         asked = [question.message for question in choose_questions(learner, NO_OUTCOMES, count, 0)]
         assert len(set(asked)) == len(asked) == min(count, 15)
-        assert set(asked) <= set(material.pool.message[1::2])
+        assert set(asked) <= set(training_data.pool.message[1::2])
 
 
 @pytest.mark.parametrize("strategy", ["gmf-diverse", "gmf", "margin"])
@@ -84,7 +84,7 @@ def test_it_asks_about_mail_between_two_folders(strategy):
     between = {
         mail.add(0, counts={Field.BODY: mail.counts(1)[Field.BODY] + mail.counts(2)[Field.BODY]}) for _ in range(20)
     }
-    asked = choose_questions(Learner.build(mail.material(), Settings(questions=strategy)), NO_OUTCOMES, 5, 0)
+    asked = choose_questions(Learner.build(mail.training_data(), Settings(questions=strategy)), NO_OUTCOMES, 5, 0)
     assert sum(question.message in between for question in asked) >= 3
 
 
@@ -92,8 +92,8 @@ def test_the_first_questions_to_a_filer_are_confident_conflicts():
     mail = Topics()
     for number, topic in enumerate([1, 2, 9] * 80):
         mail.add(topic, *((STAYS, Basis.LEFT) if topic == 9 or number % 4 == 0 else (topic,)))
-    outcomes = mail.outcomes(*replay(mail.material(), Settings()))
-    asked = choose_questions(Learner.build(mail.material(), Settings()), outcomes, 5, 0)
+    outcomes = mail.outcomes(*replay(mail.training_data(), Settings()))
+    asked = choose_questions(Learner.build(mail.training_data(), Settings()), outcomes, 5, 0)
     assert {question.purpose for question in asked} == {Purpose.CONFLICT}
     assert 9 not in [mail.topic[question.message] for question in asked]
 
@@ -101,5 +101,5 @@ def test_the_first_questions_to_a_filer_are_confident_conflicts():
 def test_some_questions_audit_what_was_filed():
     mail = Topics().file(110).pile(20)
     mail.filed_in = {mail.add(1): 1 for _ in range(20)}
-    asked = choose_questions(Learner.build(mail.material(), Settings()), NO_OUTCOMES, 16, 0)
+    asked = choose_questions(Learner.build(mail.training_data(), Settings()), NO_OUTCOMES, 16, 0)
     assert [question.purpose for question in asked if question.message in mail.filed_in] == [Purpose.AUDIT] * 2

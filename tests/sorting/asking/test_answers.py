@@ -8,7 +8,7 @@ from itmd.sorting.asking.answers import Answering, skip
 from itmd.sorting.moves import execute
 from itmd.sorting.moves.undo import undo_message
 from tests.support.invented import TOPICS
-from tests.support.outcomes import lessons, verdict
+from tests.support.outcomes import labels, verdict
 
 
 @pytest.fixture
@@ -23,16 +23,16 @@ def backlog(world):
 @pytest.mark.parametrize("typed", ["Lists/python", "lists/PYTHON", "python", " Lists / python/ ", "ｐｙｔｈｏｎ"])
 def test_an_answer_moves_and_teaches(world, backlog, typed):
     world.itmd("label", world.id_of(backlog), typed)
-    assert (world.where(backlog), lessons(world, backlog)) == ("Lists/python", {"Lists/python": Basis.ANSWERED})
+    assert (world.where(backlog), labels(world, backlog)) == ("Lists/python", {"Lists/python": Basis.ANSWERED})
 
 
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
         (["Travle"], "Did you mean Travel?"),
-        (["Trash"], "only sorts into topics"),
-        (["--create", "Trash/Old"], "only sorts into topics"),
-        (["--create", "Junk"], "only sorts into topics"),
+        (["Trash"], "sorts no mail into it"),
+        (["--create", "Trash/Old"], "sorts no mail into it"),
+        (["--create", "Junk"], "sorts no mail into it"),
         (["--create", "../outside"], "starts with a dot"),
         (["--create", "a\x1b[2Jb"], "control character"),
         (["--create", "x" * 300], "at most"),
@@ -57,7 +57,7 @@ def test_an_ambiguous_last_part_names_the_choices(world, backlog):
 def test_a_named_folder_is_made(world, backlog, typed, made):
     world.itmd("label", "--create", world.id_of(backlog), typed)
     world.run()
-    assert (world.where(backlog), list(lessons(world, backlog))) == (made, [made])
+    assert (world.where(backlog), list(labels(world, backlog))) == (made, [made])
 
 
 def test_a_bad_line_spoils_no_other(world, backlog):
@@ -71,10 +71,10 @@ def test_a_later_answer_replaces_an_earlier_and_each_can_be_undone(world, backlo
     message = world.id_of(backlog)
     for folder in ("Travel", "Receipts", "INBOX"):
         world.itmd("label", message, folder)
-    assert (world.where(backlog), lessons(world, backlog)) == ("INBOX", {"stays": Basis.ANSWERED})
-    for folder, labels in [("Receipts", ["Receipts"]), ("Travel", ["Travel"]), ("INBOX", [])]:
+    assert (world.where(backlog), labels(world, backlog)) == ("INBOX", {"stays": Basis.ANSWERED})
+    for folder, taught in [("Receipts", ["Receipts"]), ("Travel", ["Travel"]), ("INBOX", [])]:
         world.itmd("undo", message)
-        assert (world.where(backlog), list(world.labels(backlog))) == (folder, labels)
+        assert (world.where(backlog), list(world.labels(backlog))) == (folder, taught)
     assert "no move or answer" in world.itmd("undo", message, status=1).stderr
 
 
@@ -91,7 +91,7 @@ def test_an_answer_does_not_chase_a_message_that_the_user_has_moved(world, backl
         Answering(account).answer(world.id_of(backlog), "Travel")
     world.move(backlog, "Receipts")
     world.run()
-    assert (world.where(backlog), lessons(world, backlog)) == ("Receipts", {"Receipts": Basis.MOVED})
+    assert (world.where(backlog), labels(world, backlog)) == ("Receipts", {"Receipts": Basis.MOVED})
 
 
 def test_a_skipped_question_is_not_asked_again(world, backlog):
@@ -120,7 +120,7 @@ def test_undoing_one_filing_is_a_correction(filer):
     filer.itmd("undo", filer.id_of(raw))
     filer.itmd("sort", "--yes")
     assert filer.where(raw) == "INBOX"
-    assert (lessons(filer, raw), verdict(filer, raw)) == ({"stays": Basis.MOVED}, ("wrong", Basis.MOVED))
+    assert (labels(filer, raw), verdict(filer, raw)) == ({"stays": Basis.MOVED}, ("wrong", Basis.MOVED))
 
 
 def test_undoing_a_run_teaches_nothing_and_spares_what_the_user_moved(filer):

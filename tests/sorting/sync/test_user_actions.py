@@ -7,8 +7,8 @@ from email.utils import formatdate
 import pytest
 
 from itmd.model.data import Basis
-from itmd.store import folders, messages
-from tests.support.outcomes import lessons, verdict
+from itmd.store import messages
+from tests.support.outcomes import labels, verdict
 from tests.support.world import DAY
 
 
@@ -25,36 +25,36 @@ def test_history_teaches_and_is_replayed_for_the_gate(world):
     world.with_history()
     last = world.deliver("Travel", "Travel", "S")
     world.run()
-    assert lessons(world, last) == {"Travel": Basis.FOUND}
+    assert labels(world, last) == {"Travel": Basis.FOUND}
     assert verdict(world, last) == ("right", Basis.FOUND)
 
 
 def test_two_folders_are_two_labels(world):
     raw = world.put(world.deliver("Travel", "Travel"), "Receipts")
     world.run()
-    assert lessons(world, raw) == {"Travel": Basis.FOUND, "Receipts": Basis.FOUND}
+    assert labels(world, raw) == {"Travel": Basis.FOUND, "Receipts": Basis.FOUND}
 
 
 def test_a_server_filter_teaches_but_tells_the_gate_nothing(filer):
     raw = filer.deliver("Travel", "Travel")
     filer.run()
-    assert (lessons(filer, raw), verdict(filer, raw)) == ({"Travel": Basis.DELIVERED}, None)
+    assert (labels(filer, raw), verdict(filer, raw)) == ({"Travel": Basis.DELIVERED}, None)
 
 
 def test_itmd_does_not_learn_from_its_own_guess(filer, filed):
     filer.run()
-    assert (lessons(filer, filed), verdict(filer, filed)) == ({}, None)
+    assert (labels(filer, filed), verdict(filer, filed)) == ({}, None)
 
 
 def test_two_weeks_uncorrected_count_as_right(filer, filed):
     filer.skew = 15 * DAY
-    assert (lessons(filer, filed), verdict(filer, filed)) == ({}, ("right", Basis.UNCORRECTED))
+    assert (labels(filer, filed), verdict(filer, filed)) == ({}, ("right", Basis.UNCORRECTED))
 
 
 def test_reading_it_there_confirms(filer, filed):
     filer.set_flags(filed, "S")
     filer.run()
-    assert (lessons(filer, filed), verdict(filer, filed)) == ({"Travel": Basis.CONFIRMED}, ("right", Basis.CONFIRMED))
+    assert (labels(filer, filed), verdict(filer, filed)) == ({"Travel": Basis.CONFIRMED}, ("right", Basis.CONFIRMED))
 
 
 def test_mail_read_before_the_move_confirms_nothing(filer):
@@ -62,7 +62,7 @@ def test_mail_read_before_the_move_confirms_nothing(filer):
     filer.run()
     filer.set_flags(raw, "RS")
     filer.run()
-    assert (filer.where(raw), lessons(filer, raw)) == ("Travel", {})
+    assert (filer.where(raw), labels(filer, raw)) == ("Travel", {})
 
 
 def test_a_late_correction_unlearns_and_flips_the_outcome(filer, filed):
@@ -70,7 +70,7 @@ def test_a_late_correction_unlearns_and_flips_the_outcome(filer, filed):
     filer.run()
     filer.move(filed, "Receipts", "S")
     filer.run()
-    assert (lessons(filer, filed), verdict(filer, filed)) == ({"Receipts": Basis.MOVED}, ("wrong", Basis.MOVED))
+    assert (labels(filer, filed), verdict(filer, filed)) == ({"Receipts": Basis.MOVED}, ("wrong", Basis.MOVED))
 
 
 def test_putting_it_back_means_stays_for_good(filer, filed):
@@ -78,7 +78,7 @@ def test_putting_it_back_means_stays_for_good(filer, filed):
     filer.run()
     filer.itmd("sort", "--yes")
     assert filer.where(filed) == "INBOX"
-    assert (lessons(filer, filed), verdict(filer, filed)) == ({"stays": Basis.MOVED}, ("wrong", Basis.MOVED))
+    assert (labels(filer, filed), verdict(filer, filed)) == ({"stays": Basis.MOVED}, ("wrong", Basis.MOVED))
 
 
 @pytest.mark.parametrize(("target", "taught"), [("Receipts", "Receipts"), ("INBOX", "stays")])
@@ -93,7 +93,7 @@ def test_a_move_seen_half_done(filer, filed, target, taught, order):
         step()
         filer.run()
     assert filer.paths(filed, target)
-    assert lessons(filer, filed) == {taught: Basis.MOVED}
+    assert labels(filer, filed) == {taught: Basis.MOVED}
 
 
 def test_downloading_it_again_is_no_label(filer, filed):
@@ -101,7 +101,7 @@ def test_downloading_it_again_is_no_label(filer, filed):
     filer.run()
     filer.put(filed, "Travel")
     filer.run()
-    assert lessons(filer, filed) == {}
+    assert labels(filer, filed) == {}
 
 
 @pytest.mark.parametrize(("folder", "flags"), [("INBOX", "S"), ("Archive", ""), ("Archives/2025", "S")])
@@ -109,32 +109,32 @@ def test_mail_left_or_archived_weakly_stays(filer, folder, flags):
     raw = filer.deliver("Chess")
     filer.configure(account='[[accounts.home.rules]]\nsender = "chess.example"\nfolder = "INBOX"')
     filer.run()
-    assert lessons(filer, raw) == {}
+    assert labels(filer, raw) == {}
     filer.move(raw, folder, flags)
     filer.run()
-    assert (lessons(filer, raw), verdict(filer, raw)) == ({"stays": Basis.LEFT}, ("wrong", Basis.LEFT))
+    assert (labels(filer, raw), verdict(filer, raw)) == ({"stays": Basis.LEFT}, ("wrong", Basis.LEFT))
 
 
 def test_mail_is_not_left_until_it_is_a_week_old(world):
     raw = world.with_history(7).deliver("Chess", flags="S", Date=formatdate(time.time() - 6 * DAY))
     world.run()
-    assert lessons(world, raw) == {}
+    assert labels(world, raw) == {}
     world.skew = 2 * DAY
-    assert lessons(world, raw) == {"stays": Basis.LEFT}
+    assert labels(world, raw) == {"stays": Basis.LEFT}
 
 
 def test_the_inbox_can_mean_nothing(world):
     world.configure("[learning]\ninbox_means_stays = false")
     raw = world.with_history(7).deliver("Chess", flags="S")
     world.run()
-    assert lessons(world, raw) == {}
+    assert labels(world, raw) == {}
 
 
 def test_mail_from_before_the_user_filed_by_hand_says_nothing(world):
     answered, old = world.deliver("Travel", flags="S"), world.deliver("Chess", flags="S")
     world.with_history(7).run()
     world.itmd("label", world.id_of(answered), "Travel")
-    assert lessons(world, old) == {}
+    assert labels(world, old) == {}
 
 
 @pytest.mark.parametrize("fate", ["Archive", "Trash", None])
@@ -143,7 +143,7 @@ def test_a_label_outlives_archiving_and_deleting(filer, filed, fate):
     filer.run()
     filer.move(filed, fate, "S") if fate else filer.delete(filed)
     filer.run()
-    assert (lessons(filer, filed), verdict(filer, filed)) == ({"Travel": Basis.CONFIRMED}, ("right", Basis.CONFIRMED))
+    assert (labels(filer, filed), verdict(filer, filed)) == ({"Travel": Basis.CONFIRMED}, ("right", Basis.CONFIRMED))
 
 
 @pytest.mark.parametrize(("fate", "taught"), [("Archive", {"stays": Basis.LEFT}), ("Trash", {}), (None, {})])
@@ -151,7 +151,7 @@ def test_an_unconfirmed_filing_that_is_archived_or_deleted(filer, filed, fate, t
     filer.move(filed, fate, "S") if fate else filer.delete(filed)
     filer.run()
     filer.skew = 15 * DAY
-    assert lessons(filer, filed) == taught
+    assert labels(filer, filed) == taught
     assert verdict(filer, filed) == (("wrong", Basis.LEFT) if taught else None)
 
 
@@ -160,7 +160,7 @@ def test_junk_retracts(filer, filed):
     filer.run()
     filer.move(filed, "Junk", "S")
     filer.run()
-    assert (lessons(filer, filed), verdict(filer, filed)) == ({}, ("wrong", Basis.JUNKED))
+    assert (labels(filer, filed), verdict(filer, filed)) == ({}, ("wrong", Basis.JUNKED))
 
 
 @pytest.mark.parametrize("folder", ["Junk", "Trash", "Snoozed", "Archive", "Sent"])
@@ -197,7 +197,7 @@ def test_labels_and_predictions_follow_a_rename(filer, filed, how):
         "emptied first": [empty_into_new, lambda: shutil.rmtree(old)],
     }
     with filer.account() as account:
-        before = folders.present(account.store)["Travel"].id
+        before = account.folders.by_name["Travel"].id
     for step in steps[how]:
         step()
         filer.run()
@@ -205,8 +205,8 @@ def test_labels_and_predictions_follow_a_rename(filer, filed, how):
     filer.set_flags(filed, "S")
     filer.run()
     with filer.account() as account:
-        assert folders.present(account.store)["Trips"].id == before
-    assert (filer.where(later), list(lessons(filer, known))) == ("Trips", ["Trips"])
+        assert account.folders.by_name["Trips"].id == before
+    assert (filer.where(later), list(labels(filer, known))) == ("Trips", ["Trips"])
     assert verdict(filer, filed)[0] == "right"
     if how != "emptied first":  # there, the user has moved it by hand
         assert filer.labels(filed) == {"Trips": Basis.CONFIRMED}
@@ -227,7 +227,7 @@ def test_a_folder_that_was_briefly_missing_comes_back_as_itself(filer, filed):
     filer.run()
     (filer.home / "unmounted").rename(filer.directory("Travel"))
     filer.run()
-    assert lessons(filer, filed) == {}
+    assert labels(filer, filed) == {}
     later = filer.deliver("Travel")
     filer.run()
     assert filer.where(later) == "Travel"
@@ -249,7 +249,7 @@ def test_mail_back_from_snoozing_keeps_its_label(filer):
         filer.run()
         filer.move(raw, folder)
     filer.run()
-    assert (filer.where(raw), list(lessons(filer, raw))) == ("INBOX", ["Travel"])
+    assert (filer.where(raw), list(labels(filer, raw))) == ("INBOX", ["Travel"])
 
 
 @pytest.mark.parametrize("filed_before", [0, 3])
@@ -261,7 +261,7 @@ def test_a_piler_who_tidies_by_hand_has_not_left_the_rest(world, filed_before):
     for raw in dragged:
         world.move(raw, "Travel", "S")
     world.run()
-    assert lessons(world, rest) == {}
+    assert labels(world, rest) == {}
 
 
 def test_the_text_of_deleted_mail_is_forgotten_unless_it_teaches(filer, filed):

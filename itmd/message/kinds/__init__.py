@@ -1,0 +1,1 @@
+"""Tells a message's kind from its headers, structure and wording."""
