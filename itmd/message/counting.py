@@ -10,6 +10,8 @@ from functools import cache
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
+from itmd.kinds import Kind
+from itmd.message.kinds.recognise import kind_of
 from itmd.message.limits import MAX_BODY_TERMS, MAX_FIELD_TERMS, MAX_WORD_CHARACTERS
 from itmd.message.parsed import Message
 from itmd.terms import Counts, Field
@@ -109,7 +111,14 @@ def count_terms(message: Message) -> Counts:
     lists = {f"list:{message.list_id}": 1} if message.list_id else {}
     counts[Field.LIST] = lists | {f"group:{group}": 1 for group in message.groups}
     counts[Field.THREAD] = {f"thread:{id_}": 1 for id_ in (*message.references, message.message_id) if id_}
+    counts[Field.KIND] = {f"kind:{kind_of(message)}": 1}
     return {field: terms for field, terms in counts.items() if terms}
+
+
+def kind_in(counts: Counts) -> Kind:
+    """The kind that `count_terms` found."""
+    (term,) = counts[Field.KIND]
+    return Kind(term.removeprefix("kind:"))
 
 
 def _count_words(text: str, limit: int) -> Mapping[str, int]:

@@ -20,12 +20,16 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\0")  # in the output that c
 _PLAIN = b"text/plain"
 _MARKED_UP = (b"text/html", b"text/enriched", b"text/richtext")
 _MESSAGES = (b"message/rfc822", b"message/global", b"message/news")
+_CALENDARS = (b"text/calendar", b"application/ics")
+_CALENDAR_METHOD = re.compile(rb"^METHOD:([a-z]{1,20})", re.MULTILINE | re.IGNORECASE)  # RFC 5545 §3.7.2
 
 
 class Content(NamedTuple):
     text: str
     tagged: dict[str, str]
     attachments: tuple[str, ...]
+    media_types: frozenset[bytes]
+    calendar_method: str
 
 
 class TextPart(NamedTuple):
@@ -52,6 +56,8 @@ def read_content(message: Entity) -> Content:
         _join([text.text for text in texts]),
         {name: _join(pieces) for name, pieces in tagged.items()},
         tuple(dict.fromkeys(walk.attachments))[:MAX_ATTACHMENTS],
+        frozenset(walk.media_types),
+        walk.calendar_method,
     )
 
 
@@ -72,15 +78,20 @@ def _join(texts: list[str]) -> str:
 class _Walk:
     def __init__(self) -> None:
         self.attachments: list[str] = []
+        self.media_types: set[bytes] = set()
+        self.calendar_method = ""
         self._parts = 0
 
     def read(self, entity: Entity, depth: int, default_type: bytes) -> list[_Text]:
         _check_limits(entity, depth, self._parts)
         media_type, parameters, parts = _structure_of(entity, default_type)
+        self.media_types.add(media_type)
         if parts:
             return self._read_parts(parts, depth + 1, media_type)
         if name := _name_of(entity, parameters):
             self.attachments.append(text_of(name))
+        if media_type in _CALENDARS or (name and name.lower().endswith(b".ics")):
+            self.calendar_method = self.calendar_method or _calendar_method(entity, parameters)
         if media_type in _MESSAGES:
             return self._read_enclosed(split_message(_body_of(entity)), depth + 1)
         if not media_type.startswith(b"text/"):
@@ -112,7 +123,9 @@ class _Walk:
 
     def _read_enclosed(self, message: Entity, depth: int) -> list[_Text]:
         subject = text_of(message.fields.get(b"subject", b""))
+        outer = set(self.media_types), self.calendar_method
         texts = self.read(message, depth, _PLAIN)
+        self.media_types, self.calendar_method = outer
         return [_Text(subject, {}, True), *texts] if subject else texts
 
 
@@ -143,6 +156,12 @@ def _structure_of(entity: Entity, default_type: bytes) -> tuple[bytes, dict[str,
 def _name_of(entity: Entity, parameters: dict[str, bytes]) -> bytes | None:
     disposition = entity.fields.get(b"content-disposition")
     return (disposition and parameters_of(disposition).get("filename")) or parameters.get("name")
+
+
+def _calendar_method(entity: Entity, parameters: dict[str, bytes]) -> str:
+    """RFC 6047 §2.4 wants it both in the calendar and as a parameter. Senders leave out either."""
+    stated = _CALENDAR_METHOD.search(_body_of(entity))
+    return (stated[1] if stated else parameters.get("method", b"")).decode("ascii", "ignore").lower()
 
 
 def _is_attached(entity: Entity) -> bool:

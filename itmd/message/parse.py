@@ -41,6 +41,9 @@ def parse(raw: bytes) -> Message:
         text=content.text,
         tagged=content.tagged,
         attachments=content.attachments,
+        media_types=content.media_types,
+        calendar_method=content.calendar_method,
+        fields=fields,
         head=entity.head,
     )
 

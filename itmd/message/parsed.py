@@ -27,10 +27,15 @@ class Message:
     text: str
     tagged: Mapping[str, str]  # the part of an HTML text that stands in "title", "h1", "h2" and "a"
     attachments: tuple[str, ...]  # file names
+    media_types: frozenset[bytes]  # of its parts, without those of enclosed messages
+    calendar_method: str  # of its calendar part, in lower case: request, reply, cancel (RFC 5546 §1.4)
+    fields: Mapping[bytes, bytes]  # the first header field of each name, undecoded, by its name in lower case
     head: bytes  # every header field as it came, each on one line
 
     def header(self, name: str) -> list[str]:
         """The text of every field of that name, from the top."""
+        if name.lower().encode() not in self.fields:
+            return []
         return [text_of(value) for value in values_in(self.head, name)]
 
     def addresses(self, *names: str) -> list[str]:

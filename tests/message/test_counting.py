@@ -76,7 +76,7 @@ X-Spam-Status: Yes
 X-Label: work
 Content-Type: text/html; name=log.html
 
-<title>Log</title><h1>Failed</h1><h2>MoveState</h2><a>log</a>"""
+<title>Log</title><h1>Failed</h1><h2>Step</h2><a>log</a>"""
     assert count_terms(parse(raw)) == {
         Field.BODY: {"log": 2, "failed": 1, "step": 1},
         Field.SUBJECT: {"re": 1, "dev": 1, "build": 1},
@@ -90,6 +90,7 @@ Content-Type: text/html; name=log.html
         Field.WHOLE_SUBJECT: {"subject:[dev] build": 1},
         Field.LIST: {"list:dev.example.org": 1, "group:comp.lang.c": 1, "group:comp.misc": 1},
         Field.THREAD: {"thread:<1@x>": 1, "thread:<2@x>": 1},
+        Field.KIND: {"kind:list": 1},
     }
 
 
