@@ -84,12 +84,20 @@ class Mailbox(ABC):
         """Remove the source of an interrupted move, if its copy is there and has the same bytes. Say if it was."""
 
     def claim(self, folder: str, keys: Sequence[str]) -> list[str]:
-        """Mark messages as `Flag.CLAIMED`, and return those that this call was the first to mark.
+        """Mark messages as `Flag.CLAIMED`, and return those that carry this itmd's mark and no other's.
 
-        Of two machines that claim a message at once, at most one gets it. The mark goes along with a move. A
-        mailbox that can keep no mark returns all.
+        Of two itmds that claim a message at once, one gets it. Claiming again, as after a crash, gives the same
+        answer. The mark stays for good, and goes along with a move. A folder that can keep no mark returns all.
         """
         return list(keys)
+
+    def keeps_claims(self) -> bool:
+        """Whether the inbox keeps the mark of `claim`, so that several itmds can share the account."""
+        return False
+
+    def postponed(self) -> str:
+        """Why `fetch` leaves out old mail just now, and until when. Empty if it doesn't. Needs no connection."""
+        return ""
 
     def name_for_new_folder(self, folder: str) -> str:
         """The name that `create` must be given for it. `RefusedError` if this mailbox can't spell the name."""

@@ -3,7 +3,6 @@
 It plays the harshest of Gmail's settings: a message that is expunged from its last folder goes to the trash.
 """
 
-import itertools
 import re
 import shlex
 import threading
@@ -33,7 +32,7 @@ class Gmail:
         self.messages = []
         self.lock = threading.Lock()
         self._uids = defaultdict(dict)
-        self._counters = defaultdict(lambda: itertools.count(1))
+        self.next_uid = defaultdict(lambda: 1)
 
     def settings(self, **overrides):
         login = {"user": "ada@example.org", "password_command": "echo secret"}
@@ -48,8 +47,12 @@ class Gmail:
         """The messages that a folder shows, by UID."""
         shown = [m for m in self.messages if label in m.labels or (label == ALL and not m.labels & {TRASH, SPAM})]
         old = self._uids[label]
-        self._uids[label] = {message: old.get(message) or next(self._counters[label]) for message in shown}
+        self._uids[label] = {message: old.get(message) or self._new_uid(label) for message in shown}
         return dict(sorted((uid, message) for message, uid in self._uids[label].items()))
+
+    def _new_uid(self, label):
+        self.next_uid[label] += 1
+        return self.next_uid[label] - 1
 
     def talk(self, connection):
         conversation = _Conversation(self)
@@ -96,7 +99,9 @@ class _Conversation:
 
     def select(self, label):
         self.folder = self._existing(label)
-        return f"{len(self.gmail.view(label))} EXISTS", "OK [UIDVALIDITY 1] UIDs valid", "OK Success"
+        shown = self.gmail.view(label)
+        codes = "UIDVALIDITY 1", f"UIDNEXT {self.gmail.next_uid[label]}", r"PERMANENTFLAGS (\Seen \Deleted \*)"
+        return f"{len(shown)} EXISTS", *(f"OK [{code}] Fine" for code in codes), "OK Success"
 
     examine = select
 
@@ -144,8 +149,11 @@ class _Conversation:
         self.gmail.view(self.folder)
         return answer
 
-    def store(self, uid_set, *_):
+    def store(self, uid_set, how, flag):
         for message in self._chosen(uid_set).values():
+            if "Deleted" not in flag:
+                (message.flags.add if how.startswith("+") else message.flags.discard)(flag.strip("()"))
+                continue
             message.labels = (message.labels - {self.folder} if self.folder != ALL else None) or {TRASH}
         return self.noop()
 

@@ -8,7 +8,8 @@ from dataclasses import astuple, dataclass
 from itmd.connectors.base import Changes, Flag
 from itmd.connectors.imap import uids
 from itmd.connectors.imap.listing import status_of
-from itmd.connectors.imap.session import FolderStatus, Session, quoted
+from itmd.connectors.imap.session import FolderStatus, Session
+from itmd.connectors.imap.syntax import quoted
 
 ARCHIVE_SAMPLE = 2000
 _ARCHIVED = "has:nouserlabels -in:inbox -in:sent -in:drafts -in:chats -in:snoozed -in:scheduled newer_than:1y"
@@ -101,6 +102,8 @@ def _flag_digest(session: Session, status: FolderStatus) -> str:
     found = [session.search("UNSEEN"), session.search("OR FLAGGED OR DELETED DRAFT")]
     if found[-1]:
         found += [session.search(flag) for flag in ("FLAGGED", "DELETED", "DRAFT")]
+    if session.selection:
+        found += filter(None, (session.search(f"KEYWORD {keyword}") for keyword in sorted(session.selection.claims)))
     if not status.next_uid:
         found.append(session.search("ALL"))
     return _digest(found)

@@ -10,7 +10,7 @@ from typing import Any
 from itmd.connectors.base import FETCH_LIMIT, Fetched
 from itmd.connectors.imap import uids
 from itmd.connectors.imap.session import Session
-from itmd.errors import ConnectorError, RefusedError
+from itmd.errors import ConnectorError, RefusedError, ThrottledError
 
 FIRST_BYTES = 64 * 1024  # all of most messages
 PART_HEADER_BYTES = 1024  # an allowance: BODYSTRUCTURE gives only the size of a part's content
@@ -26,7 +26,7 @@ def download(session: Session, path: str, keys: Sequence[str]) -> Iterator[Fetch
         try:
             found = _read(session, path, validity, batch)
         except ConnectorError as error:
-            if isinstance(error.__cause__, TimeoutError):
+            if _is_no_messages_fault(error):
                 raise
             found = []
         yield from found
@@ -53,8 +53,12 @@ def _singly(session: Session, path: str, validity: int, batch: Sequence[int]) ->
             continue
         except ConnectorError as error:
             drops += 1
-            if drops > MAX_DROPS or isinstance(error.__cause__, TimeoutError):
+            if drops > MAX_DROPS or _is_no_messages_fault(error):
                 raise
+
+
+def _is_no_messages_fault(error: ConnectorError) -> bool:
+    return isinstance(error, ThrottledError) or isinstance(error.__cause__, TimeoutError)
 
 
 def _read(session: Session, path: str, validity: int, batch: Sequence[int]) -> list[Fetched]:

@@ -13,7 +13,7 @@ from imapclient import IMAPClient
 
 from itmd.config.schema import ImapAccount
 from itmd.connectors.failures import quote
-from itmd.connectors.imap import login
+from itmd.connectors.imap import compat, login
 from itmd.errors import ConnectorError, ItmdError, LoginError
 from itmd.folders import INBOX
 
@@ -73,4 +73,4 @@ def _idle(client: IMAPClient, wake: Callable[[], None], stop: threading.Event) -
             if any(response[0] != b"OK" for response in news):
                 wake()
     client.idle_done()
-    client._imap.untagged_responses.clear()
+    compat.forget_answers(client)

@@ -11,7 +11,9 @@ from typing import Any
 from imapclient import imap_utf7
 from imapclient.response_parser import parse_response
 
-from itmd.connectors.imap.session import Answers, FolderStatus, Session, quoted
+from itmd.connectors.imap.compat import Answers
+from itmd.connectors.imap.session import FolderStatus, Session
+from itmd.connectors.imap.syntax import quoted
 from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
 

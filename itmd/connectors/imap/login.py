@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import imaplib
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 
 from imapclient import IMAPClient
@@ -12,13 +14,11 @@ from imapclient import IMAPClient
 from itmd.config.schema import ImapAccount
 from itmd.connectors import secrets, tls
 from itmd.connectors.failures import explain, quote
+from itmd.connectors.imap import compat, refusals
+from itmd.connectors.imap.syntax import quoted
 from itmd.errors import ConnectorError, LoginError
 
-# One line lists all of a folder's UIDs, and imaplib's own limit is reached at about 140,000.
-imaplib._MAXLINE = 64 * 1024 * 1024  # type: ignore[attr-defined]
-
 FAILURES = (OSError, imaplib.IMAP4.error, ValueError)  # the last is what the libraries make of a garbled answer
-_PASSING = ("[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[SERVERBUG]")  # RFC 5530 §3: not the credentials' fault
 
 
 def port_of(settings: ImapAccount) -> int:
@@ -29,29 +29,49 @@ def connect(settings: ImapAccount, state_dir: Path) -> IMAPClient:
     if not settings.user:
         raise LoginError(f"There is no user name for {settings.host}. Set user in the config.")
     secret = _secret(settings, state_dir)
+    with _greeted(settings) as client:
+        if settings.security == "starttls":
+            _start_tls(client, settings)
+        _authenticate(client, settings, settings.user, secret)
+        compat.read_capabilities(client)
+        if client.has_capability("ID"):  # RFC 2971. NetEase opens no folder without it.
+            compat.send(client, "ID", f'("name" "itmd" "version" "{version("itmd")}")')
+    return client
+
+
+def is_reachable(settings: ImapAccount) -> bool:
+    """Whether the server answers at all. Needs no secret."""
+    try:
+        with _greeted(settings) as client:
+            hang_up(client)
+    except ConnectorError:
+        return False
+    return True
+
+
+@contextmanager
+def _greeted(settings: ImapAccount) -> Iterator[IMAPClient]:
+    """A new connection, which stays open unless something fails."""
     client = None
     try:
         client = IMAPClient(
             settings.host,
             port_of(settings),
             ssl=settings.security == "tls",
-            ssl_context=tls.context_for(settings),
+            ssl_context=tls.context_for(settings) if settings.security == "tls" else None,
             timeout=settings.timeout_seconds,
         )
-        client._imap.debug = 0  # or mail would reach the debug log
+        compat.prepare(client)
         client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        if settings.security == "starttls":
-            _start_tls(client, settings)
-        _authenticate(client, settings, settings.user, secret)
-        # Capabilities change with the login (§6.2.2), and imapclient may keep the earlier ones.
-        client._cached_capabilities = client._do_capabilites()
+        yield client
     except BaseException as error:
         if client:
             hang_up(client)
         if isinstance(error, FAILURES):
-            raise explain(error, settings, port_of(settings)) from error
+            raise refusals.throttling(settings.host, quote(error)) or explain(
+                error, settings, port_of(settings)
+            ) from error
         raise
-    return client
 
 
 def hang_up(client: IMAPClient) -> None:
@@ -75,26 +95,19 @@ def _start_tls(client: IMAPClient, settings: ImapAccount) -> None:
 
 
 def _authenticate(client: IMAPClient, settings: ImapAccount, user: str, secret: str) -> None:
-    with_token = settings.oauth or settings.token_command
     try:
-        if with_token:
+        if settings.oauth or settings.token_command:
             _send_token(client, user, secret)
         elif client.has_capability("AUTH=PLAIN") or not (user + secret).isascii():
             client.plain_login(user, secret)  # RFC 4616 carries UTF-8, which LOGIN can't
         else:
-            client.login(client._imap._quote(user), secret)  # imaplib quotes only the password
+            client.login(quoted(user), secret)  # imaplib quotes only the password
     except imaplib.IMAP4.error as error:
         cause = error.__context__ or error
         said = quote(cause.args[0], secret)
-        if isinstance(cause, imaplib.IMAP4.abort) or any(code in said for code in _PASSING):
-            raise ConnectorError(f"{settings.host} takes no login just now: {said}. Try again later.") from None
-        if settings.oauth:
-            step = "Run `itmd login` as that user, and check that IMAP is allowed for the mailbox."
-        elif with_token:
-            step = "Check that token_command prints a fresh access token with the scope for IMAP."
-        else:
-            step = "Check the user name and the password. Many providers want an app password."
-        raise LoginError(f"{settings.host} refused the login of {user}: {said}. {step}") from None
+        if isinstance(cause, imaplib.IMAP4.abort):
+            raise refusals.login_put_off(settings.host, said) from None
+        raise refusals.of_login(settings, said) from None
 
 
 def _send_token(client: IMAPClient, user: str, token: str) -> None:

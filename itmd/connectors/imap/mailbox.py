@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import imaplib
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,11 +11,13 @@ from pathlib import Path
 
 from itmd.config.schema import ImapAccount
 from itmd.connectors.base import Changes, Fetched, Flag, Mailbox
-from itmd.connectors.imap import idle, uids
+from itmd.connectors.imap import claims, idle, uids
 from itmd.connectors.imap.changes import Cursor, archive_changes, folder_changes, is_unchanged
+from itmd.connectors.imap.compat import Answers
 from itmd.connectors.imap.download import download, whole
 from itmd.connectors.imap.listing import ListedFolder, Listing, list_folders, text_of
-from itmd.connectors.imap.session import Answers, FolderStatus, Session, quoted
+from itmd.connectors.imap.session import FolderStatus, Session
+from itmd.connectors.imap.syntax import ANY_KEYWORD, quoted
 from itmd.errors import ConfigError, ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
 
@@ -83,6 +85,20 @@ class ImapMailbox(Mailbox):
             self._remove(originals)
         return True
 
+    def claim(self, folder: str, keys: Sequence[str]) -> list[str]:
+        source, own = self._find(folder), claims.own_keyword(self._state_dir)
+        validity = self._open_to_change(source)
+        if not (self._session.selection and self._session.selection.keeps(own)):
+            return list(keys)
+        won = []
+        for batch in uids.batches(uids.from_keys(validity, keys)):
+            won += claims.claim(self._session, source.path, validity, batch, own)
+        return [uids.key(validity, uid) for uid in won]
+
+    def keeps_claims(self) -> bool:
+        self._open_to_change(self._find(INBOX))  # EXAMINE says that nothing can be stored
+        return bool(self._session.selection and self._session.selection.keeps(ANY_KEYWORD))
+
     def create(self, folder: str) -> None:
         listing = self._list()
         if folder in listing.folders:
@@ -97,7 +113,7 @@ class ImapMailbox(Mailbox):
     def append(self, folder: str, raw: bytes) -> str | None:
         path = self._find(folder).path
         self._forget_statuses()
-        answers = self._session.run("APPEND", quoted(path), literal=imaplib.MapCRLF.sub(b"\r\n", raw))  # type: ignore[attr-defined]
+        answers = self._session.run("APPEND", quoted(path), literal=re.sub(rb"\r\n|\r|\n", b"\r\n", raw))
         told = answers.get("APPENDUID")  # RFC 4315 §3
         return uids.key(*map(int, told[-1].split())) if told else None
 

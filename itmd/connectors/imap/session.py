@@ -1,8 +1,4 @@
-"""One connection and the commands that itmd sends on it.
-
-imapclient drops answers that matter here (COPYUID, LIST-STATUS, a FETCH of `1:*`) and can't tell a refusal from a
-broken connection, so commands go through the imaplib object beneath it.
-"""
+"""One connection and the commands that itmd sends on it."""
 
 from __future__ import annotations
 
@@ -12,7 +8,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +17,16 @@ from imapclient.response_parser import parse_fetch_response
 from itmd.config.schema import ImapAccount
 from itmd.connectors.base import Flag
 from itmd.connectors.failures import explain, quote
-from itmd.connectors.imap import login, uids
-from itmd.errors import ConnectorError, RefusedError
+from itmd.connectors.imap import compat, login, refusals, uids
+from itmd.connectors.imap.compat import Answers
+from itmd.connectors.imap.syntax import ANY_KEYWORD, claims_among, flags_of, names_in, quoted
+from itmd.errors import ConnectorError, RefusedError, ThrottledError
 
 TRUSTED_SECONDS = 5  # a connection that has rested for longer is tried before it is relied on
 PROBE_SECONDS = 5
 
-Answers = dict[str, list[Any]]  # untagged responses and response codes by name, as imaplib keeps them
-
 _UID = re.compile(rb"[( ]UID (\d+)", re.IGNORECASE)
 _FLAGS = re.compile(rb"[( ]FLAGS \(([^)]*)\)", re.IGNORECASE)
-_FLAG_NAMES = {rb"\seen": Flag.SEEN, rb"\flagged": Flag.FLAGGED, rb"\deleted": Flag.DELETED, rb"\draft": Flag.DRAFT}
 
 
 @dataclass(frozen=True)
@@ -48,8 +42,12 @@ class FolderStatus:
 @dataclass(frozen=True)
 class Selection:
     path: str
-    writable: bool
     status: FolderStatus
+    claims: frozenset[str]  # the itmds' keywords that are in use in the folder
+    permanent: frozenset[str]  # the flags that can be stored, and \* if new keywords can
+
+    def keeps(self, keyword: str) -> bool:
+        return not self.permanent.isdisjoint({keyword, ANY_KEYWORD})
 
 
 class Session:
@@ -60,18 +58,22 @@ class Session:
         self._state_dir = state_dir
         self._client: IMAPClient | None = None
         self._last_used = 0.0
+        self._throttled: ThrottledError | None = None
+        self._throttled_at = 0.0
+        self._may_examine = True
         self.selection: Selection | None = None
 
     def ready(self) -> IMAPClient:
         """Connect if need be. This may lose the selection, so it comes first in a series of commands."""
+        self._refuse_while_throttled()
         if self._client and abs(time.time() - self._last_used) > TRUSTED_SECONDS:  # the wall clock counts a sleep
-            self._client.socket().settimeout(PROBE_SECONDS)
-            with suppress(ConnectorError):
-                self.run("NOOP")
-                self._client.socket().settimeout(self._settings.timeout_seconds)
+            self._probe(self._client)
+            self._refuse_while_throttled()
         if not self._client:
-            self._client = login.connect(self._settings, self._state_dir)
-            self._client._imap._encoding = "utf-8"  # some servers list raw UTF-8, and want it back
+            try:
+                self._client = login.connect(self._settings, self._state_dir)
+            except ThrottledError as error:
+                raise self._noted(error) from None
             self._last_used = time.time()
             if self.offers("CONDSTORE") and self.offers("ENABLE"):
                 with suppress(RefusedError):
@@ -87,56 +89,63 @@ class Session:
         return bool((self._client or self.ready()).has_capability(capability))
 
     def run(self, command: str, *arguments: str, literal: bytes | None = None) -> Answers:
-        """`RefusedError` for NO and BAD. Any other failure drops the connection."""
-        imap = (self._client or self.ready())._imap
-        imap.untagged_responses = {}
-        imap.literal = literal
+        """Send a command. NO and BAD are mostly a `RefusedError`. Any other failure drops the connection."""
+        self._refuse_while_throttled()
+        client, host = self._client or self.ready(), self._settings.host
         try:
-            outcome, said = imap._simple_command(command, *arguments)
+            response = compat.send(client, command, *arguments, literal=literal)
         except BaseException as error:
-            if type(error) is imaplib.IMAP4.error and " command error: BAD " in str(error):
-                outcome, said = "BAD", [error]
-            else:
-                self.close()
-                if isinstance(error, login.FAILURES):
-                    raise explain(error, self._settings, login.port_of(self._settings)) from error
-                raise
+            self.close()
+            if isinstance(error, login.FAILURES):
+                broken = explain(error, self._settings, login.port_of(self._settings))
+                raise self._noted(refusals.throttling(host, quote(error)) or broken) from error  # it may say so in BYE
+            raise
         self._last_used = time.time()
-        if outcome != "OK":
-            what = arguments[0] if command == "UID" else command
-            raise RefusedError(f"{self._settings.host} refused {what}: {quote(said[-1])}.")
-        answers: Answers = imap.untagged_responses
-        return answers
+        if not response.is_ok:
+            name = arguments[0] if command == "UID" else command
+            raise self._noted(refusals.of_command(host, name, quote(response.text)))
+        return response.answers
 
     def select(self, path: str, *, writable: bool = False) -> FolderStatus:
-        """Open a folder afresh. EXAMINE changes nothing, not even \\Recent (§6.3.2)."""
-        imap = self.ready()._imap
+        """Open a folder afresh. Where that is safe, reading uses EXAMINE, which leaves even \\Recent (§6.3.2)."""
+        self.ready()
         self.selection = None
-        imap.is_readonly = True  # or imaplib takes a read-only folder for a broken connection
-        answers = self.run("SELECT" if writable else "EXAMINE", quoted(path))
-        imap.state = "SELECTED"
-        permanent = answers.get("PERMANENTFLAGS", [rb"\Deleted"])[-1].lower()  # §7.1: if not told, all are
-        if writable and ("READ-ONLY" in answers or rb"\deleted" not in permanent):
+        examines = self._may_examine and not writable
+        answers = self.run("EXAMINE" if examines else "SELECT", quoted(path))
+        if examines and "UIDNEXT" not in answers:
+            # Courier. It saves UIDs only under SELECT: those that EXAMINE shows may later name other messages.
+            self._may_examine = False
+            return self.select(path)
+        known = names_in(answers.get("FLAGS", [b""])[-1])
+        permanent = names_in(answers.get("PERMANENTFLAGS", [rb"\Deleted"])[-1])  # §7.1: if not told, the usual ones
+        if writable and ("READ-ONLY" in answers or r"\deleted" not in permanent):
             raise RefusedError(f"{self._settings.host} lets no message leave {quote(path)}. Check your rights there.")
         if "EXISTS" not in answers:
             raise RefusedError(f"{self._settings.host} did not say what {quote(path)} holds. Try again later.")
+        if not self.offers("CONDSTORE"):
+            answers.pop("HIGHESTMODSEQ", None)  # Yahoo tells it, but knows no CHANGEDSINCE
         status = FolderStatus(
             *(int(answers.get(n, [0])[-1]) for n in ("UIDVALIDITY", "EXISTS", "UIDNEXT", "HIGHESTMODSEQ"))
         )
-        self.selection = Selection(path, writable, status)
+        self.selection = Selection(path, status, claims_among(known), permanent)
         return status
 
     def search(self, criteria: str) -> list[int]:
         lines = self.run("UID", "SEARCH", criteria).get("SEARCH", [])
         return sorted(int(uid) for line in lines for uid in line.partition(b"(")[0].split())
 
-    def list_flags(self, uid_set: str, *modifiers: str) -> dict[int, Flag]:
-        """By pattern, as imapclient's parser is slow on a large folder. Unsolicited lines name no UID (§7.4.2)."""
+    def flag_names(self, uid_set: str, *modifiers: str) -> dict[int, frozenset[str]]:
+        """Each message's flags and keywords. Read by pattern, as imapclient's parser is slow on a large folder."""
         found = {}
         for line in self.run("UID", "FETCH", uid_set, "(FLAGS)", *modifiers).get("FETCH", []):
+            # Unsolicited lines name no UID (§7.4.2).
             if isinstance(line, bytes) and (uid := _UID.search(line)) and (flags := _FLAGS.search(line)):
-                found[int(uid[1])] = _parse_flags(flags[1])
-        return dict(sorted(found.items()))
+                found[int(uid[1])] = names_in(flags[1])
+        return found
+
+    def list_flags(self, uid_set: str, *modifiers: str) -> dict[int, Flag]:
+        names = self.flag_names(uid_set, *modifiers)
+        return {uid: flags_of(names[uid]) for uid in sorted(names)}
 
     def flags(self, wanted: Sequence[int]) -> dict[int, Flag]:
         found: dict[int, Flag] = {}
@@ -153,14 +162,19 @@ class Session:
             raise RefusedError(f"{self._settings.host} described a message in a way that can't be read.") from error
         return {uid: parsed[uid] for uid in wanted if uid in parsed}
 
+    def _probe(self, client: IMAPClient) -> None:
+        """Find out quickly whether a connection has died. If so, it is dropped."""
+        client.socket().settimeout(PROBE_SECONDS)
+        with suppress(ConnectorError):
+            self.run("NOOP")
+        if self._client:
+            client.socket().settimeout(self._settings.timeout_seconds)
 
-def quoted(text: str) -> str:
-    """§4.3. A line break can't be quoted, and would start another command."""
-    if any(character in text for character in "\0\r\n"):
-        raise RefusedError(f"IMAP can't spell {text!r}. Rename the folder.")
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    def _noted(self, error: ConnectorError) -> ConnectorError:
+        if isinstance(error, ThrottledError):
+            self._throttled, self._throttled_at = error, time.time()
+        return error
 
-
-@lru_cache(maxsize=256)
-def _parse_flags(names: bytes) -> Flag:
-    return Flag(sum({_FLAG_NAMES.get(name, Flag.NONE) for name in names.lower().split()}))
+    def _refuse_while_throttled(self) -> None:
+        if self._throttled and (left := self._throttled.seconds - abs(time.time() - self._throttled_at)) > 0:
+            raise ThrottledError(str(self._throttled), left)

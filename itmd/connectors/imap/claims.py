@@ -1,0 +1,61 @@
+"""Claims messages before a move, so that two itmds on one account never both copy the same one.
+
+Each itmd has a keyword of its own. It sets that on a message that has no other itmd's, and reads the flags back. It
+has won if its keyword stands alone: any other itmd sets its own later, and so reads back both. Where two stand, the
+one that sorts last is taken off, and the other waits for that (the one-bit mutual exclusion of Burns and Lynch).
+With CONDSTORE the server refuses the second keyword at once.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from itmd.connectors.imap import uids
+from itmd.connectors.imap.session import Session
+from itmd.connectors.imap.syntax import CLAIM_PREFIX, claims_among
+from itmd.errors import RefusedError
+
+ROUNDS = 10
+TRIES = 3  # to set the keyword, before it is clear that the server drops it
+WAIT_SECONDS = 0.3  # for another itmd to take its keyword off
+
+
+def own_keyword(state_dir: Path) -> str:
+    """The same after a restart, and different in a copy of the data directory."""
+    machine = f"{state_dir.resolve()} {state_dir.stat().st_ino}"
+    return CLAIM_PREFIX + hashlib.sha256(machine.encode(errors="replace")).hexdigest()[:8]
+
+
+def claim(session: Session, path: str, validity: int, batch: Sequence[int], own: str) -> list[int]:
+    """Return the messages that carry this itmd's keyword and no other's, or on which the server keeps none."""
+    claims: Mapping[int, frozenset[str]] = {}
+    misses: Counter[int] = Counter()
+    for turn in range(ROUNDS):
+        # Opened afresh, or the server may answer from a view that lacks what others have set.
+        status = session.select(path, writable=True)
+        if status.validity != validity:
+            return []
+        listed = session.flag_names(uids.pack(batch))
+        claims = {uid: claims_among(listed[uid]) for uid in batch if uid in listed}
+        free = [uid for uid, keywords in claims.items() if not keywords and misses[uid] < TRIES]
+        misses.update(free)
+        shared = [uid for uid, keywords in claims.items() if own in keywords and len(keywords) > 1]
+        if not (free or shared):
+            break
+        # After a long wait the other itmd has won, or is gone. The last rounds see whether it gave up as well.
+        lost = [uid for uid in shared if min(claims[uid]) != own or turn >= ROUNDS - 3]
+        if free:
+            # RFC 7162 §3.1.3. Later tries do without it, since it also fails if the user changes a flag.
+            condition = [f"(UNCHANGEDSINCE {status.modseq})"] if status.modseq and not turn else []
+            with suppress(RefusedError):  # what is read back decides
+                session.run("UID", "STORE", uids.pack(free), *condition, "+FLAGS.SILENT", f"({own})")
+        if lost:
+            session.run("UID", "STORE", uids.pack(lost), "-FLAGS.SILENT", f"({own})")
+        if len(lost) < len(shared):
+            time.sleep(WAIT_SECONDS)
+    return [uid for uid, keywords in claims.items() if keywords == {own} or (not keywords and misses[uid] >= TRIES)]

@@ -1,0 +1,91 @@
+"""Turns a server's NO or BAD into an error that names the cause and the next step. The codes are those of RFC 5530."""
+
+from __future__ import annotations
+
+import re
+
+from itmd.config.schema import ImapAccount
+from itmd.errors import ConnectorError, LoginError, RefusedError, ThrottledError
+
+THROTTLE_SECONDS = 300  # where the server does not say how long
+LONGEST_THROTTLE_SECONDS = 3600
+
+# [LIMIT] and [OVERQUOTA] alone don't tell: they also stand for too many keywords and for a full mailbox.
+_THROTTLED = re.compile(
+    r"is throttled|\[THROTTLED\]|backoff time|rate.?limit|too many (requests|commands)|exceeded.* bandwidth"
+    r"|bandwidth limit|server unavailable",
+    re.IGNORECASE,
+)
+_BACKOFF = re.compile(r"backoff time: (\d{1,12}) milliseconds", re.IGNORECASE)
+_TOO_MANY_CONNECTIONS = re.compile(r"(too many|maximum|exceed|limit).*(connections|sessions)|connection limit", re.I)
+_IMAP_IS_OFF = re.compile(r"imap.*(disabled|not enabled)|(not enabled|enable).*imap|but not connected", re.IGNORECASE)
+_ABOUT_CREDENTIALS = re.compile(r"password|credentials|token", re.IGNORECASE)
+_CODE = re.compile(r"\[([A-Za-z-]+)[ \]]")
+
+_PASSING = ("UNAVAILABLE", "INUSE", "SERVERBUG")
+_STEPS = {
+    "OVERQUOTA": "The mailbox is full. Delete some mail, or get more space.",
+    "NOPERM": "Check your rights to that folder.",
+    "TRYCREATE": "The folder is missing. Create it, or choose another.",
+}
+_LOGIN_STEPS = {
+    "EXPIRED": "The password has expired. Choose a new one at your provider, then run `itmd login`.",
+    "PRIVACYREQUIRED": 'The server wants encryption. Set security to "tls" or "starttls".',
+    "CONTACTADMIN": "Ask your provider about the account.",
+    "AUTHORIZATIONFAILED": "Ask your provider whether this user may open the mailbox.",
+    "WEBALERT": "Sign in to the webmail once, and follow what it says.",
+    "OVERQUOTA": "The account is over its quota. Look at it in the webmail.",
+}
+
+
+def throttling(host: str, said: str) -> ThrottledError | None:
+    """The error to raise if these words ask for fewer requests."""
+    if not _THROTTLED.search(said):
+        return None
+    backoff = _BACKOFF.search(said)
+    seconds = min(int(backoff[1]) / 1000 if backoff else THROTTLE_SECONDS, LONGEST_THROTTLE_SECONDS)
+    return ThrottledError(f"{host} asks for a pause: {said}. Nothing is lost, and itmd goes on later.", seconds)
+
+
+def of_command(host: str, command: str, said: str) -> ConnectorError:
+    code = _code_in(said)
+    if code not in ("TRYCREATE", "NONEXISTENT") and (throttled := throttling(host, said)):  # those quote a name
+        return throttled
+    if code in _PASSING and command in ("MOVE", "COPY", "STORE", "CREATE"):  # a refusal would drop the user's answer
+        return ConnectorError(f"{host} takes no {command} just now: {said}. itmd tries again later.")
+    return RefusedError(f"{host} refused {command}: {said}. {_STEPS.get(code, '')}".rstrip())
+
+
+def of_login(settings: ImapAccount, said: str) -> ConnectorError:
+    """A `LoginError` only if trying again is of no use until the user has done something."""
+    host, code = settings.host, _code_in(said)
+    if throttled := throttling(host, said):
+        return throttled
+    if _TOO_MANY_CONNECTIONS.search(said):
+        return ConnectorError(f"{host} takes no more connections: {said}. Close a mail client, or try again later.")
+    if code in (*_PASSING, "LIMIT"):
+        return login_put_off(host, said)
+    return LoginError(f"{host} refused the login of {settings.user}: {said}. {_login_step(settings, code, said)}")
+
+
+def login_put_off(host: str, said: str) -> ConnectorError:
+    return throttling(host, said) or ConnectorError(f"{host} takes no login just now: {said}. Try again later.")
+
+
+def _login_step(settings: ImapAccount, code: str, said: str) -> str:
+    if code in _LOGIN_STEPS:
+        return _LOGIN_STEPS[code]
+    if _IMAP_IS_OFF.search(said):
+        return "Switch IMAP on in the settings of the webmail, or ask the administrator to."
+    if code == "ALERT" and not _ABOUT_CREDENTIALS.search(said):
+        return "Do what the server says, or look at the account in the webmail."
+    if settings.oauth:
+        return "Run `itmd login` as that user, and check that IMAP is allowed for the mailbox."
+    if settings.token_command:
+        return "Check that token_command prints a fresh access token with the scope for IMAP."
+    return "Check the user name and the password. Many providers want an app password."
+
+
+def _code_in(said: str) -> str:
+    found = _CODE.search(said)
+    return found[1].upper() if found else ""
