@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
+from functools import lru_cache
 
 from itmd.errors import InputError
 
@@ -27,50 +29,153 @@ class Role(StrEnum):
     IGNORE = "ignore"  # never read: shared and virtual folders
 
 
-_USUAL_NAMES = {
-    Role.TRASH: """trash, bin, recycle bin, wastebasket, deleted, deleted items, deleted messages, papierkorb, gelöscht,
-        gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés, papelera, elementos eliminados, cestino,
-        posta eliminata, lixeira, lixo, itens excluídos, itens eliminados, prullenbak, prullenmand, verwijderde items,
-        papperskorg, papperskorgen, borttaget, papirkurv, slettet post, slettede elementer, roskakori, poistetut, kosz,
-        elementy usunięte, koš, odstraněná pošta, kuka, törölt elemek, çöp kutusu, silinmiş öğeler, корзина, удаленные,
-        удалённые, кошик, ゴミ箱, ごみ箱, 削除済みアイテム, 已删除, 已删除邮件, 废纸篓, 垃圾桶, 휴지통, 지운 편지함""",
-    Role.JUNK: """junk, spam, junk mail, junk email, junk e-mail, junk-e-mail, bulk mail, spamverdacht, indésirables,
-        courrier indésirable, pourriel, correo no deseado, posta indesiderata, indesiderata, lixo eletrônico,
-        lixo eletrónico, ongewenste e-mail, ongewenst, skräppost, uønsket mail, søppelpost, roskaposti,
-        wiadomości-śmieci, nevyžádaná pošta, levélszemét, gereksiz e-posta, спам, нежелательная почта, 迷惑メール,
-        垃圾邮件, 垃圾郵件, 스팸함, 정크 메일""",
-    Role.SENT: """sent, sent items, sent mail, sent-mail, sent messages, gesendet, gesendete elemente,
-        gesendete objekte,
-        envoyés, éléments envoyés, messages envoyés, enviados, elementos enviados, itens enviados, enviadas, inviata,
-        inviati, posta inviata, verzonden, verzonden items, skickat, sendt, sendt post, sendte elementer, lähetetyt,
-        wysłane, elementy wysłane, odeslaná pošta, odeslané, elküldött elemek, gönderilmiş öğeler, отправленные,
-        надіслані, 送信済み, 送信済みアイテム, 送信済みメール, 已发送, 已发送邮件, 寄件備份, 보낸 편지함, 보낸편지함""",
-    Role.ARCHIVE: """archive, archives, archiv, archivo, archivio, arquivo, arquivo morto, archief, arkiv, arkisto,
-        archiwum, archívum, arşiv, архив, архів, アーカイブ, 存档, 归档, 封存, 보관함""",
-    Role.OTHER: """drafts, draft, outbox, unsent messages, queue, templates, notes, snoozed, scheduled, postponed,
-        entwürfe, postausgang, vorlagen, notizen, geplant, brouillons, boîte d'envoi, modèles, borradores,
-        bandeja de salida, plantillas, notas, bozze, posta in uscita, modelli, rascunhos, caixa de saída, modelos,
-        concepten, postvak uit, sjablonen, notities, utkast, utkorg, kladder, udbakke, luonnokset, wersje robocze,
-        kopie robocze, koncepty, piszkozatok, taslaklar, черновики, исходящие, шаблоны, заметки, чернетки, 下書き,
-        送信トレイ, 草稿, 草稿箱, 发件箱, 임시보관함, 임시 보관함""",
-    Role.IGNORE: """all mail, alle nachrichten, tous les messages, starred, flagged, virtual, shared, shared folders,
-        other users, public folders, sync issues, conversation history""",
+# Letter case, spaces and punctuation count for nothing in these names, and neither do accents in the longer ones.
+_NAMES_AT_ANY_DEPTH = {
+    Role.TRASH: """trash, trashcan, bin, recycle bin, wastebasket, wastebin, deleted, deleted items,
+        deleted messages, deleted mail, expunged, sf_trash, papierkorb, mülleimer, gelöscht, geloescht,
+        gelöschte elemente, geloeschte elemente, gelöschte objekte, gelöschte nachrichten, gelöschte e-mails,
+        corbeille, éléments supprimés, messages supprimés, papelera, papelera de reciclaje, eliminados,
+        elementos eliminados, mensajes eliminados, cestino, posta eliminata, elementi eliminati, messaggi eliminati,
+        lixeira, lixo, caixote do lixo, itens excluídos, itens eliminados, mensagens apagadas, mensagens excluídas,
+        prullenbak, prullenmand, verwijderde items, verwijderde berichten, papperskorg, papperskorgen, borttaget,
+        borttagna objekt, papirkurv, slettet post, slettede elementer, roskakori, poistetut, kosz, usunięte,
+        elementy usunięte, koš, odstraněná pošta, kuka, törölt elemek, çöp kutusu, silinmiş öğeler, корзина,
+        удаленные, удаленные сообщения, кошик, видалені, ゴミ箱, ごみ箱, 削除済み, 削除済みアイテム, 削除済みメール,
+        已删除, 已删除邮件, 已删除项目, 已刪除郵件, 刪除的郵件, 废纸篓, 废件箱, 垃圾桶, 垃圾筒, 回收站, 回收筒,
+        휴지통, 지운 편지함""",
+    Role.JUNK: """junk, spam, junk mail, junk e-mail, bulk mail, spambox, spam folder, caughtspam, probably spam,
+        suspected spam, sf_junk, spamverdacht, unerwünscht, unerwünschte e-mails, indésirables, indésirable,
+        courrier indésirable, courriers indésirables, pourriel, pourriels, no deseado, correo no deseado,
+        correo electrónico no deseado, correo basura, posta indesiderata, indesiderata, lixo eletrônico,
+        e-mail de lixo, correio não solicitado, ongewenste e-mail, ongewenste berichten, ongewenst, skräppost,
+        uønsket mail, uønsket e-mail, uønsket post, søppelpost, roskaposti, wiadomości-śmieci, niechciane,
+        nevyžádaná pošta, nevyžádaná, levélszemét, gereksiz e-posta, önemsiz e-posta, спам, нежелательная почта,
+        небажана пошта, 迷惑メール, 迷惑メールフォルダ, 垃圾邮件, 垃圾郵件, 垃圾箱, 垃圾信件匣, 病毒文件夹, 스팸함,
+        스팸메일함, 스팸편지함, 정크 메일""",
+    Role.SENT: """sent, sent items, sent mail, sent messages, sentbox, sf_sent, gesendet, gesendete elemente,
+        gesendete objekte, gesendete nachrichten, gesendete e-mails, envoyés, éléments envoyés, messages envoyés,
+        enviados, elementos enviados, mensajes enviados, correo enviado, itens enviados, enviadas,
+        mensagens enviadas, e-mails enviados, correio enviado, inviata, inviati, posta inviata, elementi inviati,
+        messaggi inviati, verzonden, verzonden items, verzonden berichten, verstuurd, skickat, skickade objekt,
+        sendt, sendt post, sendte elementer, lähetetyt, wysłane, elementy wysłane, odeslaná pošta, odeslané,
+        elküldött elemek, elküldött üzenetek, gönderilmiş öğeler, gönderilmiş postalar, отправленные,
+        отправленные сообщения, надіслані, 送信済み, 送信済みアイテム, 送信済みメール, 送信済みトレイ, 送信箱,
+        已发送, 已发送邮件, 已发邮件, 已发送消息, 已傳送, 寄件備份, 寄件備份匣, 보낸 편지함, 보낸 메일함""",
+    Role.ARCHIVE: """archive, archives, archiv, archivo, archivados, archivio, archivi, arquivo, arquivo morto,
+        arquivados, archief, archieven, arkiv, arkisto, archiwum, archívum, arşiv, архив, архивы, архів, アーカイブ,
+        存档, 归档, 封存, 보관함""",
+    Role.OTHER: """drafts, sf_draft, outbox, unsent messages, snoozed, entwürfe, entwuerfe, postausgang, brouillons,
+        boîte d'envoi, borradores, bandeja de salida, bozze, posta in uscita, rascunhos, caixa de saída,
+        postvak uit, utkorg, utkorgen, udbakke, utboks, luonnokset, wersje robocze, kopie robocze,
+        skrzynka nadawcza, piszkozatok, taslaklar, черновики, исходящие, чернетки, вихідні, 下書き, 送信トレイ,
+        草稿, 草稿箱, 草稿夹, 草稿匣, 发件箱, 寄件匣, 임시 보관함, 보낼 편지함""",
+    Role.IGNORE: """all mail, almost all mail, all messages, all scheduled, alle nachrichten, alle e-mails,
+        tous les messages, todos los mensajes, todos los correos, tutti i messaggi, tutta la posta,
+        todos os e-mails, todo o correio, alle e-mail, alle berichten, wszystkie wiadomości, вся почта, уся пошта,
+        すべてのメール, 所有邮件, 全部郵件, 所有郵件, 전체보관함, sync issues, synchronisierungsprobleme,
+        problèmes de synchronisation, problemas de sincronización, problemi di sincronizzazione,
+        problemas de sincronização, synchronisatieproblemen, problemy z synchronizacją, ошибки синхронизации,
+        同期の問題, 同期の失敗, 同步问题, conversation history, verlauf der unterhaltung,
+        aufgezeichnete unterhaltungen, historique des conversations, historial de conversaciones,
+        cronologia conversazioni, histórico de conversa, gesprekgeschiedenis, historia konwersacji, журнал бесед,
+        会話の履歴, 对话历史记录""",
 }
-_ROLE_BY_NAME = {name.strip().casefold(): role for role, names in _USUAL_NAMES.items() for name in names.split(",")}
-_SPECIAL_AT_ANY_DEPTH = ("inbox", "drafts", "outbox", "all mail", "entwürfe", "brouillons", "borradores", "bozze")
-_SMART_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
+# Further down, as in Work/Notes or Orders/Bulk, these are more likely a topic.
+_NAMES_AT_THE_TOP = {
+    Role.TRASH: """poubelle, excluídos, eliminati, verwijderd""",
+    Role.JUNK: """bulk, quarantine, quarantäne, quarantaine, cuarentena, quarantena, quarentena, kwarantanna,
+        карантин""",
+    Role.SENT: """envoyé, enviado, inviate""",
+    Role.OTHER: """draft, unsent, queue, templates, notes, scheduled, send later, postponed, recovered messages,
+        entwurf, vorlagen, notizen, geplant, zurückgestellt, brouillon, modèles, programmés, borrador, plantillas,
+        notas, pospuestos, programados, modelli, posticipati, rascunho, modelos, adiados, concepten, sjablonen,
+        notities, gesnoozed, utkast, kladder, kladde, robocze, szkice, szablony, notatki, odłożone, koncepty,
+        шаблоны, заметки, отложенные, テンプレート, スヌーズ中, 模板""",
+    Role.IGNORE: """starred, flagged, virtual, shared, shared folders, other users, public folders, markiert,
+        öffentliche ordner, dossiers publics, com estrela, met ster, oznaczone gwiazdką, помеченные,
+        スター付き, 已加星标""",
+}
+_INBOX_NAMES = """inbox, posteingang, boîte de réception, bandeja de entrada, posta in arrivo, caixa de entrada,
+    postvak in, skrzynka odbiorcza, входящие, 受信トレイ, 受信箱, 收件箱, 收件匣"""
+_EXCHANGE_NOT_MAIL = {"calendar", "contacts", "journal", "tasks"}  # topics, unless all four are there
 _GMAIL_PREFIXES = ("[gmail]", "[google mail]")
+_SHORT_NAME = 6  # letters; without its accent, Czech Koš would be the island of Kos
+_SMART_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
 _DATED = re.compile(r"(19|20)\d\d([-_. ]?(\d\d?|q[1-4]))?|\d\d?")
+_YEAR_AT_END = re.compile(r"([-_ ][a-z]{3}[-_ ]|[-_ ]*)(19|20)\d\d([-_ ]\d\d)?$")  # as in sent-mail-jan-2020
+_NUMBERING = re.compile(r"^\d\d?[-_. ]+|\d$|\(\d+\)$")  # as in 99 Spam, Sent Items 1 and Trash (2)
+_LEVEL_DOT = re.compile(r"(?<=[^. ])\.(?=[^. ])")
+_DOMAIN_END = re.compile(r"\.([a-z]{2,3}|info)$")
+
+
+def to_utf7(name: str) -> str:
+    """A name in IMAP's modified UTF-7 (RFC 3501 §5.1.3)."""
+    if name.isascii() and "&" not in name:
+        return name
+
+    from imapclient import imap_utf7
+
+    return str(imap_utf7.encode(name).decode())
+
+
+def from_utf7(name: str) -> str:
+    """Decode each level that is in modified UTF-7. Any other, such as R&D, stands for itself."""
+    if "&" not in name:
+        return name
+    if "/" in name:
+        return "/".join(map(from_utf7, name.split("/")))
+
+    from imapclient import imap_utf7
+
+    try:
+        decoded: str = imap_utf7.decode(name.encode("ascii"))
+        decoded.encode()
+    except UnicodeError:
+        return name
+    return decoded if to_utf7(decoded) == name else name
 
 
 def fold(name: str) -> str:
-    """The form in which two spellings of a name compare equal, also after a phone has curled its quotes."""
-    return unicodedata.normalize("NFKC", name).casefold().translate(_SMART_PUNCTUATION)
+    """The form in which two spellings of a name compare equal: in any case, encoded, or with a phone's curly quotes."""
+    return unicodedata.normalize("NFKC", from_utf7(name)).casefold().translate(_SMART_PUNCTUATION)
+
+
+def plain_spelling(name: str) -> str:
+    """The form in which a name equals its spelling on a disk, such as INBOX.B&APw-cher. Letter case counts."""
+    first, slash, rest = unicodedata.normalize("NFC", from_utf7(name)).replace(".", "/").partition("/")
+    return (INBOX if first.upper() == INBOX else first) + slash + rest
 
 
 def with_parents(names: Iterable[str]) -> set[str]:
     """The names, and every level above them, which need not be a folder itself."""
     return {name.rsplit("/", depth)[0] for name in names for depth in range(name.count("/") + 1)}
+
+
+def is_domain(name: str) -> bool:
+    """Whether it ends like Amazon.com, so that its dot is unlikely to separate levels."""
+    return bool(_DOMAIN_END.search(name))
+
+
+def roles_of(names: Collection[str], known: Mapping[str, Role]) -> dict[str, Role]:
+    """The role of each of a mailbox's folders. Unlike `role_of`, this also goes by the folders beside each."""
+    children = defaultdict(list)
+    for name in names:
+        children[name.rpartition("/")[0]].append(name)
+    by_siblings: dict[str, Role] = {}
+    for parent, siblings in children.items():
+        lasts = {name: fold(name.rpartition("/")[2]) for name in siblings}
+        special = {_role_by_name(last, at_top=False) for last in lasts.values()} & {Role.TRASH, Role.JUNK, Role.SENT}
+        is_account = len(special) > 1 or not _INBOX_KEYS.isdisjoint(map(_key, lasts.values()))
+        if parent and is_account and role_of(parent, known) is Role.TOPIC:  # another account, kept in this mailbox
+            by_siblings |= {
+                name: role
+                for name, last in lasts.items()
+                if (role := _role_by_name(last, at_top=True)) is not _role_by_name(last, at_top=False)
+            }
+        if _EXCHANGE_NOT_MAIL.issubset(lasts.values()):
+            by_siblings |= {name: Role.IGNORE for name, last in lasts.items() if last in _EXCHANGE_NOT_MAIL}
+    given = by_siblings | dict(known)
+    return {name: role_of(name, given) for name in names}
 
 
 def role_of(name: str, known: Mapping[str, Role]) -> Role:
@@ -79,29 +184,65 @@ def role_of(name: str, known: Mapping[str, Role]) -> Role:
         return known[name]
     if name == INBOX:
         return Role.INBOX
+    role = _implied_role(name, known)
+    if role is Role.TOPIC and "." in name:
+        # Sync tools and migrations leave names such as INBOX.Trash, with the separator of the server they came from.
+        parent, slash, last = name.rpartition("/")
+        levels = _LEVEL_DOT.sub("/", last)
+        if levels != last and not is_domain(last):
+            return role_of(parent + slash + levels, known)
+    return role
+
+
+def _implied_role(name: str, known: Mapping[str, Role]) -> Role:
     parent, _, last = name.rpartition("/")
-    last = fold(last)
-    if not parent or parent == INBOX:
-        return _role_by_name(last)
-    if fold(parent) in _GMAIL_PREFIXES:
-        return _ROLE_BY_NAME.get(last, Role.IGNORE)
+    last, parents_last = fold(last), fold(parent.rpartition("/")[2])
+    if not parent or (parent.upper() == INBOX and known.get(parent, Role.INBOX) is Role.INBOX):
+        return Role.OTHER if _key(last) in _INBOX_KEYS else _role_by_name(last, at_top=True)
     above = role_of(parent, known)
-    if above is Role.ARCHIVE:  # Archive/Taxes is a topic; Archives/2025 and all below it are not
-        return above if _DATED.fullmatch(last) or "/" in parent.removeprefix(f"{INBOX}/") else Role.TOPIC
-    if above not in (Role.TOPIC, Role.INBOX) and (parent in known or fold(parent).rpartition("/")[2] != "inbox"):
+    if above in (Role.TRASH, Role.JUNK):
         return above
-    # Another account's special folders, kept in this tree, are no place for new mail either.
-    by_name = _role_by_name(last)
-    if by_name in (Role.TRASH, Role.JUNK, Role.SENT):
-        return by_name
-    return Role.OTHER if by_name is Role.ARCHIVE or last in _SPECIAL_AT_ANY_DEPTH else Role.TOPIC
+    if parents_last in _GMAIL_PREFIXES:
+        role = _role_by_name(last, at_top=True)
+        return Role.IGNORE if role is Role.TOPIC else role
+    # Archive/Taxes is a topic, and so is Old/Inbox/Travel. Archives/2025 and all below it are not.
+    if above is Role.ARCHIVE:
+        if _DATED.fullmatch(last) or "/" in parent.removeprefix(f"{INBOX}/"):
+            return above
+    elif above not in (Role.TOPIC, Role.INBOX):
+        is_another_inbox = above is Role.OTHER and parent not in known and _key(parents_last) in _INBOX_KEYS
+        if not is_another_inbox:
+            return above
+    role = _role_by_name(last, at_top=False)
+    return Role.OTHER if role is Role.ARCHIVE or _key(last) in _INBOX_KEYS else role
 
 
-def _role_by_name(name: str) -> Role:
-    stem = re.sub(r"([-_ ][a-z]{3}[-_ ]|[-_ ]*)(19|20)\d\d([-_ ]\d\d)?$", "", name)
-    if _ROLE_BY_NAME.get(stem) in (Role.ARCHIVE, Role.SENT):  # Archive-2025, sent-mail-jan-2020
-        return _ROLE_BY_NAME[stem]
-    return _ROLE_BY_NAME.get(name, Role.TOPIC)
+@lru_cache(maxsize=16384)
+def _role_by_name(level: str, at_top: bool) -> Role:
+    roles = _ROLES_AT_THE_TOP if at_top else _ROLES_AT_ANY_DEPTH
+    if role := roles.get(_key(level)) or _ROLES_AT_ANY_DEPTH.get(_key(_NUMBERING.sub("", level))):
+        return role
+    role = _ROLES_AT_ANY_DEPTH.get(_key(_YEAR_AT_END.sub("", level)))
+    return role if role in (Role.ARCHIVE, Role.SENT, Role.TRASH, Role.JUNK) else Role.TOPIC
+
+
+@lru_cache(maxsize=16384)
+def _key(level: str) -> str:
+    """What counts of a folded name when it is looked up among the special ones."""
+    letters = "".join(filter(str.isalnum, level))
+    if len(letters) <= _SHORT_NAME:
+        return letters
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFD", letters.replace("ł", "l"))))
+
+
+def _keys(names: str) -> list[str]:
+    return [_key(fold(name)) for name in names.split(",")]
+
+
+_INBOX_KEYS = frozenset(_keys(_INBOX_NAMES))
+_ROLES_AT_ANY_DEPTH = {key: role for role, names in _NAMES_AT_ANY_DEPTH.items() for key in _keys(names)}
+_ROLES_AT_THE_TOP = {key: role for role, names in _NAMES_AT_THE_TOP.items() for key in _keys(names)}
+_ROLES_AT_THE_TOP |= _ROLES_AT_ANY_DEPTH
 
 
 def tidy_name(typed: str) -> str:

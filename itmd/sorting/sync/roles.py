@@ -1,34 +1,97 @@
-"""The role and the tree of each folder, from the config, the server, the feeds and its name."""
+"""The role and the tree of each folder, from the config, the server, the feeds, its name and what it holds."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from itmd.folders import INBOX, Role, role_of, with_parents
+from itmd.folders import INBOX, Role, fold, plain_spelling, role_of, roles_of, with_parents
 from itmd.sorting.account import Account
-from itmd.store import locations
+from itmd.store import locations, overlap
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
+
+NEARLY_ALL = 0.8  # of the other mail
+MIN_COPIED = 10  # messages; fewer can be in one folder by chance
 
 
 def roles_and_trees(
     account: Account, stated: Mapping[str, Role | None], known: Mapping[str, Folder]
 ) -> dict[str, tuple[Role, str]]:
-    feeds = account.config.feeds_of(account.name)
-    roots = {feed.root: name for name, feed in feeds.items() if not is_users_own(account.store, known.get(feed.root))}
-    roles = {name: Role.TOPIC for name, folder in known.items() if folder.named}
+    """The role and tree of each folder that the mailbox has `stated`. If none is `known`, the store isn't opened."""
+    roots = {
+        root: name
+        for name, feed in account.config.feeds_of(account.name).items()
+        if (root := _as_stated(feed.root, stated)) not in known or not is_users_own(account.store, known[root])
+    }
+    configured = {name: role for name in with_parents(stated) if (role := account.settings_of(name).role)}
     # What a feed that has left the config delivered must not turn into topics for the user's own mail.
     orphans = {
         name: folder.tree
         for name, folder in known.items()
-        if folder.tree != OWN_TREE and _feed_of(name, roots) is None and not account.settings_of(name).role
+        if folder.tree != OWN_TREE and _feed_of(name, roots) is None and name not in configured
     }
-    roles |= dict.fromkeys(orphans, Role.OTHER)
-    roles |= {name: role for name, role in stated.items() if role}
-    levels = with_parents(stated)
-    roles |= {name: role for name in levels if (role := account.settings_of(name).role)}
-    roles |= dict.fromkeys([INBOX, *roots], Role.INBOX)
-    return {name: (role_of(name, roles), _feed_of(name, roots) or orphans.get(name, OWN_TREE)) for name in stated}
+    remembered = {name: Role.TOPIC for name, folder in known.items() if folder.named}
+    remembered |= dict.fromkeys(orphans, Role.OTHER)
+    given = remembered | {name: role for name, role in stated.items() if role} | configured
+    given |= dict.fromkeys([INBOX, *roots], Role.INBOX)
+
+    # Below Trash or Junk, only a setting for that very place counts, and none that has followed the folder there.
+    meant = {fold(plain_spelling(name.strip("/"))) for name in (*account.settings.folders, *roots)}
+    for name in sorted(given):
+        is_thrown_away = "/" in name and role_of(name.rpartition("/")[0], given) in (Role.TRASH, Role.JUNK)
+        if is_thrown_away and fold(plain_spelling(name)) not in meant:
+            del given[name]
+
+    roles = roles_of(stated, given)
+    copy_folders = overlap.copy_folders(account.store) if known else ()
+    roles |= {name: Role.IGNORE for name in known if known[name].id in copy_folders and name not in given}
+    return {name: (roles[name], _feed_of(name, roots) or orphans.get(name, OWN_TREE)) for name in stated}
+
+
+def find_copy_folders(account: Account, stated: Mapping[str, Role | None]) -> list[Folder]:
+    """Return the folders that have turned out to copy nearly all other mail, as Gmail's All Mail does.
+
+    From now on their role is `IGNORE`: as a topic such a folder would win every guess, and as an archive it would
+    make all new mail look filed already. Call it before the latest changes are interpreted.
+    """
+    store = account.store
+    if not overlap.may_have_grown(store):
+        return []
+    own = [folder for folder in account.folders.by_name.values() if folder.tree == OWN_TREE]
+    sorted_mail = {folder.id for folder in own if folder.role in (Role.INBOX, Role.TOPIC)}
+    suspects = {
+        folder.id: folder
+        for folder in own
+        if folder.role in (Role.TOPIC, Role.ARCHIVE, Role.OTHER)
+        and not (folder.named or stated.get(folder.name) or account.settings_of(folder.name).role)
+    }
+    inbox = account.folders.inboxes[OWN_TREE].id
+    found = {
+        suspect
+        for sample in overlap.samples(store, sorted_mail)
+        for suspect in suspects.keys() & {folder for holders in sample if len(holders) > 1 for folder in holders}
+        if _copies_nearly_all(suspect, sample, sorted_mail - {suspect}, inbox)
+    }
+    overlap.add_copy_folders(store, found)
+    return [suspects[folder] for folder in sorted(found)]
+
+
+def _copies_nearly_all(suspect: int, sample: list[set[int]], others: set[int], inbox: int) -> bool:
+    """`sample` has the folders of each message."""
+    other_mail = [holders for holders in sample if not holders.isdisjoint(others)]
+    copied = [holders for holders in other_mail if suspect in holders]
+    if len(copied) < max(MIN_COPIED, NEARLY_ALL * len(other_mail)):
+        return False
+    # Neither a big label on mail that also stays in the inbox, nor a big folder that is being copied to a new name.
+    copied_from, all_folders = others & set().union(*copied), others & set().union(*other_mail)
+    return 2 * len(copied_from) > len(all_folders) and (len(copied_from) > 1 or inbox in copied_from)
+
+
+def _as_stated(name: str, stated: Collection[str]) -> str:
+    """The mailbox's name for a folder that the config may spell as the disk does."""
+    if name in stated:
+        return name
+    return next((other for other in stated if plain_spelling(other) == plain_spelling(name)), name)
 
 
 def _feed_of(name: str, roots: Mapping[str, str]) -> str | None:
