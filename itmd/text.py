@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
+DAY = 24 * 3600  # seconds
+
 # Control characters, line separators, lone surrogates, and the marks that reverse the direction of what follows.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -1,10 +1,14 @@
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import click
 
 from itmd.cli.invocation import Invocation, json_option, with_account
 from itmd.cli.output import emit, say, warn
-from itmd.text import percent
+
+if TYPE_CHECKING:
+    from itmd.sorting.filing.decide import Decision
 
 
 @click.command()
@@ -19,17 +23,31 @@ def classify(invocation: Invocation, files: tuple[str, ...], feed: str | None, a
 
     tree, failed = invocation.tree(feed) or OWN_TREE, False
     with invocation.account() as account:
-        for source, guess in zip(files, classify.classify(account, tree, files), strict=True):
-            if guess.error:
+        for source, (decision, error) in zip(files, classify.classify(account, tree, files), strict=True):
+            if error:
                 failed = True
-                warn(guess.error if source in guess.error else f"{source}: {guess.error}")
+                warn(error if source in error else f"{source}: {error}")
+            row = _row(decision)
             if as_json:
-                row = {"source": source, "folder": guess.folder, "confidence": round(guess.confidence, 4)}
-                emit(row | {"sure": guess.sure} | ({"error": guess.error} if guess.error else {}))
-            elif guess.folder:
-                fate = "would be filed" if guess.sure else "would stay"
-                say(f"{source}: {guess.folder} ({percent(guess.confidence)} sure, {fate})")
-            elif not guess.error:
+                emit({"source": source} | row | ({"error": error} if error else {}))
+            elif decision and decision.target:
+                say(f"{source}: {decision.target.name} (would be filed: {decision.reason})")
+            elif decision and row["folder"]:
+                say(f"{source}: {row['folder']} (would stay: {decision.reason})")
+            elif decision:
                 say(f"{source}: no folder has been learned yet. Run `itmd run --once`, or `itmd ask`.")
     if failed:
         raise click.exceptions.Exit(1)
+
+
+def _row(decision: Decision | None) -> dict[str, object]:
+    if decision is None:
+        return {"folder": None, "confidence": 0.0, "sure": False, "kind": None, "suggestions": []}
+    names, pinned = [folder.name for folder in decision.suggestions], decision.rule and decision.rule.folder
+    return {
+        "folder": pinned.name if pinned else next(iter(names), None),
+        "confidence": 1.0 if pinned else round(decision.prediction.confidence, 4),
+        "sure": decision.target is not None,
+        "kind": decision.message.kind,
+        "suggestions": names,
+    }

@@ -51,7 +51,7 @@ class FolderSettings(Section, frozen=True, kw_only=True):
     keywords: tuple[Text, ...] = ()
 
 
-class Rule(Section, frozen=True, kw_only=True):
+class RuleSettings(Section, frozen=True, kw_only=True):
     folder: Text
     sender: Text | None = None
     list: Text | None = None
@@ -75,7 +75,7 @@ class MaildirAccount(Section, frozen=True, kw_only=True, tag_field="kind", tag="
     path: Path
     address: Text | None = None
     folders: dict[str, FolderSettings] = field(default_factory=dict)
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[RuleSettings, ...] = ()
 
     @property
     def mailbox_id(self) -> str:
@@ -91,7 +91,7 @@ class ImapAccount(Server, frozen=True, kw_only=True, tag_field="kind", tag="imap
     keep_in_inbox: bool = False
     address: Text | None = None
     folders: dict[str, FolderSettings] = field(default_factory=dict)
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[RuleSettings, ...] = ()
 
     @property
     def mailbox_id(self) -> str:

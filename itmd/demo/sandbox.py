@@ -14,8 +14,8 @@ from itmd.folders import INBOX
 from itmd.message.identity import identity_of
 from itmd.sorting.account import Account
 from itmd.store import messages
+from itmd.text import DAY
 
-DAY = 24 * 3600
 HISTORY_DAYS = 180
 OVERLOOKED_EVERY = 60  # nobody files every message
 _CONFIG = f"""# itmd's demo. The mail beside this file is invented.

@@ -5,8 +5,8 @@ from __future__ import annotations
 from itmd.config.schedule import parse_schedule, zone_of
 from itmd.sorting.account import Account
 from itmd.store import digests, folders
+from itmd.text import DAY
 
-DAY = 24 * 3600
 VALID_DAYS = 30  # for which a digest can be answered
 PATIENCE = 3  # digests in a row may go unanswered before they come less often
 LONGEST_PAUSE_DAYS = 7

@@ -11,10 +11,11 @@ from itmd.sorting.account import Account
 from itmd.sorting.filing.decide import Decision
 from itmd.sorting.filing.new_mail import Trainer, file_new_mail, fresh_model, note_gate_summary, train_here
 from itmd.sorting.health import watched
-from itmd.sorting.moves.execute import Moved, carry_out
+from itmd.sorting.moves.execute import carry_out
 from itmd.sorting.moves.reconcile import reconcile
 from itmd.sorting.recovery import keep_house, restoring
 from itmd.sorting.sync.mirror import mirror
+from itmd.sorting.sync.reread import read_again
 from itmd.sorting.sync.user_actions import learn_from_user
 from itmd.store.journal import Move
 
@@ -26,10 +27,7 @@ class Report:
     decisions: list[Decision] = field(default_factory=list)
     moved: list[Move] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
-
-    def add(self, moved: Moved) -> None:
-        self.moved += moved.done
-        self.refusals += moved.refusals
+    has_more: bool = False  # mail is left to be read again, so the next pass should follow soon
 
 
 @contextmanager
@@ -69,6 +67,7 @@ def _sort(account: Account, dry_run: bool, trainer: Trainer, before_filing: Sequ
             for step in before_filing:
                 step(account)
             _move(account, report)  # someone may be waiting for these, and the model can take a moment
+        report.has_more = read_again(account)
         for inbox in account.folders.inboxes.values():
             report.decisions += file_new_mail(account, inbox, trainer, dry_run)
     return report
@@ -77,6 +76,7 @@ def _sort(account: Account, dry_run: bool, trainer: Trainer, before_filing: Sequ
 def prepare(account: Account) -> None:
     """Catch up and have good models at hand, before questions or a preview. Changes nothing in the mailbox."""
     with sync_then_move(account, dry_run=True):
+        read_again(account, whole_inbox=True)
         for tree in account.folders.inboxes:
             note_gate_summary(fresh_model(account, tree))
 
@@ -89,5 +89,7 @@ def _catch_up(account: Account, dry_run: bool) -> list[Move]:
 
 
 def _move(account: Account, report: Report) -> None:
-    report.add(carry_out(account))
+    moved = carry_out(account)
+    report.moved += moved.done
+    report.refusals += moved.refusals
     learn_from_user(account)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from itmd.errors import describe
 from itmd.sorting.account import Account
 from itmd.store import backup, folders, journal, messages, states
+from itmd.store.journal import Drop
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -55,7 +56,7 @@ def _restore(account: Account) -> None:
             states.make_backlog(store)
             folders.forget_cursors(store)
             for move in journal.open_moves(store):
-                journal.drop(store, move, "the store was restored", account.now())
+                journal.drop(store, move, Drop.RESTORED, account.now())
     log.warning(
         "%s: the store was damaged, and is restored from its backup and the mailbox. The inbox is backlog now, "
         "which `itmd sort` can file. The damaged file is kept as %s",

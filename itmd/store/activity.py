@@ -11,6 +11,7 @@ from itmd.folders import fold
 from itmd.store import states
 from itmd.store.database import Store
 from itmd.store.evidence import SKIPPED_FOR
+from itmd.store.journal import Drop, why_not_moved
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,14 @@ class Entry:
     author: str
     sender: str
     subject: str
+    dropped: str | None
+    refusal: str | None
     is_latest: bool  # nothing was done to the message since
+
+    @property
+    def why(self) -> str:
+        """Why it was moved, or else why it was not."""
+        return why_not_moved(self.dropped, self.refusal) if self.dropped else self.reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,13 +46,12 @@ class Sort:
 
 
 _ENTRIES = """SELECT moves.id, moves.message, kind, state, reason, coalesce(finished, started), moves.undone,
-        source.name, target.name, sender_name, sender, subject,
+        source.name, target.name, sender_name, sender, subject, dropped, refusal,
         NOT EXISTS (SELECT 1 FROM moves AS later JOIN runs ON runs.id = later.run
                     WHERE later.message = moves.message AND later.run > moves.run
                     AND later.state != 'dropped' AND later.undone IS NULL AND runs.kind != 'undo')
     FROM moves CROSS JOIN runs ON runs.id = run CROSS JOIN headers ON headers.message = moves.message
     CROSS JOIN folders AS source ON source.id = moves.source CROSS JOIN folders AS target ON target.id = moves.target"""
-_WITHDRAWN = "you changed your mind"
 
 
 def entries(store: Store, tree: str, query: str, skip: int, count: int) -> list[Entry]:
@@ -58,8 +65,8 @@ def _matches(store: Store, tree: str, wanted: list[str]) -> Iterator[int]:
     rows = store.execute(
         """SELECT moves.id, sender_name || ' ' || sender || ' ' || subject || ' ' || name
            FROM moves CROSS JOIN headers USING (message) CROSS JOIN folders ON folders.id = target
-           WHERE tree = ? AND reason != ? ORDER BY moves.id DESC""",
-        [tree, _WITHDRAWN],
+           WHERE tree = ? AND dropped IS NOT ? ORDER BY moves.id DESC""",
+        [tree, Drop.WITHDRAWN],
     )
     for move, text in rows:
         folded = fold(text)
@@ -74,9 +81,9 @@ def entry(store: Store, move: int) -> Entry | None:
 def refused_since(store: Store, since: float, count: int) -> list[Entry]:
     """Moves that the user asked for and that could not be made, newest first."""
     rows = store.rows(
-        f"""{_ENTRIES} WHERE state = 'dropped' AND finished > ? AND kind != 'run' AND reason != ?
+        f"""{_ENTRIES} WHERE state = 'dropped' AND finished > ? AND kind != 'run' AND dropped NOT IN (?, ?)
             ORDER BY moves.id DESC LIMIT ?""",
-        [since, _WITHDRAWN, count],
+        [since, Drop.WITHDRAWN, Drop.STOPPED, count],
     )
     return [Entry(*row) for row in rows]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from itmd.kinds import Kind
 from itmd.store.database import Store
 from itmd.store.states import State
 
@@ -22,7 +23,9 @@ class StoredPin:
     id: int
     sender: str | None
     list: str | None
+    kind: Kind | None
     folder: int
+    is_group: bool
 
 
 def record_question(store: Store, message: int, purpose: int, guess: int | None, now: float) -> None:
@@ -73,16 +76,52 @@ def mark_undone(store: Store, run: int, message: int, now: float) -> None:
     store.execute("UPDATE answers SET undone = ? WHERE run = ? AND message = ?", [now, run, message])
 
 
-def add_pin(store: Store, run: int, message: int, sender: str | None, list_id: str | None, folder: int) -> None:
-    store.execute(
-        "INSERT INTO pins (run, message, sender, list, folder) VALUES (?, ?, ?, ?, ?)",
-        [run, message, sender, list_id, folder],
+def add_pin(
+    store: Store,
+    run: int,
+    message: int,
+    folder: int,
+    *,
+    sender: str | None = None,
+    list_id: str | None = None,
+    kind: Kind | None = None,
+    is_group: bool = False,
+) -> int:
+    """`message` is the one that was answered, or an example of the group."""
+    return store.insert(
+        "INSERT INTO pins (run, message, sender, list, kind, folder, is_group) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [run, message, sender, list_id, kind, folder, is_group],
     )
 
 
+def pin_key(pin: int) -> str:
+    """What the journal's `rule` holds for the moves that a pin made."""
+    return f"pin {pin}"
+
+
 def pins(store: Store) -> list[StoredPin]:
-    """Newest first."""
-    return [StoredPin(*row) for row in store.rows("SELECT id, sender, list, folder FROM pins ORDER BY id DESC")]
+    """Newest first, and the groups last. Of those, a list says more than a kind."""
+    rows = store.rows(
+        "SELECT id, sender, list, kind, folder, is_group FROM pins ORDER BY is_group, kind IS NOT NULL, id DESC"
+    )
+    return [
+        StoredPin(pin, sender, list_id, Kind(kind) if kind else None, folder, bool(is_group))
+        for pin, sender, list_id, kind, folder, is_group in rows
+    ]
+
+
+def senders_that_beat_groups(store: Store) -> set[str]:
+    """Those with a message that an accepted group would take, and that the user has put somewhere else."""
+    from itmd.model.data import Basis  # brings numpy, which `itmd status` does without
+
+    senders = store.column(
+        f"""SELECT DISTINCT headers.sender FROM labels CROSS JOIN messages ON messages.id = labels.message
+            CROSS JOIN headers ON headers.message = messages.id
+            WHERE ended IS NULL AND basis IN ({Basis.MOVED}, {Basis.ANSWERED}, {Basis.JUNKED}) AND labels.folder != (
+                SELECT folder FROM pins WHERE is_group AND (pins.list = list_id OR pins.kind = messages.kind)
+                ORDER BY pins.kind IS NOT NULL, pins.id DESC)"""
+    )
+    return set(senders)
 
 
 def covered_by(store: Store, run: int, message: int) -> list[int]:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Labels, Outcomes, Pool, Predictions
 from itmd.store.database import Store
+from itmd.text import DAY
 
-DAY = 24 * 3600
 LEFT_AFTER = 7 * DAY
 UNCORRECTED_AFTER = 14 * DAY
 SKIPPED_FOR = 30 * DAY
@@ -21,7 +21,7 @@ MAX_OUTCOMES = 6000
 
 # Read and left in the inbox, or archived with no topic. Mail from before the user began to file says nothing.
 _LEFT = f"""messages.tree = :tree AND category = 'mail' AND filing_state IN ('backlog', 'held') AND filed_in IS NULL
-    AND +time >= :filing_began AND NOT labelled AND EXISTS (
+    AND +time >= :filing_began AND NOT labelled AND NOT waited AND EXISTS (
         SELECT 1 FROM copies JOIN folders ON folders.id = folder WHERE copies.message = messages.id
         AND (role = 'archive' OR role = 'inbox' AND :inbox_means_stays AND flags & 1 AND time < :now - {LEFT_AFTER}))"""
 
@@ -69,7 +69,7 @@ def labels(store: Store, scope: Scope) -> Labels:
         f"""SELECT message, time, iif(role = 'inbox', {STAYS}, folder), basis
             FROM labels CROSS JOIN folders ON folders.id = folder CROSS JOIN messages ON messages.id = message
             WHERE ended IS NULL AND folders.tree = :tree AND gone IS NULL AND role IN ('topic', 'inbox')
-            AND basis != {Basis.JUNKED}
+            AND basis NOT IN ({Basis.JUNKED}, {Basis.COVERED})
             UNION ALL SELECT id, time, {STAYS}, {Basis.LEFT} FROM messages WHERE {_LEFT}""",
         scope,
         "i8,i8",
@@ -124,7 +124,8 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
                 evidence
             FROM judged LEFT JOIN labels ON labels.id = label LEFT JOIN folders ON folders.id = folder
             LEFT JOIN questions ON questions.message = judged.id
-            WHERE label IS NOT NULL OR is_left OR stood ORDER BY time DESC, judged.id DESC LIMIT {MAX_OUTCOMES}""",
+            WHERE label IS NOT NULL AND basis != {Basis.COVERED} OR is_left OR stood
+            ORDER BY time DESC, judged.id DESC LIMIT {MAX_OUTCOMES}""",
         vars(scope) | {"signature": signature},
     )[::-1]
     message, guess, truth, basis, purpose, was_left = np.array([row[:6] for row in rows], np.int64).reshape(-1, 6).T

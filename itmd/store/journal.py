@@ -12,6 +12,7 @@ class RunKind(StrEnum):
     FILING = "run"
     SORT = "sort"
     ANSWER = "answer"
+    TIDY = "tidy"
     UNDO = "undo"
 
 
@@ -21,6 +22,37 @@ class MoveState(StrEnum):
     COPIED = "copied"  # the mailbox has said that it is in the target
     DONE = "done"
     DROPPED = "dropped"
+
+
+class Drop(StrEnum):
+    """Why a move was given up. The values are a stored format."""
+
+    WITHDRAWN = "withdrawn"
+    STOPPED = "stopped"
+    GONE = "gone"
+    HELD = "held"
+    CLOSED = "closed"
+    UNREADABLE = "unreadable"
+    BACK = "back"
+    RESTORED = "restored"
+    REFUSED = "refused"
+
+
+_DROP_WORDS = {
+    Drop.WITHDRAWN: "you changed your mind",
+    Drop.STOPPED: "you stopped it",
+    Drop.GONE: "it had been moved or deleted",
+    Drop.HELD: "you had flagged or placed it",
+    Drop.CLOSED: "that folder no longer takes mail",
+    Drop.UNREADABLE: "that folder could not be read",
+    Drop.BACK: "it is back, or a different message is in that folder",
+    Drop.RESTORED: "the store was restored",
+    Drop.REFUSED: "the mailbox refused",
+}
+
+
+def why_not_moved(dropped: str, refusal: str | None) -> str:
+    return refusal or _DROP_WORDS[Drop(dropped)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +70,13 @@ class Move:
     confidence: float | None
     finished: float | None
     undone: float | None
+    rule: str | None  # the key of the rule or pin that chose the folder
+    dropped: str | None  # a `Drop`
+    refusal: str | None  # in the mailbox's words
+
+    @property
+    def why_dropped(self) -> str | None:
+        return self.dropped and why_not_moved(self.dropped, self.refusal)
 
     @property
     def is_own_idea(self) -> bool:
@@ -48,7 +87,7 @@ class Move:
 def select(store: Store, where: str, parameters: Parameters = ()) -> list[Move]:
     rows = store.rows(
         f"""SELECT moves.id, run, kind, started, message, source, target, key, state, reason, confidence, finished,
-            moves.undone FROM moves JOIN runs ON runs.id = run WHERE {where}""",
+            moves.undone, rule, dropped, refusal FROM moves JOIN runs ON runs.id = run WHERE {where}""",
         parameters,
     )
     return [Move(*row) for row in rows]
@@ -59,11 +98,19 @@ def start_run(store: Store, kind: RunKind, now: float) -> int:
 
 
 def request(
-    store: Store, run: int, message: int, source: int, target: int, reason: str, confidence: float | None
+    store: Store,
+    run: int,
+    message: int,
+    source: int,
+    target: int,
+    reason: str,
+    confidence: float | None,
+    rule: str | None,
 ) -> None:
     store.execute(
-        "INSERT INTO moves (run, message, source, target, state, reason, confidence) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [run, message, source, target, MoveState.REQUESTED, reason, confidence],
+        """INSERT INTO moves (run, message, source, target, state, reason, confidence, rule)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        [run, message, source, target, MoveState.REQUESTED, reason, confidence, rule],
     )
 
 
@@ -87,10 +134,10 @@ def finish(store: Store, move: Move, now: float) -> None:
     store.execute("UPDATE moves SET state = ?, finished = ? WHERE id = ?", [MoveState.DONE, now, move.id])
 
 
-def drop(store: Store, move: Move, why: str, now: float) -> None:
+def drop(store: Store, move: Move, why: Drop, now: float, refusal: str | None = None) -> None:
     store.execute(
-        "UPDATE moves SET state = ?, reason = ?, finished = ? WHERE id = ? AND finished IS NULL",
-        [MoveState.DROPPED, why, now, move.id],
+        "UPDATE moves SET state = ?, dropped = ?, refusal = ?, finished = ? WHERE id = ? AND finished IS NULL",
+        [MoveState.DROPPED, why, refusal, now, move.id],
     )
 
 
@@ -128,7 +175,7 @@ def run_to_undo(store: Store, run: int | None) -> tuple[int, str, float] | None:
 def why_dropped(store: Store, message: int) -> str | None:
     """If the message's latest move was."""
     latest = select(store, "message = ? ORDER BY moves.id DESC LIMIT 1", [message])
-    return latest[0].reason if latest and latest[0].state == MoveState.DROPPED else None
+    return latest[0].why_dropped if latest else None
 
 
 def mark_undone(store: Store, run: int, message: int, now: float) -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from itmd.errors import InputError
+from itmd.kinds import Kind
 from itmd.store.database import AMONG, Store, listed
 
 
@@ -27,6 +29,9 @@ class Headers(NamedTuple):
     list_id: str = ""
     parents: str = ""
     personal: bool = False
+    recipients: str = ""
+    warnings: str = ""
+    tested: str = "{}"
 
 
 class Parsed(NamedTuple):
@@ -35,6 +40,7 @@ class Parsed(NamedTuple):
     time: float
     headers: Headers
     terms: bytes
+    kind: Kind = Kind.OTHER
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +56,18 @@ class Summary:
     snippet: str
     list_id: str
     parents: str
-    personal: bool
+    personal: bool  # it shows no sign of a list or a program
+    recipients: tuple[str, ...] = ()  # To, Cc and Delivered-To
+    warnings: tuple[str, ...] = ()  # the headers by which a server marked it as forged or as spam
+    tested: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)  # headers that rules test
+    kind: Kind = Kind.OTHER
+    waited: bool = False
+    outdated: bool = False
+
+    @classmethod
+    def of(cls, parsed: Parsed, now: float) -> Summary:
+        """Of a message that is not in the store."""
+        return _summary((0, parsed.category, parsed.time, now, *parsed.headers, parsed.kind, False, False))
 
     @property
     def author(self) -> str:
@@ -68,21 +85,65 @@ def id_of(store: Store, identity: bytes) -> int | None:
 
 def add(store: Store, parsed: Parsed, now: float) -> int:
     message = store.insert(
-        "INSERT INTO messages (identity, category, time, first_seen) VALUES (?, ?, ?, ?)",
-        [parsed.identity, parsed.category, parsed.time, now],
+        "INSERT INTO messages (identity, category, kind, time, first_seen) VALUES (?, ?, ?, ?, ?)",
+        [parsed.identity, parsed.category, parsed.kind, parsed.time, now],
     )
-    store.execute(
-        "INSERT INTO headers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '', '', '{}')",
-        [message, *parsed.headers],
-    )
-    store.execute("INSERT INTO terms VALUES (?, ?)", [message, parsed.terms])
+    _write_content(store, message, parsed)
     return message
 
 
-def keep_terms(store: Store, message: int, parsed: Parsed) -> None:
-    """For a message that is back after `forget_deleted`."""
-    if store.execute("INSERT OR IGNORE INTO terms VALUES (?, ?)", [message, parsed.terms]).rowcount:
-        store.execute("UPDATE headers SET snippet = ? WHERE message = ?", [parsed.headers.snippet, message])
+def refresh(store: Store, message: int, parsed: Parsed) -> bool:
+    """Fill in a message that is outdated, or is back after `forget_deleted`. Say whether that changed its terms."""
+    sql = "SELECT outdated, category, packed FROM messages LEFT JOIN terms ON message = id WHERE id = ?"
+    ((outdated, category, terms),) = store.rows(sql, [message])
+    if not outdated and terms is not None:
+        return False
+    store.execute("UPDATE messages SET kind = ?, outdated = 0 WHERE id = ?", [parsed.kind, message])
+    if parsed.category is Category.UNREADABLE and category != parsed.category:
+        return False
+    _write_content(store, message, parsed)
+    return terms not in (None, parsed.terms)
+
+
+def _write_content(store: Store, message: int, parsed: Parsed) -> None:
+    store.execute(
+        f"INSERT OR REPLACE INTO headers VALUES (?{', ?' * len(Headers._fields)})", [message, *parsed.headers]
+    )
+    store.execute("INSERT OR REPLACE INTO terms VALUES (?, ?)", [message, parsed.terms])
+
+
+def outdate_inboxes(store: Store) -> None:
+    store.execute(
+        """UPDATE messages SET outdated = 1 WHERE category = 'mail' AND NOT labelled AND id IN (
+               SELECT message FROM folders CROSS JOIN copies ON folder = id WHERE role = 'inbox')"""
+    )
+
+
+def outdated_copies(store: Store, count: int, whole_inbox: bool) -> list[tuple[int, int, str]]:
+    """Message, folder and key of so many to read again, or more: new mail, sent mail, the inbox, then the newest."""
+    return store.rows(
+        """SELECT message, folder, key FROM (
+               SELECT message, folder, key, role, row_number() OVER (
+                   ORDER BY filing_state != 'new', outdated, role != 'sent', role != 'inbox', time DESC) AS place
+               FROM messages INDEXED BY messages_outdated CROSS JOIN copies ON message = messages.id
+               CROSS JOIN folders ON folders.id = folder WHERE outdated)
+           WHERE place <= ? OR ? AND role = 'inbox' ORDER BY place""",
+        [count, whole_inbox],
+    )
+
+
+def put_off_reading(store: Store, messages: Iterable[int]) -> None:
+    """Those that are still outdated could not be read just now, and go to the back of the queue."""
+    store.execute(f"UPDATE messages SET outdated = outdated + 1 WHERE outdated AND id {AMONG}", [listed(messages)])
+
+
+def count_outdated(store: Store) -> int:
+    """Those in the mailbox that have not had their turn to be read again."""
+    count: int = store.value(
+        """SELECT count(*) FROM messages INDEXED BY messages_outdated
+           WHERE outdated AND outdated = 1 AND EXISTS (SELECT 1 FROM copies WHERE message = id)"""
+    )
+    return count
 
 
 def forget_deleted(store: Store, seen_before: float) -> None:
@@ -96,16 +157,26 @@ def forget_deleted(store: Store, seen_before: float) -> None:
     with store.write():
         for table in ("terms", "predictions", "decisions"):
             store.execute(f"DELETE FROM {table} WHERE message {AMONG}", [listed(gone)])
-        store.execute(f"UPDATE headers SET snippet = '', parents = '' WHERE message {AMONG}", [listed(gone)])
+        store.execute(
+            f"UPDATE headers SET snippet = '', parents = '', recipients = '', tested = '{{}}' WHERE message {AMONG}",
+            [listed(gone)],
+        )
 
 
 def summaries(store: Store, messages: Iterable[int]) -> dict[int, Summary]:
     rows = store.rows(
-        f"""SELECT id, category, time, first_seen, message_id, sender, sender_name, subject, snippet, list_id, parents,
-            personal FROM messages JOIN headers ON message = id WHERE id {AMONG}""",
+        f"""SELECT id, category, time, first_seen, {", ".join(Headers._fields)}, kind, waited, outdated
+            FROM messages JOIN headers ON message = id WHERE id {AMONG}""",
         [listed(messages)],
     )
-    return {row[0]: Summary(*row) for row in rows}
+    return {row[0]: _summary(row) for row in rows}
+
+
+def _summary(row: Sequence[Any]) -> Summary:
+    *values, recipients, warnings, tested, kind, waited, outdated = row
+    values += tuple(recipients.split()), tuple(warnings.split()), {} if tested == "{}" else json.loads(tested)
+    values += Kind(kind), bool(waited), bool(outdated)
+    return Summary(*values)
 
 
 def summary(store: Store, message: int) -> Summary:
@@ -135,22 +206,26 @@ def words(store: Store, keys: Iterable[int]) -> dict[int, str]:
     return dict(store.rows(f"SELECT key, text FROM words WHERE key {AMONG}", [listed(map(int, keys))]))
 
 
-def add_correspondents(store: Store, addresses: Iterable[str]) -> None:
-    store.execute_many("INSERT OR IGNORE INTO correspondents VALUES (?)", ([address] for address in addresses))
-
-
-def correspondents_among(store: Store, addresses: Iterable[str]) -> set[str]:
-    """Those that the user has written to."""
-    return set(store.column(f"SELECT address FROM correspondents WHERE address {AMONG}", [listed(addresses)]))
-
-
-def topic_holding(store: Store, message_id: str, tree: str) -> int | None:
-    folder: int | None = store.value(
-        """SELECT folders.id FROM headers JOIN copies USING (message) JOIN folders ON folders.id = copies.folder
-           WHERE message_id = ? AND role = 'topic' AND tree = ?""",
-        [message_id, tree],
+def topics_holding(store: Store, message_ids: Iterable[str], tree: str) -> dict[str, int]:
+    """For each of these Message-IDs that lies in one of the tree's topics, that topic."""
+    rows = store.rows(
+        f"""SELECT message_id, folders.id FROM headers CROSS JOIN copies USING (message)
+            CROSS JOIN folders ON folders.id = copies.folder
+            WHERE message_id {AMONG} AND role = 'topic' AND tree = ?""",
+        [listed(message_ids), tree],
     )
-    return folder
+    return dict(rows)
+
+
+def folders_with_personal_mail(store: Store) -> set[int]:
+    """Those in which the user has put personal mail, and their successors."""
+    found = store.rows(
+        """SELECT id, successor FROM folders WHERE role = 'topic' AND EXISTS (
+               SELECT 1 FROM labels CROSS JOIN messages ON messages.id = message
+               WHERE folder = folders.id AND ended IS NULL AND kind = ?)""",
+        [Kind.PERSONAL],
+    )
+    return {folder for pair in found for folder in pair if folder}
 
 
 def count_present(store: Store, category: Category) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from itmd.store.database import Store
 
 # The user has put it somewhere else, or back. Undoing a whole run teaches nothing, and counts as nothing here.
@@ -26,9 +28,18 @@ def arrivals(store: Store, tree: str) -> list[tuple[float, bool, bool]]:
                 SELECT message, max({_CORRECTED}) AS corrected FROM moves CROSS JOIN runs ON runs.id = run
                 WHERE kind = 'run' AND {_STANDING} GROUP BY message)
             SELECT time, corrected IS NOT NULL, coalesce(corrected, 0)
-            FROM predictions CROSS JOIN messages ON messages.id = message LEFT JOIN filed USING (message)
-            WHERE origin = 'arrival' AND predictions.tree = ? ORDER BY time""",
+            FROM arrivals CROSS JOIN messages ON messages.id = message LEFT JOIN filed USING (message)
+            WHERE arrivals.tree = ? ORDER BY time""",
         [tree],
+    )
+
+
+def note_arrivals(store: Store, tree: str, guesses: Mapping[int, int | None]) -> None:
+    """New mail, each with itmd's guess if it has made one. The first guess at a message stands for good."""
+    store.execute_many(
+        "INSERT INTO arrivals VALUES (?, ?, ?) ON CONFLICT (message) DO UPDATE SET guess = excluded.guess\n"
+        "WHERE guess IS NULL AND excluded.guess IS NOT NULL",
+        ((message, tree, guess) for message, guess in guesses.items()),
     )
 
 

@@ -31,7 +31,7 @@ def save_health(store: Store, health: Health) -> None:
 
 
 def rename_feed(store: Store, old: str, new: str) -> None:
-    for table, column in (("messages", "tree"), ("predictions", "tree"), ("deliveries", "feed")):
+    for table, column in (("messages", "tree"), ("predictions", "tree"), ("arrivals", "tree"), ("deliveries", "feed")):
         store.execute(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", [new, old])
 
 

@@ -9,7 +9,6 @@ from itmd.digest.outgoing.deliver import deliver, new_letter
 from itmd.sorting.account import Account
 from itmd.store import digests, journal
 from itmd.store.digests import Reply
-from itmd.store.journal import MoveState
 from itmd.text import printable
 
 MAX_NOTES = 5  # about one digest, so that nothing that answers them can keep a loop going
@@ -37,9 +36,9 @@ def _refusals(account: Account, reply: Reply) -> list[str]:
     digest = digests.find(account.store, reply.token)
     numbers = {asked.message: number for number, asked in enumerate(digest.asked if digest else [], 1)}
     return [
-        f"Question {numbers[move.message]}: The message was not moved: {move.reason.rstrip('.')}."
+        f"Question {numbers[move.message]}: The message was not moved: {move.why_dropped.rstrip('.')}."
         for move in journal.of_run(account.store, reply.run)
-        if move.state == MoveState.DROPPED
+        if move.why_dropped
         and not move.undone
         and (digests.last_answered(account.store, move.message) or 0) < reply.written
     ]

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from itmd.errors import InputError
 from itmd.folders import Role
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
-from itmd.sorting.filing.decide import urgent_among
+from itmd.sorting.filing.candidates import candidates_in
+from itmd.sorting.filing.decide import held_back
+from itmd.sorting.filing.judge import policy_of
 from itmd.sorting.models import scope_of
 from itmd.sorting.moves.request import expected_folders, request_move, withdraw
 from itmd.store import answers, evidence, folders, journal, messages, states
@@ -29,6 +31,11 @@ class Answered:
     message: Summary
     folder: Folder  # the tree's inbox if it stays
     covered: int = 0  # other messages that the answer went for
+
+
+class _Pin(NamedTuple):
+    example: int  # the message whose answer made it
+    key: str
 
 
 class Answering:
@@ -60,7 +67,14 @@ class Answering:
         return Answered(summary, target, covered)
 
     def _teach(
-        self, run: int, message: int, state: State, target: Folder, reason: str, covered_by: int | None = None
+        self,
+        run: int,
+        message: int,
+        state: State,
+        target: Folder,
+        reason: str,
+        basis: Basis = Basis.ANSWERED,
+        pin: _Pin | None = None,
     ) -> None:
         account, store, now = self.account, self.account.store, self.account.now()
         withdraw(account, message)
@@ -68,10 +82,10 @@ class Answering:
         if state.tree not in self._scopes:
             self._scopes[state.tree] = scope_of(account, state.tree)
         was_left = evidence.is_left(store, self._scopes[state.tree], message)
-        answers.record(store, run, message, target.id, was_left, state, covered_by, now)
-        taught = State(FilingState.HELD, state.tree, state.read_at, labels={target.id: Basis.ANSWERED})
+        answers.record(store, run, message, target.id, was_left, state, pin.example if pin else None, now)
+        taught = State(FilingState.HELD, state.tree, state.read_at, labels={target.id: basis})
         states.save(store, message, state, taught, now)
-        request_move(account, run, message, source.id, target.id, reason)
+        request_move(account, run, message, source.id, target.id, reason, rule=pin.key if pin else None)
 
     def _source(self, message: int, state: State, target: Folder) -> Folder:
         """The copy to move: one in a topic before one in the inbox, since Gmail can hold both."""
@@ -88,14 +102,15 @@ class Answering:
         sender, list_id = (example.sender, None) if cover == "sender" else (None, example.list_id)
         if not (sender or list_id):
             raise InputError(f"Message {example.id} names no {cover}, so the answer can't cover one.")
-        answers.add_pin(store, run, example.id, sender, list_id, target.id)
+        pin = answers.add_pin(store, run, example.id, target.id, sender=sender, list_id=list_id)
         inbox = account.folders.inboxes[tree]
-        flags = states.in_inbox(store, inbox.id, [FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG])
-        alike = [m for m in messages.summaries(store, flags).values() if m.sender == sender or m.list_id == list_id]
-        urgent = urgent_among(account, alike, flags)
-        covered = states.load(store, [message.id for message in alike if message.id not in urgent])
+        mail = candidates_in(account, inbox, [FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG])
+        alike = [each for each in mail if each.message.sender == sender or each.message.list_id == list_id]
+        held = held_back(alike, policy_of(account, inbox, alike))
+        covered = states.load(store, [each.message.id for each in alike if each.message.id not in held])
+        reason = f"you answered for all mail from {sender or list_id}"
         for message, state in covered.items():
-            self._teach(run, message, state, target, f"you answered for all mail from {sender or list_id}", example.id)
+            self._teach(run, message, state, target, reason, Basis.COVERED, _Pin(example.id, answers.pin_key(pin)))
         return len(covered)
 
 

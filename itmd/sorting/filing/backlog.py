@@ -1,4 +1,4 @@
-"""Sorting the mail that was already in the inbox: first a preview, then its moves."""
+"""Sorting the mail that was already in the inbox: a quick forecast, a full preview, and then its moves."""
 
 from __future__ import annotations
 
@@ -6,15 +6,22 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from itmd.folders import Role
 from itmd.model.gate.threshold import Gate
 from itmd.sorting.account import Account
-from itmd.sorting.filing.decide import Decision, commit, decide, urgent_among
+from itmd.sorting.filing.candidates import Candidate, candidates_in, stored_candidates
+from itmd.sorting.filing.decide import Cause, Decision
+from itmd.sorting.filing.judge import commit, judge_stored
+from itmd.sorting.filing.waiting import waiting_mail
 from itmd.sorting.models import current_model
-from itmd.store import messages, states
-from itmd.store.folders import Folder
+from itmd.store import states
+from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
 from itmd.store.states import FilingState
-from itmd.text import counted, percent
+from itmd.text import DAY, counted, percent
+
+SORTABLE = (FilingState.BACKLOG, FilingState.PENDING)
+SAMPLE = 400
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,7 @@ class Preview:
     inbox: Folder
     backlog: int
     moves: list[Decision]
-    gate: Gate
+    verdict: str  # how sure it is, and whether more answers would help
 
     def by_folder(self) -> dict[str, list[Decision]]:
         """The fullest folder first."""
@@ -32,29 +39,36 @@ class Preview:
             grouped[decision.target.name].append(decision)
         return dict(sorted(grouped.items(), key=lambda item: -len(item[1])))
 
+
+@dataclass(frozen=True)
+class Forecast:
+    backlog: int
+    is_exact: bool
+    by_folder: list[tuple[str, int]]  # the fullest first
+    verdict: str
+    waiting: int  # for its reader
+
     @property
-    def verdict(self) -> str:
-        """How sure it is, and whether more answers would help."""
-        gate = self.gate
-        if gate.paused or gate.expected_precision is None:
-            return gate.paused or "There are too few answers to judge by."
-        advice = "More answers would let it sort more." if gate.more_answers_help else "More answers would add little."
-        basis = counted(gate.checked, "checked message")
-        return f"Judging by {basis}, about {percent(gate.expected_precision)} of the moves are right. {advice}"
+    def moves(self) -> int:
+        return min(sum(count for _, count in self.by_folder), self.backlog)
 
 
 def preview(account: Account, tree: str, into: Collection[int] = (), older_than_days: float = 0) -> Preview:
     """What `sort` would move, narrowed to some folders or to mail of some age."""
-    store, inbox = account.store, account.folders.inboxes[tree]
-    flags = states.in_inbox(store, inbox.id, [FilingState.BACKLOG, FilingState.PENDING])
-    mail = list(messages.summaries(store, flags).values())
-    urgent = urgent_among(account, mail, flags)
-    newest = account.now() - older_than_days * 24 * 3600 if older_than_days else float("inf")
-    mail = [message for message in mail if message.id not in urgent and message.time <= newest]
-    model = current_model(account, tree)
-    gate = model.backlog_gate
-    decisions = decide(account, inbox, mail, model.predict([message.id for message in mail]), gate) if mail else ()
-    return Preview(inbox, len(flags), [d for d in decisions if d.target and (not into or d.target.id in into)], gate)
+    backlog = candidates_in(account, account.folders.inboxes[tree], SORTABLE)
+    newest = account.now() - older_than_days * DAY if older_than_days else float("inf")
+    return _preview(account, tree, len(backlog), [each for each in backlog if each.message.time <= newest], into)
+
+
+def forecast(account: Account, tree: str) -> Forecast:
+    """What `sort` would move, estimated from a sample: cheap enough to show after every answer."""
+    flags = states.in_inbox(account.store, account.folders.inboxes[tree].id, SORTABLE)
+    # Scrambled ids, so that the sample is the same from one answer to the next and the figure doesn't jitter.
+    sample = {message: flags[message] for message in sorted(flags, key=lambda id_: id_ * 2654435761 % 2**32)[:SAMPLE]}
+    shown = _preview(account, tree, len(flags), stored_candidates(account, sample), ())
+    by_folder = [(name, round(len(moves) * len(flags) / len(sample))) for name, moves in shown.by_folder().items()]
+    waiting = len(waiting_mail(account)) if tree == OWN_TREE else 0
+    return Forecast(len(flags), len(flags) == len(sample), by_folder, shown.verdict, waiting)
 
 
 def request_sort(account: Account, *previews: Preview) -> int | None:
@@ -63,36 +77,25 @@ def request_sort(account: Account, *previews: Preview) -> int | None:
     return commit(account, RunKind.SORT, moves, FilingState.BACKLOG)
 
 
-SAMPLE = 400
-
-
-@dataclass(frozen=True)
-class Forecast:
-    backlog: int
-    is_exact: bool
-    by_folder: list[tuple[str, int]]  # the fullest first
-    verdict: str
-    unread: int  # personal mail, which is not backlog and waits to be read
-
-    @property
-    def moves(self) -> int:
-        return min(sum(count for _, count in self.by_folder), self.backlog)
-
-
-def forecast(account: Account, tree: str) -> Forecast:
-    store, inbox = account.store, account.folders.inboxes[tree]
-    flags = states.in_inbox(store, inbox.id, [FilingState.BACKLOG, FilingState.PENDING])
-    # Scrambled ids, so that the sample is the same from one answer to the next and the figure doesn't jitter.
-    sample = sorted(flags, key=lambda message: message * 2654435761 % 2**32)[:SAMPLE]
-    mail = list(messages.summaries(store, sample).values())
-    urgent = urgent_among(account, mail, flags)
-    mail = [message for message in mail if message.id not in urgent]
+def _preview(account: Account, tree: str, backlog: int, mail: list[Candidate], into: Collection[int]) -> Preview:
     model = current_model(account, tree)
-    gate = model.backlog_gate
-    decisions = decide(account, inbox, mail, model.predict([message.id for message in mail]), gate) if mail else ()
-    targets = Counter(decision.target.name for decision in decisions if decision.target)
-    by_folder = [(name, round(count * len(flags) / len(sample))) for name, count in targets.most_common()]
-    new = states.in_inbox(store, inbox.id, [FilingState.NEW])
-    unread = urgent_among(account, list(messages.summaries(store, new).values()), new)
-    verdict = Preview(inbox, len(flags), [], gate).verdict
-    return Forecast(len(flags), len(flags) == len(sample), by_folder, verdict, len(unread))
+    moves = [
+        decision
+        for decision in judge_stored(model, mail, model.backlog_gate)
+        # A rule to Trash is meant for new mail. It reaches the backlog only when the user names Trash.
+        if decision.target and (decision.target.id in into if into else decision.target.role is not Role.TRASH)
+    ]
+    return Preview(account.folders.inboxes[tree], backlog, moves, _verdict(moves, model.backlog_gate))
+
+
+def _verdict(moves: list[Decision], gate: Gate) -> str:
+    """The gate vouches for the model's moves alone, not for those of rules, pins and groups."""
+    causes = Counter(decision.cause for decision in moves)
+    has_others = causes[Cause.MODEL] < len(moves)
+    if gate.paused or gate.expected_precision is None:
+        why = gate.paused or "There are too few answers to judge by."
+        return f"Only your rules, pins and groups move mail, and no guess does. {why}" if moves else why
+    advice = "More answers would let it sort more." if gate.more_answers_help else "More answers would add little."
+    which = "the moves that follow no rule, pin or group" if has_others else "the moves"
+    basis = counted(gate.checked, "checked message")
+    return f"Judging by {basis}, about {percent(gate.expected_precision)} of {which} are right. {advice}"

@@ -1,122 +1,162 @@
-"""Decides where inbox mail should go, as plain data. Dry runs, previews and the journal all take these decisions."""
+"""The one decision on where inbox mail goes. It is a pure function, so that every face of itmd gives the same answer.
+
+The first of these that has a say decides: the server's warning, waiting, a rule or pin, an article's thread, a sure
+guess of the model, an accepted group.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from itmd.connectors.base import Flag
-from itmd.model.data import NO_FOLDER, Predictions
-from itmd.model.gate.threshold import Gate
-from itmd.sorting.account import Account
-from itmd.sorting.filing.rules import pins_of
-from itmd.sorting.moves.request import request_move
-from itmd.store import journal, messages, states
+from itmd.kinds import Kind
+from itmd.sorting.filing.candidates import Candidate
+from itmd.sorting.filing.rules import Rule, rule_for
+from itmd.sorting.filing.waiting import wait_of
 from itmd.store.folders import OWN_TREE, Folder
-from itmd.store.journal import RunKind
 from itmd.store.messages import Summary
-from itmd.store.states import FilingState, State
 from itmd.text import percent
 
-AFTER_READING = 24 * 3600
+SUGGESTIONS = 3
+WORTH_NAMING = 0.5  # the confidence from which a folder is named as the one that it was not sure enough of
+
+
+class Cause(Enum):
+    """What had the say. Whether the message moves is told by the decision's target."""
+
+    OUTDATED = auto()  # it has yet to be read again, after an upgrade or for a new rule
+    MARKED = auto()  # as forged or as spam
+    WAITS = auto()
+    RULE = auto()
+    THREAD = auto()
+    MODEL = auto()
+    GROUP = auto()
+
+
+class Prediction(NamedTuple):
+    """The model's word on one message."""
+
+    folders: tuple[Folder, ...] = ()  # the best first
+    confidence: float = 0.0  # in the first
+    is_sure: bool = False
 
 
 @dataclass(frozen=True)
+class Policy:
+    """All that a decision depends on, besides the message and the model."""
+
+    inbox: Folder
+    now: float
+    rules: Sequence[Rule] = ()  # in the order in which they apply
+    fillable: Collection[int] = ()  # the topics that itmd may put mail in on its own
+    personal: Collection[int] = ()  # the folders that have had personal mail
+    corrected_senders: Collection[str] = ()  # those that accepted groups yield for
+    threads: Mapping[str, Folder] = field(default_factory=dict)  # the topics of earlier articles, by Message-ID
+    paused: str | None = None  # why the model files nothing
+
+
+@dataclass(frozen=True, slots=True)
 class Decision:
     message: Summary
     inbox: Folder
     target: Folder | None  # None: it stays
+    cause: Cause
     reason: str
-    confidence: float | None = None
+    prediction: Prediction
+    rule: Rule | None = None
+
+    @property
+    def is_final(self) -> bool:
+        """False if the message is to be decided on again later."""
+        return self.cause not in (Cause.OUTDATED, Cause.WAITS)
+
+    @property
+    def confidence(self) -> float | None:
+        """The model's, where the model had the say."""
+        return self.prediction.confidence if self.cause is Cause.MODEL and self.prediction.folders else None
+
+    @property
+    def suggestions(self) -> list[Folder]:
+        """The best few folders for it, whether or not it moves."""
+        chosen = self.target or (self.rule.folder if self.rule else None)
+        first = [chosen] if chosen and chosen != self.inbox else []
+        return list(dict.fromkeys([*first, *self.prediction.folders]))[:SUGGESTIONS]
 
 
-def urgent_among(account: Account, mail: Sequence[Summary], flags: Mapping[int, int]) -> set[int]:
-    """Unread personal mail from someone the user has written to. Nothing but an answer moves it."""
-    unread = [message for message in mail if message.personal and not flags[message.id] & Flag.SEEN]
-    friends = messages.correspondents_among(account.store, {message.sender for message in unread})
-    return {message.id for message in unread if message.sender in friends}
+class _Verdict(NamedTuple):
+    cause: Cause
+    reason: str
+    target: Folder | None = None
+    rule: Rule | None = None
 
 
-def is_due(account: Account, message: Summary, state: State) -> bool:
-    filing, now = account.config.filing, account.now()
-    if state.tree != OWN_TREE or filing.when == "arrival":
-        return True
-    if filing.when == "delay":
-        return not 0 <= now - message.first_seen < filing.delay_minutes * 60
-    return state.read_at is not None and not 0 <= now - state.read_at < AFTER_READING
+def decide(candidates: Sequence[Candidate], predictions: Sequence[Prediction], policy: Policy) -> list[Decision]:
+    """A decision for each candidate, in the same order."""
+    threads, decisions = dict(policy.threads), {}
+    # Oldest first, so that a follow-up can follow an article that is routed along with it.
+    for row in sorted(range(len(candidates)), key=lambda row: candidates[row].message.time):
+        message, prediction = candidates[row].message, predictions[row]
+        cause, reason, target, rule = _verdict(candidates[row], prediction, policy, threads)
+        decisions[row] = Decision(message, policy.inbox, target, cause, reason, prediction, rule)
+        if target and message.message_id:
+            threads[message.message_id] = target
+    return [decisions[row] for row in range(len(candidates))]
 
 
-def decide(
-    account: Account, inbox: Folder, mail: Sequence[Summary], made: Predictions, gate: Gate
-) -> Iterator[Decision]:
-    """For mail given oldest first, so that a follow-up can follow an article that is routed along with it."""
-    routed: dict[str, Folder] = {}
-    for decision in _decide(account, inbox, mail, made, gate, routed):
-        if decision.target:
-            routed[decision.message.message_id] = decision.target
-        yield decision
+def held_back(candidates: Sequence[Candidate], policy: Policy) -> dict[int, Decision]:
+    """The decisions, by message, on those that no guess and no pin can move just now."""
+    decisions = decide(candidates, [Prediction()] * len(candidates), policy)
+    return {d.message.id: d for d in decisions if d.cause in (Cause.OUTDATED, Cause.MARKED, Cause.WAITS)}
 
 
-def _decide(
-    account: Account,
-    inbox: Folder,
-    mail: Sequence[Summary],
-    made: Predictions,
-    gate: Gate,
-    routed: Mapping[str, Folder],
-) -> Iterator[Decision]:
-    """A pin comes first, then the thread of an article, then the model."""
-    every, pins = account.folders.by_id, pins_of(account, inbox.tree)
-    guesses = zip(made.folders[:, 0].tolist(), gate.confidence(made).tolist(), gate.sure(made).tolist(), strict=True)
-    for message, (guess, confidence, is_sure) in zip(mail, guesses, strict=True):
-        if pin := next((pin for pin in pins if pin.covers(message.sender, message.list_id)), None):
-            target = pin.folder if pin.folder and account.fills(pin.folder) else None
-            is_blocked = pin.folder and pin.folder.is_topic and not target
-            yield Decision(message, inbox, target, f"{pin}{', where filing is switched off' if is_blocked else ''}")
-        elif (thread := _thread_folder(account, message, inbox, every, routed)) and account.fills(thread):
-            yield Decision(message, inbox, thread, f"it follows up an article in {thread.name}")
-        elif guess == NO_FOLDER:
-            yield Decision(message, inbox, None, "no folder has been learned yet")
-        elif gate.paused:
-            yield Decision(message, inbox, None, f"filing was paused. {gate.paused}", confidence)
-        elif not is_sure:
-            reason = f"{percent(confidence)} sure of {every[guess].name} is not sure enough"
-            yield Decision(message, inbox, None, reason if confidence >= 0.5 else "no folder fits well", confidence)
-        elif not account.fills(every[guess]):
-            yield Decision(message, inbox, None, f"filing into {every[guess].name} is switched off", confidence)
-        else:
-            yield Decision(message, inbox, every[guess], f"{percent(confidence)} sure", confidence)
+def _verdict(candidate: Candidate, prediction: Prediction, policy: Policy, threads: Mapping[str, Folder]) -> _Verdict:
+    message, is_mail = candidate.message, policy.inbox.tree == OWN_TREE
+    rule = rule_for(message, policy.rules)
+    if is_mail and message.outdated:
+        return _Verdict(Cause.OUTDATED, "itmd has yet to read it again, after an upgrade or for a new rule")
+    if is_mail and message.warnings and not rule:
+        return _Verdict(Cause.MARKED, f"your server marked it as forged or as spam ({', '.join(message.warnings)})")
+    if is_mail and (wait := wait_of(candidate, policy.rules, policy.now)):
+        return _Verdict(Cause.WAITS, str(wait), None, rule)
+    if rule:
+        return _by_rule(Cause.RULE, rule, policy)
+    thread = None if is_mail else next((threads[p] for p in reversed(message.parents.split()) if p in threads), None)
+    if thread and thread.id in policy.fillable:
+        return _Verdict(Cause.THREAD, f"it follows up an article in {thread.name}", thread)
+    if not prediction.is_sure and (group := _group_for(message, policy)):
+        return _by_rule(Cause.GROUP, group, policy)
+    return _by_model(message, prediction, policy)
 
 
-def _thread_folder(
-    account: Account, message: Summary, inbox: Folder, every: Mapping[int, Folder], routed: Mapping[str, Folder]
-) -> Folder | None:
-    """The topic of an article's nearest ancestor that has one."""
-    for parent in reversed(message.parents.split() if inbox.tree != OWN_TREE else []):
-        if parent in routed:
-            return routed[parent]
-        if folder := messages.topic_holding(account.store, parent, inbox.tree):
-            return every[folder]
-    return None
+def _group_for(message: Summary, policy: Policy) -> Rule | None:
+    if message.sender in policy.corrected_senders:
+        return None
+    return next((rule for rule in policy.rules if rule.is_group and rule.matches(message)), None)
 
 
-def commit(account: Account, kind: RunKind, decisions: Sequence[Decision], otherwise: FilingState) -> int | None:
-    """Journal the moves as one run, and give what stays the standing `otherwise`. Return the run, if any moves."""
-    store, now, run = account.store, account.now(), None
-    with store.write():
-        known = states.load(store, [decision.message.id for decision in decisions])
-        for decision in decisions:
-            message, target = decision.message.id, decision.target
-            state = known[message]
-            if state.labels or state.filing_state in (FilingState.HELD, FilingState.FILED):
-                continue  # the user was quicker
-            journal.record_decision(store, message, decision.reason)
-            states.save(
-                store, message, state, replace(state, filing_state=FilingState.BACKLOG if target else otherwise), now
-            )
-            if target:
-                run = run or journal.start_run(store, kind, now)
-                request_move(account, run, message, decision.inbox.id, target.id, decision.reason, decision.confidence)
-    return run
+def _by_rule(cause: Cause, rule: Rule, policy: Policy) -> _Verdict:
+    if rule.folder is None or rule.folder == policy.inbox:
+        return _Verdict(cause, str(rule), None, rule)
+    if rule.folder.is_topic and rule.folder.id not in policy.fillable:
+        return _Verdict(cause, f"{rule}, where filing is switched off", None, rule)
+    return _Verdict(cause, str(rule), rule.folder, rule)
+
+
+def _by_model(message: Summary, prediction: Prediction, policy: Policy) -> _Verdict:
+    if not prediction.folders:
+        return _Verdict(Cause.MODEL, "no folder has been learned yet")
+    guess, sure = prediction.folders[0], f"{percent(prediction.confidence)} sure"
+    if policy.paused:
+        return _Verdict(Cause.MODEL, f"filing was paused. {policy.paused}")
+    if not prediction.is_sure:
+        is_close = prediction.confidence >= WORTH_NAMING
+        return _Verdict(
+            Cause.MODEL, f"{sure} of {guess.name} is not sure enough" if is_close else "no folder fits well"
+        )
+    if guess.id not in policy.fillable:
+        return _Verdict(Cause.MODEL, f"filing into {guess.name} is switched off")
+    if message.kind is Kind.PERSONAL and policy.inbox.tree == OWN_TREE and guess.id not in policy.personal:
+        return _Verdict(Cause.MODEL, f"it is personal mail, and {guess.name} has had none so far")
+    return _Verdict(Cause.MODEL, sure, guess)

@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable
-from itertools import filterfalse
+from collections.abc import Callable, Sequence
 
 import msgspec
+import numpy as np
 
-from itmd.connectors.base import Flag
+from itmd.model.data import Predictions
 from itmd.sorting import models
 from itmd.sorting.account import Account
-from itmd.sorting.filing.decide import Decision, commit, decide, is_due, urgent_among
+from itmd.sorting.filing.candidates import Candidate, candidates_in
+from itmd.sorting.filing.decide import Cause, Decision, held_back
+from itmd.sorting.filing.judge import commit, judge, policy_of
+from itmd.sorting.filing.waiting import AFTER_READING, begin_waiting, begin_waiting_in_backlog
 from itmd.sorting.models import Model
 from itmd.sorting.reports.status import GateSummary, save_gate_summary
-from itmd.store import messages, states
+from itmd.store import record, states
 from itmd.store.evidence import Origin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
 from itmd.store.states import FilingState
+from itmd.text import DAY
 
-PENDING_SECONDS = 30 * 24 * 3600
+PENDING_SECONDS = 30 * DAY
 
 # Builds a tree's snapshot. Unless told to wait, it may do so in the background.
 Trainer = Callable[[Account, str, bool], None]
@@ -43,42 +47,67 @@ def fresh_model(account: Account, tree: str, trainer: Trainer = train_here) -> M
 
 
 def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bool) -> list[Decision]:
-    """Journal the moves, unless this is a dry run. Loads no model if nothing has happened."""
+    """Decide on the mail that is due, and journal its moves unless this is a dry run.
+
+    No model is loaded if nothing has happened.
+    """
     store, tree = account.store, inbox.tree
     fingerprint = _fingerprint(account, tree)
     has_changed = dry_run or store.fact(f"fingerprint:{tree}") != fingerprint
-    flags = states.in_inbox(
-        store, inbox.id, [FilingState.NEW, FilingState.PENDING] if has_changed else [FilingState.NEW]
-    )
-    known, summaries = states.load(store, flags), messages.summaries(store, flags)
-    urgent = urgent_among(account, list(summaries.values()), flags)
-    due = [summaries[m] for m in flags if m not in urgent and is_due(account, summaries[m], known[m])]
+    mail = candidates_in(account, inbox, [FilingState.NEW, FilingState.PENDING] if has_changed else [FilingState.NEW])
+    if tree == OWN_TREE:
+        begin_waiting(account, mail)
+        if has_changed:
+            begin_waiting_in_backlog(account)
+    held = held_back(mail, policy_of(account, inbox, mail)) if mail else {}
+    later = {message: decision for message, decision in held.items() if not decision.is_final}
+    due = [each for each in mail if each.message.id not in later and _is_due(account, inbox, each)]
+    if not dry_run and (new := [each.message.id for each in mail if each.filing_state is FilingState.NEW]):
+        record.note_arrivals(store, tree, dict.fromkeys(new))
     if not due and not has_changed:
         return []
 
     model = fresh_model(account, tree, trainer)
     note_gate_summary(model)
-    ids = [message.id for message in due]
-    made = model.predict(ids) if due else None
-    decisions = list(decide(account, inbox, due, made, model.gate)) if made else []
+    made = model.predict([each.message.id for each in due]) if due else None
+    decisions = judge(account, inbox, due, made, model.gate) if made else []
     if dry_run:
-        return decisions
-
-    def keeps_waiting(decision: Decision) -> bool:
-        """Articles that came before their topics wait for them, for as long as they are unread and fresh."""
-        message = decision.message
-        if tree == OWN_TREE or decision.target or flags[message.id] & Flag.SEEN:
-            return False
-        is_early = bool(model.gate.paused) or known[message.id].filing_state is FilingState.PENDING
-        return is_early and account.now() - message.first_seen < PENDING_SECONDS
-
+        return [*decisions, *later.values()]
+    pending = {each.message.id for each in due if _awaits_a_topic(account, inbox, each, model.gate.paused)}
     with store.write():
         if made:
-            model.remember(Origin.ARRIVAL, ids, made)
-        commit(account, RunKind.FILING, list(filterfalse(keeps_waiting, decisions)), FilingState.BACKLOG)
-        commit(account, RunKind.FILING, list(filter(keeps_waiting, decisions)), FilingState.PENDING)
+            _remember(model, decisions, made)
+        stays_pending = {d.message.id: d for d in decisions if not d.target and d.message.id in pending}
+        decided = [decision for decision in decisions if decision.message.id not in stays_pending]
+        commit(account, RunKind.FILING, decided, FilingState.BACKLOG)
+        commit(account, RunKind.FILING, list(stays_pending.values()), FilingState.PENDING)
         store.set_fact(f"fingerprint:{tree}", fingerprint)
     return decisions
+
+
+def _is_due(account: Account, inbox: Folder, candidate: Candidate) -> bool:
+    filing, now = account.config.filing, account.now()
+    if inbox.tree != OWN_TREE or filing.when == "arrival":
+        return True
+    if filing.when == "delay":
+        return not 0 <= now - candidate.message.first_seen < filing.delay_minutes * 60
+    return candidate.read_at is not None and not 0 <= now - candidate.read_at < AFTER_READING
+
+
+def _awaits_a_topic(account: Account, inbox: Folder, candidate: Candidate, paused: str | None) -> bool:
+    """An article that came before its topic is decided on again, for as long as it is unread and fresh."""
+    if inbox.tree == OWN_TREE or candidate.read_at is not None:
+        return False
+    is_early = bool(paused) or candidate.filing_state is FilingState.PENDING
+    return is_early and account.now() - candidate.message.first_seen < PENDING_SECONDS
+
+
+def _remember(model: Model, decisions: Sequence[Decision], made: Predictions) -> None:
+    """Keep the guesses to be checked later. The gate is judged only by mail that was the model's to file."""
+    guesses = {d.message.id: d.prediction.folders[0].id if d.prediction.folders else None for d in decisions}
+    record.note_arrivals(model.account.store, model.scope.tree, guesses)
+    rows = np.flatnonzero([decision.cause not in (Cause.RULE, Cause.MARKED) for decision in decisions])
+    model.remember(Origin.ARRIVAL, [decisions[row].message.id for row in rows.tolist()], made.take(rows))
 
 
 def _fingerprint(account: Account, tree: str) -> int:
@@ -86,9 +115,11 @@ def _fingerprint(account: Account, tree: str) -> int:
     config, store = account.config, account.store
     shape = [(f.id, f.role, f.fill, f.keywords) for f in account.folders.by_name.values() if f.tree == tree]
     labels = states.label_revision(store, [folder for folder, *_ in shape])
-    day = account.now() // (24 * 3600)
+    day = account.now() // DAY
     return zlib.crc32(
-        msgspec.json.encode([config.model, config.learning, account.settings.folders, shape, labels, day])
+        msgspec.json.encode(
+            [config.model, config.learning, account.settings.folders, account.settings.rules, shape, labels, day]
+        )
     )
 
 

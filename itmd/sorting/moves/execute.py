@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 
 from itmd.connectors.base import Flag
 from itmd.errors import ConnectorError, RefusedError
+from itmd.folders import Role
 from itmd.sorting.account import Account
 from itmd.sorting.moves.reconcile import begun_moves, reconcile, source_stays
 from itmd.sorting.moves.undo import forget_answer
 from itmd.sorting.sync.mirror import mirror, unsynced_folders
 from itmd.store import folders, journal, locations, states
 from itmd.store.folders import Folder
-from itmd.store.journal import Move, MoveState, RunKind
+from itmd.store.journal import Drop, Move, MoveState, RunKind
 from itmd.store.locations import Location
 from itmd.store.states import FilingState
 
@@ -73,7 +74,7 @@ def _unsafe_to_repeat(account: Account) -> set[int]:
     unsafe = [move for move in interrupted if move.target in dark]
     for move in unsafe:
         if account.now() - move.requested > RETRY_SECONDS:
-            journal.drop(account.store, move, "its target could not be read", account.now())
+            journal.drop(account.store, move, Drop.UNREADABLE, account.now())
     return {move.id for move in unsafe}
 
 
@@ -110,11 +111,11 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
         for move in moves:
             key, is_held = keys[move.id], known[move.message].filing_state is FilingState.HELD
             if key is None or key not in flags or flags[key] & Flag.DELETED:
-                journal.drop(store, move, "it had been moved or deleted", account.now())
+                journal.drop(store, move, Drop.GONE, account.now())
             elif move.is_own_idea and (is_held or flags[key] & Flag.FLAGGED):
-                journal.drop(store, move, "you had flagged or placed it", account.now())
-            elif target.gone or (move.is_own_idea and not account.fills(target)):
-                journal.drop(store, move, f"{target.name} no longer takes mail", account.now())
+                journal.drop(store, move, Drop.HELD, account.now())
+            elif target.gone or (move.is_own_idea and not _takes_mail(account, move, target)):
+                journal.drop(store, move, Drop.CLOSED, account.now())
             elif journal.intend(store, move, key):
                 going[key] = move
     new_keys = account.mailbox.move(source.name, list(going), target.name) if going else {}
@@ -128,6 +129,11 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
             if flags[key] & Flag.SEEN:  # read since the last review, and so before the move
                 locations.count_as_read(store, source.id, key)
     return len(new_keys) == len(going) and None not in new_keys.values()
+
+
+def _takes_mail(account: Account, move: Move, target: Folder) -> bool:
+    """Only a rule that the user wrote sends mail to an archive or to Trash."""
+    return account.fills(target) or (move.rule is not None and target.role in (Role.ARCHIVE, Role.TRASH))
 
 
 def _key_in(places: Sequence[Location], folder: Folder) -> str | None:
@@ -145,6 +151,6 @@ def _give_up(account: Account, moves: Sequence[Move], why: str) -> None:
             if move.kind in (RunKind.FILING, RunKind.UNDO) and now - move.requested < RETRY_SECONDS:
                 journal.request_again(store, move)
                 continue
-            journal.drop(store, move, why, now)
-            if move.kind == RunKind.ANSWER:
+            journal.drop(store, move, Drop.REFUSED, now, why)
+            if move.kind in (RunKind.ANSWER, RunKind.TIDY):
                 forget_answer(account, move.run, move.message)

@@ -12,7 +12,7 @@ from itmd.folders import Role
 from itmd.sorting.account import Account
 from itmd.store import folders, journal, locations, states
 from itmd.store.folders import Folder
-from itmd.store.journal import Move, MoveState
+from itmd.store.journal import Drop, Move, MoveState
 from itmd.store.locations import Location
 from itmd.store.states import FilingState
 
@@ -37,9 +37,9 @@ def reconcile(account: Account, may_remove: bool = True) -> list[Move]:
                 _complete(account, move, source, copy)
                 done.append(move)
             elif source is None or not source.is_there:
-                journal.drop(store, move, "it had been moved or deleted", account.now())
+                journal.drop(store, move, Drop.GONE, account.now())
             elif may_remove and (copy or move.state == MoveState.COPIED):
-                journal.drop(store, move, "it is back, or a different message is in the target", account.now())
+                journal.drop(store, move, Drop.BACK, account.now())
     return done
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 from itmd.sorting.account import Account
 from itmd.store import journal, locations
-from itmd.store.journal import MoveState
+from itmd.store.journal import Drop, MoveState
 
 
 def expected_folders(account: Account, message: int) -> Counter[int]:
@@ -29,7 +29,7 @@ def withdraw(account: Account, message: int) -> None:
     """Drop the message's moves that have not begun."""
     for move in journal.of_message(account.store, message):
         if move.state == MoveState.REQUESTED:
-            journal.drop(account.store, move, "you changed your mind", account.now())
+            journal.drop(account.store, move, Drop.WITHDRAWN, account.now())
 
 
 def withdraw_run(account: Account, run: int) -> int:
@@ -37,7 +37,7 @@ def withdraw_run(account: Account, run: int) -> int:
     with account.store.write():
         waiting = [move for move in journal.of_run(account.store, run) if move.state == MoveState.REQUESTED]
         for move in waiting:
-            journal.drop(account.store, move, "you stopped it", account.now())
+            journal.drop(account.store, move, Drop.STOPPED, account.now())
     return len(waiting)
 
 
@@ -50,8 +50,9 @@ def request_move(
     reason: str,
     confidence: float | None = None,
     copies: int | None = None,
+    rule: str | None = None,
 ) -> None:
     """One entry for each copy that the source holds, or for so many of them."""
     if source != target:
         for _ in range(expected_folders(account, message)[source])[:copies]:
-            journal.request(account.store, run, message, source, target, reason, confidence)
+            journal.request(account.store, run, message, source, target, reason, confidence, rule)

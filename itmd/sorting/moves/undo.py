@@ -16,6 +16,9 @@ from itmd.store.journal import Move, MoveState, RunKind
 from itmd.store.states import FilingState, State
 from itmd.text import counted, local_time
 
+_RUN_WORDS = {RunKind.FILING: "filing", RunKind.SORT: "sort", RunKind.ANSWER: "answers", RunKind.TIDY: "tidying"}
+_ANSWERS = (Basis.ANSWERED, Basis.COVERED, Basis.ACCEPTED)
+
 
 @dataclass(frozen=True)
 class Undone:
@@ -32,7 +35,7 @@ class Run:
     moves: int  # that still stand
 
     def __str__(self) -> str:
-        what = {RunKind.FILING: "filing", RunKind.SORT: "sort", RunKind.ANSWER: "answers"}[RunKind(self.kind)]
+        what = _RUN_WORDS[RunKind(self.kind)]
         return f"the {what} of {local_time(self.started)} ({counted(self.moves, 'move')})"
 
 
@@ -74,7 +77,7 @@ def forget_answer(account: Account, run: int, message: int) -> State:
     store = account.store
     given = [answer for answer in answers.standing_answers(store, message) if answer.run == run]
     state = earlier = states.load(store, [message])[message]
-    if given and state.labels == {given[-1].folder: Basis.ANSWERED}:
+    if given and any(state.labels == {given[-1].folder: basis} for basis in _ANSWERS):
         earlier = replace(given[0].before, read_at=state.read_at)
         if earlier.filing_state in (FilingState.NEW, FilingState.PENDING):  # or the next pass would file it again
             earlier = replace(earlier, filing_state=FilingState.BACKLOG)
@@ -124,7 +127,7 @@ def _take_back(account: Account, run: int, message: int, back: int, present: set
     else:
         # An earlier answer holds again, also one whose own move had been overtaken.
         labels = forget_answer(account, run, message).labels
-        home = next((folder for folder in labels if labels[folder] == Basis.ANSWERED and folder in present), home)
+        home = next((folder for folder in labels if labels[folder] in _ANSWERS and folder in present), home)
     if here and home:
         copies = sum(move.target == here for move in begun) or None
         request_move(account, back, message, here, home, "you undid the move", copies=copies)

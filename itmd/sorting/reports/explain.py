@@ -9,7 +9,9 @@ import numpy as np
 from itmd.folders import Role
 from itmd.model.data import NO_FOLDER, Basis
 from itmd.sorting.account import Account
-from itmd.sorting.filing.decide import urgent_among
+from itmd.sorting.filing.candidates import stored_candidates
+from itmd.sorting.filing.decide import held_back
+from itmd.sorting.filing.judge import policy_of
 from itmd.sorting.models import current_model
 from itmd.store import journal, locations, messages, states
 from itmd.store.folders import Folder
@@ -25,6 +27,8 @@ _TAUGHT = {
     Basis.DELIVERED: "It was delivered straight to {}, and teaches that folder.",
     Basis.MOVED: "You put it in {}, and itmd has learned from that.",
     Basis.ANSWERED: "You answered {}.",
+    Basis.COVERED: "Your answer for all mail from its sender or list put it in {}.",
+    Basis.ACCEPTED: "You accepted {} for it, along with a group of others.",
     Basis.CONFIRMED: "You read it in {} and left it there, which confirms the filing.",
     Basis.JUNKED: "You moved it to {}, so it teaches nothing.",
 }
@@ -84,8 +88,10 @@ def _prospect(account: Account, message: Summary, state: State) -> str:
     flags = min(copy.flags or 0 for copy in locations.copies_of(account.store, message.id))
     if state.filing_state is FilingState.HELD:
         return "You flagged it or put it here, so itmd leaves it alone."
-    if urgent_among(account, [message], {message.id: flags}):
-        return "It is personal mail from someone you have written to, so it waits until you have read it."
+    candidates = stored_candidates(account, {message.id: flags})
+    inbox = account.folders.inboxes.get(state.tree)
+    if inbox and (held := held_back(candidates, policy_of(account, inbox, candidates)).get(message.id)):
+        return f"{held.reason[0].upper()}{held.reason[1:]}."
     if state.filing_state is FilingState.BACKLOG:
         return "It is backlog: only an answer or `itmd sort` moves it."
     if state.filing_state is FilingState.PENDING:

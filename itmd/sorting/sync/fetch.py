@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -14,18 +15,17 @@ from numpy.typing import NDArray
 from itmd.connectors.base import Fetched
 from itmd.errors import RefusedError, UnreadableMessageError
 from itmd.folders import Role
-from itmd.message import marks
 from itmd.message.batch import in_parallel
 from itmd.message.counting import count_terms
 from itmd.message.identity import identity_of
 from itmd.message.parse import parse
-from itmd.message.parsed import Message
 from itmd.sorting.account import Account
-from itmd.store import folders, locations, messages
+from itmd.sorting.filing.rules import tested_headers
+from itmd.sorting.sync.extract import extract
+from itmd.store import correspondents, folders, locations, messages
 from itmd.store.folders import Folder
 from itmd.store.messages import Category, Headers, Parsed
-from itmd.terms import key_of, pack
-from itmd.text import shorten
+from itmd.terms import key_of
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +34,8 @@ CHUNK_BYTES = 4 * 1024 * 1024
 FETCH_TOGETHER = 2000
 KEEP_TOGETHER = 2000
 CLOCK_SLACK_SECONDS = 2  # servers and file systems round the time of arrival
-SNIPPET_LENGTH = 240
-HEADER_LENGTH = 300
-PARENTS_KEPT = 5
+TERMS_CHANGED = "terms changed"  # a fact: some message that was read again has other terms than it had
+_ADDRESSED = ("to", "cc", "bcc")
 _NEVER_SHOWN = ("thread:", "people:")  # terms that would mean nothing to a reader
 
 
@@ -46,7 +45,7 @@ class _Copy:
     key: str
     arrival: float
     parsed: Parsed
-    recipients: tuple[str, ...]
+    written_to: Sequence[str] = ()  # if it lies in Sent
 
 
 @dataclass
@@ -71,12 +70,19 @@ class _Vocabulary:
 
 def fetch_unknown(account: Account) -> None:
     """Newest first and committed in chunks, so that an interrupted first sync resumes where it stopped."""
-    if wanted := locations.unfetched(account.store):
+    fetch(account, locations.unfetched(account.store))
+
+
+def fetch(account: Account, wanted: Sequence[tuple[int, str]]) -> None:
+    """Read the copies at these folders and keys into the store."""
+    if wanted:
         every, vocabulary, done = account.folders.by_id, _Vocabulary(), 0
+        sent = {folder.id for folder in every.values() if folder.role is Role.SENT}
         copies: list[_Copy] = []
         words: list[tuple[int, str]] = []
         try:
-            for chunk in in_parallel(_parse_chunk, _chunks(account, wanted, every)):
+            parse_chunk = partial(_parse_chunk, tested_headers(account), sent)
+            for chunk in in_parallel(parse_chunk, _chunks(account, wanted, every)):
                 copies += chunk.copies
                 words += vocabulary.news_in(chunk)
                 done += len(chunk.copies)
@@ -116,7 +122,7 @@ def _fetch(account: Account, folder: str, keys: Sequence[str]) -> Iterator[Fetch
         log.warning("%s: %s", account.name, error)
 
 
-def _parse_chunk(chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
+def _parse_chunk(tested: Collection[str], sent: Collection[int], chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
     copies, terms = [], set[str]()
     for folder, fetched in chunk:
         try:
@@ -125,38 +131,17 @@ def _parse_chunk(chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
             parsed = Parsed(
                 identity_of(fetched.raw), Category.UNREADABLE, fetched.arrival, Headers(snippet=str(error)), b""
             )
-            copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed, ()))
+            copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed))
             continue
         counts = count_terms(message)
         terms.update(chain(*counts.values()))
-        # Sync tools reset file times, so the Date is believed unless it lies ahead.
-        time = fetched.arrival if message.date is None else min(message.date, fetched.arrival)
-        parsed = Parsed(message.identity, _category_of(message), time, _headers_of(message), pack(counts))
-        copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed, message.recipients))
+        parsed = extract(message, counts, fetched.arrival, tested)
+        # Only Sent shows what the user wrote: anyone can put the user's address in From.
+        written_to = message.addresses(*_ADDRESSED) if folder in sent and not parsed.headers.warnings else ()
+        copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed, written_to))
     words = [term for term in terms if not term.startswith(_NEVER_SHOWN)]
     keys, rows = np.unique(np.fromiter(map(key_of, words), np.uint32, len(words)), return_index=True)
     return _ParsedChunk(copies, [words[row] for row in rows.tolist()], keys)
-
-
-def _category_of(message: Message) -> Category:
-    if marks.is_own(message):
-        return Category.OWN
-    return Category.REPLY if marks.token_in(message) else Category.MAIL
-
-
-def _headers_of(message: Message) -> Headers:
-    lines = message.text[: 20 * SNIPPET_LENGTH].splitlines()
-    own_words = " ".join(line for line in lines if not line.startswith(">")).split() or " ".join(lines).split()
-    return Headers(
-        message_id=message.message_id[:HEADER_LENGTH],
-        sender=message.sender[:HEADER_LENGTH],
-        sender_name=shorten(message.sender_name, HEADER_LENGTH),
-        subject=shorten(message.subject, HEADER_LENGTH),
-        snippet=shorten(" ".join(own_words), SNIPPET_LENGTH),
-        list_id=message.list_id[:HEADER_LENGTH],
-        parents=" ".join(parent[:HEADER_LENGTH] for parent in message.references[-PARENTS_KEPT:]),
-        personal=message.personal,
-    )
 
 
 def _keep(
@@ -172,14 +157,13 @@ def _keep(
                 if copy.parsed.category is Category.UNREADABLE:
                     where, why = every[copy.folder].name, copy.parsed.headers.snippet
                     log.warning("%s: message %d (%s) stays in %s: %s", account.name, message, copy.key, where, why)
-            else:
-                messages.keep_terms(store, message, copy.parsed)
+            elif messages.refresh(store, message, copy.parsed):
+                store.set_fact(TERMS_CHANGED, True)
             identified.append((message, copy.folder, copy.key))
-            if every[copy.folder].role is Role.SENT or copy.parsed.headers.sender in account.config.me:
-                written_to.update(copy.recipients)
+            written_to.update(copy.written_to)
         locations.identify(store, identified)
         # It was somewhere in the mailbox at the first sync, if only in a folder that itmd does not read.
         began = (folders.first_sync(store) or now) - CLOCK_SLACK_SECONDS
         locations.mark_found(store, [(copy.folder, copy.key) for copy in copies if copy.arrival < began <= now])
-        messages.add_correspondents(store, written_to.difference(account.config.me))
+        correspondents.add(store, written_to, account.config.me)
         messages.add_words(store, words)

@@ -1,0 +1,83 @@
+"""Gathers what `decide` needs from the store and the model, and writes its decisions to the journal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from itmd.kinds import Kind
+from itmd.model.data import NO_FOLDER, Predictions
+from itmd.sorting.account import Account
+from itmd.sorting.filing.candidates import Candidate
+from itmd.sorting.filing.decide import Decision, Policy, Prediction, decide
+from itmd.sorting.filing.rules import rules_of
+from itmd.sorting.moves.request import request_move
+from itmd.store import answers, journal, messages, states
+from itmd.store.folders import OWN_TREE, Folder
+from itmd.store.journal import RunKind
+from itmd.store.states import FilingState
+
+if TYPE_CHECKING:
+    from itmd.model.gate.threshold import Gate
+    from itmd.sorting.models import Model
+
+
+def policy_of(account: Account, inbox: Folder, candidates: Sequence[Candidate], paused: str | None = None) -> Policy:
+    store, topics, rules = account.store, account.folders.topics(inbox.tree), rules_of(account, inbox.tree)
+    mail = [candidate.message for candidate in candidates]
+    parents = set() if inbox.tree == OWN_TREE else {parent for message in mail for parent in message.parents.split()}
+    threads = messages.topics_holding(store, parents, inbox.tree)
+    has_personal = any(message.kind is Kind.PERSONAL for message in mail)
+    return Policy(
+        inbox=inbox,
+        now=account.now(),
+        rules=rules,
+        fillable={topic.id for topic in topics if account.fills(topic)},
+        personal=messages.folders_with_personal_mail(store) if has_personal else (),
+        corrected_senders=answers.senders_that_beat_groups(store) if any(rule.is_group for rule in rules) else (),
+        threads={parent: account.folders.by_id[folder] for parent, folder in threads.items()},
+        paused=paused,
+    )
+
+
+def judge(
+    account: Account, inbox: Folder, candidates: Sequence[Candidate], made: Predictions, gate: Gate
+) -> list[Decision]:
+    """Decide on candidates for which the model has made these predictions."""
+    by_id = account.folders.by_id
+    rows = zip(made.folders.tolist(), gate.confidence(made).tolist(), gate.sure(made).tolist(), strict=True)
+    predictions = [
+        Prediction(tuple(by_id[folder] for folder in best if folder != NO_FOLDER), confidence, is_sure)
+        for best, confidence, is_sure in rows
+    ]
+    return decide(candidates, predictions, policy_of(account, inbox, candidates, gate.paused))
+
+
+def judge_stored(model: Model, candidates: Sequence[Candidate], gate: Gate) -> list[Decision]:
+    """Decide on messages that the store knows."""
+    if not candidates:
+        return []
+    made = model.predict([candidate.message.id for candidate in candidates])
+    return judge(model.account, model.account.folders.inboxes[model.scope.tree], candidates, made, gate)
+
+
+def commit(account: Account, kind: RunKind, decisions: Sequence[Decision], otherwise: FilingState) -> int | None:
+    """Journal the moves as one run, and put what stays in the state `otherwise`. Return the run, if any moves."""
+    store, now, run = account.store, account.now(), None
+    with store.write():
+        known = states.load(store, [decision.message.id for decision in decisions])
+        for decision in decisions:
+            message, target, rule = decision.message.id, decision.target, decision.rule
+            state = known[message]
+            if state.labels or state.filing_state in (FilingState.HELD, FilingState.FILED):
+                continue  # the user was quicker
+            journal.record_decision(store, message, decision.reason)
+            decided = replace(state, filing_state=FilingState.BACKLOG if target else otherwise)
+            states.save(store, message, state, decided, now)
+            if target:
+                run = run or journal.start_run(store, kind, now)
+                why = decision.reason, decision.confidence
+                request_move(account, run, message, decision.inbox.id, target.id, *why, rule=rule.key if rule else None)
+    return run

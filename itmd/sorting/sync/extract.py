@@ -1,0 +1,53 @@
+"""What the store keeps of a parsed message."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+
+from itmd.message import marks
+from itmd.message.kinds.recognise import kind_of
+from itmd.message.limits import MAX_RECIPIENTS
+from itmd.message.parsed import Message
+from itmd.message.verdicts import warnings_of
+from itmd.store.messages import Category, Headers, Parsed
+from itmd.terms import Counts, pack
+from itmd.text import shorten
+
+SNIPPET_LENGTH = 240
+HEADER_LENGTH = 300
+PARENTS_KEPT = 5
+VALUES_KEPT = 20  # of a header that a rule tests
+
+
+def extract(message: Message, counts: Counts, arrival: float, tested_headers: Collection[str]) -> Parsed:
+    # Sync tools reset file times, so the Date is believed unless it lies ahead.
+    time = arrival if message.date is None else min(message.date, arrival)
+    headers = _headers_of(message, tested_headers)
+    return Parsed(message.identity, _category_of(message), time, headers, pack(counts), kind_of(message))
+
+
+def _category_of(message: Message) -> Category:
+    if marks.is_own(message):
+        return Category.OWN
+    return Category.REPLY if marks.token_in(message) else Category.MAIL
+
+
+def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
+    lines = message.text[: 20 * SNIPPET_LENGTH].splitlines()
+    own_words = " ".join(line for line in lines if not line.startswith(">")).split() or " ".join(lines).split()
+    recipients = dict.fromkeys([*message.addresses("delivered-to"), *message.recipients])
+    tested = {name: message.header(name)[:VALUES_KEPT] for name in tested_headers}
+    return Headers(
+        message_id=message.message_id[:HEADER_LENGTH],
+        sender=message.sender[:HEADER_LENGTH],
+        sender_name=shorten(message.sender_name, HEADER_LENGTH),
+        subject=shorten(message.subject, HEADER_LENGTH),
+        snippet=shorten(" ".join(own_words), SNIPPET_LENGTH),
+        list_id=message.list_id[:HEADER_LENGTH],
+        parents=" ".join(parent[:HEADER_LENGTH] for parent in message.references[-PARENTS_KEPT:]),
+        personal=message.personal,
+        recipients=" ".join(address[:HEADER_LENGTH] for address in list(recipients)[:MAX_RECIPIENTS]),
+        warnings=" ".join(warnings_of(message)),
+        tested=json.dumps(tested) if tested else "{}",
+    )

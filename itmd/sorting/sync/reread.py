@@ -1,0 +1,39 @@
+"""Reads mail again whose row in the store lacks something: after an upgrade, or for a rule on another header."""
+
+from __future__ import annotations
+
+from itmd.sorting.account import Account
+from itmd.sorting.filing.rules import tested_headers
+from itmd.sorting.filing.waiting import begin_waiting_in_backlog
+from itmd.sorting.sync.fetch import TERMS_CHANGED, fetch
+from itmd.store import messages
+
+IN_ONE_PASS = 2000
+_TESTED = "tested headers"
+
+
+def read_again(account: Account, whole_inbox: bool = False) -> bool:
+    """Read a share of the outdated mail, that which filing needs first. Say whether more is left."""
+    store = account.store
+    _notice_new_rules(account)
+    if not (wanted := messages.outdated_copies(store, IN_ONE_PASS, whole_inbox)):
+        return False
+    fetch(account, [(folder, key) for _, folder, key in wanted])
+    messages.put_off_reading(store, [message for message, _, _ in wanted])
+    begin_waiting_in_backlog(account)
+    if messages.count_outdated(store):
+        return True
+    if store.fact(TERMS_CHANGED):  # a snapshot can take a label back only with the terms that it learned
+        for snapshot in account.paths.snapshots():
+            snapshot.unlink()
+        store.set_fact(TERMS_CHANGED, False)
+    return False
+
+
+def _notice_new_rules(account: Account) -> None:
+    store, tested = account.store, sorted(tested_headers(account))
+    if tested != (before := store.fact(_TESTED) or []):
+        with store.write():
+            if not set(tested) <= set(before):
+                messages.outdate_inboxes(store)
+            store.set_fact(_TESTED, tested)

@@ -1,0 +1,49 @@
+"""The addresses that the user has written to."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from itmd.store.database import AMONG, Store, listed
+
+# One mailbox answers to each of these domains.
+_SAME_DOMAINS = {
+    "googlemail.com": "gmail.com",
+    "me.com": "icloud.com",
+    "mac.com": "icloud.com",
+    "protonmail.com": "proton.me",
+    "protonmail.ch": "proton.me",
+    "pm.me": "proton.me",
+}
+_PUNYCODE = "xn--"  # RFC 5890 §2.3.2.1
+
+
+def add(store: Store, addresses: Iterable[str], own: Collection[str]) -> None:
+    """All but the user's own."""
+    others = set(map(_one_spelling, addresses)).difference(map(_one_spelling, own))
+    store.execute_many("INSERT OR IGNORE INTO correspondents VALUES (?)", ([address] for address in others))
+
+
+def among(store: Store, addresses: Iterable[str]) -> set[str]:
+    """Those that the user has written to, in any spelling."""
+    spellings = {address: _one_spelling(address) for address in addresses}
+    wanted = listed({*spellings, *spellings.values()})
+    known = set(store.column(f"SELECT address FROM correspondents WHERE address {AMONG}", [wanted]))
+    return {address for address, spelling in spellings.items() if address in known or spelling in known}
+
+
+def _one_spelling(address: str) -> str:
+    """Without a +tag (RFC 5233), and with its domain in Unicode."""
+    local, _, domain = address.rpartition("@")
+    domain = ".".join(map(_in_unicode, domain.rstrip(".").split(".")))
+    spelled = f"{local.partition('+')[0] or local}@{_SAME_DOMAINS.get(domain, domain)}"
+    return unicodedata.normalize("NFKC", spelled).casefold()
+
+
+def _in_unicode(label: str) -> str:
+    if label.startswith(_PUNYCODE):
+        with suppress(UnicodeError):  # the "idna" codec would refuse the newer standard's ß
+            return label.removeprefix(_PUNYCODE).encode("ascii").decode("punycode").encode().decode()
+    return label
