@@ -49,6 +49,16 @@ class AccountDir:
     def oauth_lock(self) -> Path:
         return self.path / "oauth.lock"
 
+    @property
+    def machine(self) -> Path:
+        """Random text that tells this itmd's IMAP keyword from another machine's."""
+        return self.path / "machine"
+
+    @property
+    def downloads(self) -> Path:
+        """How much was fetched lately, from a server that limits that."""
+        return self.path / "downloads.json"
+
     def snapshot(self, tree: str) -> Path:
         return self.path / f"model-{hashlib.sha256(tree.encode()).hexdigest()[:12]}.npz"
 
@@ -65,7 +75,8 @@ class AccountDir:
     def files(self) -> list[Path]:
         """Those that exist. They are known by name, since the directory may hold others."""
         databases = (self.store.name, "damaged-[0-9]*-[0-9]*.sqlite")
-        others = (*self.backups, self.lock, self.password, self.oauth_tokens, self.oauth_lock)
+        logins = (self.password, self.oauth_tokens, self.oauth_lock)
+        others = (*self.backups, self.lock, self.machine, self.downloads, *logins)
         return _matching(
             self.path,
             [

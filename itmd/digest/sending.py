@@ -20,7 +20,7 @@ from itmd.sorting.account import Account
 from itmd.sorting.health import watched
 from itmd.sorting.passes import prepare, sync_then_move
 from itmd.store import digests, sources
-from itmd.text import counted
+from itmd.text import DAY, counted
 
 log = logging.getLogger(__name__)
 
@@ -116,7 +116,7 @@ def _send(account: Account, route: Route, contents: Contents) -> None:
     except ConnectorError as error:
         log.warning("%s: older digests stay until the next one. %s", account.name, error)
     else:
-        digests.forget_before(account.store, min(contents.since, contents.now - timing.VALID_DAYS * timing.DAY))
+        digests.forget_before(account.store, min(contents.since, contents.now - timing.VALID_DAYS * DAY))
 
 
 def _wording(account: Account, contents: Contents) -> Wording:

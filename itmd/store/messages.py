@@ -92,6 +92,19 @@ def add(store: Store, parsed: Parsed, now: float) -> int:
     return message
 
 
+def reidentify(store: Store, folder: int, key: str, parsed: Parsed) -> int | None:
+    """The outdated message at that place, if it was stored with no headers, as a compressed file used to be."""
+    message: int | None = store.value(
+        """SELECT id FROM locations JOIN messages ON id = locations.message JOIN headers ON headers.message = id
+           WHERE folder = ? AND key = ? AND outdated AND message_id = '' AND sender = '' """,
+        [folder, key],
+    )
+    if message:
+        sql = "UPDATE messages SET identity = ?, time = ? WHERE id = ?"
+        store.execute(sql, [parsed.identity, parsed.time, message])
+    return message
+
+
 def refresh(store: Store, message: int, parsed: Parsed) -> bool:
     """Fill in a message that is outdated, or is back after `forget_deleted`. Say whether that changed its terms."""
     sql = "SELECT outdated, category, packed FROM messages LEFT JOIN terms ON message = id WHERE id = ?"

@@ -182,7 +182,7 @@ def test_a_failing_backup_is_reported_and_stops_nothing(filer, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(backup, "_put_in_place", full)
+    monkeypatch.setattr(backup, "replacing", full)
     filer.skew, raw = 2 * DAY, filer.deliver("Travel")
     filer.run()
     assert (filer.where(raw), "could not be backed up" in filer.itmd("status").output) == ("Travel", True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from itmd.digest.addresses import route_of
-from itmd.digest.timing import DAY, VALID_DAYS
+from itmd.digest.timing import VALID_DAYS
 from itmd.errors import InputError
 from itmd.message import marks
 from itmd.message.entity import split_message
@@ -13,6 +13,7 @@ from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.store import digests
 from itmd.store.digests import Digest
+from itmd.text import DAY
 
 # A forward to oneself has the right sender and recipient, so only its subject tells. "VS" is left out: it is a
 # forward in Danish and a reply in Finnish.

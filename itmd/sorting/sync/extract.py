@@ -6,7 +6,7 @@ import json
 from collections.abc import Collection
 
 from itmd.message import marks
-from itmd.message.kinds.recognise import kind_of
+from itmd.message.counting import kind_in
 from itmd.message.limits import MAX_RECIPIENTS
 from itmd.message.parsed import Message
 from itmd.message.verdicts import warnings_of
@@ -24,7 +24,7 @@ def extract(message: Message, counts: Counts, arrival: float, tested_headers: Co
     # Sync tools reset file times, so the Date is believed unless it lies ahead.
     time = arrival if message.date is None else min(message.date, arrival)
     headers = _headers_of(message, tested_headers)
-    return Parsed(message.identity, _category_of(message), time, headers, pack(counts), kind_of(message))
+    return Parsed(message.identity, _category_of(message), time, headers, pack(counts), kind_in(counts))
 
 
 def _category_of(message: Message) -> Category:

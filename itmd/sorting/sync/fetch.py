@@ -153,6 +153,8 @@ def _keep(
         for copy in copies:
             message = messages.id_of(store, copy.parsed.identity)
             if message is None:
+                message = messages.reidentify(store, copy.folder, copy.key, copy.parsed)
+            if message is None:
                 message = messages.add(store, copy.parsed, now)
                 if copy.parsed.category is Category.UNREADABLE:
                     where, why = every[copy.folder].name, copy.parsed.headers.snippet

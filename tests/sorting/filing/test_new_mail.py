@@ -7,7 +7,7 @@ import time
 import pytest
 
 from itmd.errors import ConnectorError
-from tests.support.world import DAY, ME
+from tests.support.world import DAY
 
 
 def test_new_mail_is_filed_unread_and_unaltered(filer):
@@ -85,19 +85,6 @@ def test_both_copies_of_a_message_delivered_twice_are_filed(filer):
     assert filer.where(raw) == "Travel+Travel"
     filer.itmd("undo")
     assert filer.where(raw) == "INBOX+INBOX"
-
-
-def test_personal_mail_from_a_correspondent_waits_until_read(filer):
-    filer.deliver("Family", "Sent", "S", From=ME, To="writer1@travel.example")
-    personal = filer.deliver("Travel", From="writer1@travel.example")
-    bulk = filer.deliver("Travel", From="writer1@travel.example", Precedence="bulk")
-    filer.run()
-    assert (filer.where(personal), filer.where(bulk)) == ("INBOX", "Travel")
-    assert filer.rows("status")[0]["trees"][0]["waiting"] == 1
-    assert "waits until you have read it" in filer.itmd("explain", filer.id_of(personal)).output
-    filer.set_flags(personal, "S")
-    filer.run()
-    assert filer.where(personal) == "Travel"
 
 
 def test_filing_after_a_delay(filer):

@@ -107,7 +107,8 @@ def test_downloading_it_again_is_no_label(filer, filed):
 @pytest.mark.parametrize(("folder", "flags"), [("INBOX", "S"), ("Archive", ""), ("Archives/2025", "S")])
 def test_mail_left_or_archived_weakly_stays(filer, folder, flags):
     raw = filer.deliver("Chess")
-    filer.configure(account='[[accounts.home.rules]]\nsender = "chess.example"\nfolder = "INBOX"')
+    switched_off = (f'"{topic}" = {{ fill = false }}' for topic in ("Travel", "Receipts", "Lists/python"))
+    filer.configure(account="\n".join(["[accounts.home.folders]", *switched_off]))
     filer.run()
     assert labels(filer, raw) == {}
     filer.move(raw, folder, flags)
