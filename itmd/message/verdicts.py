@@ -1,10 +1,132 @@
-"""What the user's server thinks of a message."""
+"""The headers by which a server marks a message as forged or as spam.
+
+A sender can write any of them too. So every header of a name is read, and one that says "pass" cancels no other.
+"""
 
 from __future__ import annotations
 
+import re
+from typing import NamedTuple
+
+from itmd.message.kinds.authors import has_role_address, is_discussion
 from itmd.message.parsed import Message
+
+_YES = r"(yes|true)\b"
+_SPAM_MARKS = {
+    "x-spam-flag": _YES,  # SpamAssassin, amavis, GMX, iCloud
+    "x-spam-status": _YES,
+    "x-spam": r"(yes|true|spam|high|junk)\b",  # rspamd, Fastmail
+    "x-spam-action": r"(reject|add.header|rewrite.subject)",
+    "x-spam-detected": _YES,
+    "x-spamd-result": r"[^:]*: ?true\b",  # rspamd
+    "x-rspamd-action": r"(reject|add.header|rewrite.subject|quarantine)",
+    "x-amavis-alert": r"infected\b",
+    "x-virus-status": r"infected\b",  # ClamAV
+    "x-bogosity": r"(spam|yes)\b",
+    "x-dspam-result": r"(spam|blacklisted|virus)\b",
+    "x-mailscanner-spamcheck": r"spam\b",
+    "x-barracuda-spam-status": _YES,
+    "x-ms-exchange-organization-scl": r"[5-9]\b",  # Microsoft's spam confidence level
+    "x-forefront-antispam-report": r"(.*; ?)?(scl:[5-9]|sfv:(spm|sks|skb)|cat:(spoof|h?phsh|hphish|h?spm|malw))\b",
+    "x-gmx-antispam": r"[1-9]",
+    "x-ui-filterresults": r"junk\b",  # GMX, WEB.DE, IONOS
+    "x-yahoofilteredbulk": r"\S",
+    "x-apple-action": r"junk\b",
+    "x-apple-movetofolder": r"junk\b",
+    "x-pm-spam-action": r"spam\b",  # Proton
+    "x-zohomail-spam": _YES,
+    "x-yandex-spam": r"4\b",
+}
+_SPAM_HEADERS = frozenset(name.encode() for name in _SPAM_MARKS)
+_RESULTS = "authentication-results"
+_MAX_REPORTS = 50  # for a list's signature; a failure counts in any number of them
+
+_COMMENT_MARK = re.compile(r'(\\.|[()"])')
+_RESULT = re.compile(r"(?<![^\s;])(dmarc|compauth|dkim|spf|arc) ?(?:/ ?\d+ ?)?= ?(\w+)")  # RFC 8601 §2.2
+_IDENTITY = re.compile(r"(?:header\.[di]|smtp\.mailfrom) ?= ?([^\s;]+)")
+_STRICT_POLICY = re.compile(r"\b(?:p|action|policy\.(?:dmarc|published-domain-policy)) ?= ?o?(?:reject|quarantine)")
+
+
+class _Report(NamedTuple):
+    """One Authentication-Results header."""
+
+    server: str
+    failed: bool  # the From address is not authentic
+    strict: bool  # its domain asks that such mail be refused
+    passed: dict[str, list[str]]  # for each method that was checked, the domains that passed
 
 
 def warnings_of(message: Message) -> tuple[str, ...]:
     """The headers, in lower case, that mark it as forged or as spam."""
-    return ("x-spam-flag",) if "yes" in map(str.lower, message.header("x-spam-flag")) else ()
+    names = sorted(name.decode() for name in _SPAM_HEADERS & message.fields.keys())
+    marked = [name for name in names if any(re.match(_SPAM_MARKS[name], v.lower()) for v in message.header(name))]
+    return (_RESULTS, *marked) if _is_forged(message) else tuple(marked)
+
+
+def _is_forged(message: Message) -> bool:
+    headers = [header.lower() for header in message.header(_RESULTS)]
+    if not any("fail" in header for header in headers):
+        return False
+    reports = [_read_report(header) for header in headers]
+    failures = [report for report in reports if report.failed]
+    if failures and len(reports) > _MAX_REPORTS:
+        return True
+    return not all(_came_through_list(message, failure, reports) for failure in failures)
+
+
+def _came_through_list(message: Message, failure: _Report, reports: list[_Report]) -> bool:
+    """Whether the failure is that of a list that changed a post. Anyone can add a List-Id, so that is not enough."""
+    if not message.list_id:
+        return False
+    # Some servers write a header for each method. Another header counts only for what the failing one leaves open.
+    passed = failure.passed
+    for report in reports:
+        if report.server == failure.server:
+            passed = report.passed | passed
+    takes_posts = is_discussion(message)
+    # A forger may own a domain and call it a list. But firms don't post to lists, and lists rewrite strict domains.
+    doubts = sum((has_role_address(message), failure.strict, not takes_posts))
+    if not passed.keys() & {"spf", "dkim"}:
+        return doubts == 0
+    homes = [message.list_id, *(address.partition("?")[0] for address in message.addresses("list-post")[:1])]
+    domains = passed.get("spf", []) + passed.get("dkim", [])
+    is_authentic = any(_are_related(domain, home.rpartition("@")[2]) for domain in domains for home in homes)
+    return (is_authentic or (takes_posts and bool(passed.get("arc")))) and doubts <= 1
+
+
+def _are_related(domain: str, home: str) -> bool:
+    """Whether `home` lies below the domain or, as dev.example.org and bounces.example.org do, beside it."""
+    parent = domain.partition(".")[2]
+    return any("." in each and f".{home}".endswith(f".{each}") for each in (domain, parent))
+
+
+def _read_report(header: str) -> _Report:
+    text = _without_comments(header)
+    failed, passed = False, dict[str, list[str]]()
+    results = list(_RESULT.finditer(text))
+    for result, end in zip(results, [*(later.start() for later in results[1:]), len(text)], strict=False):
+        method, outcome = result.groups()
+        failed = failed or (method in ("dmarc", "compauth") and outcome in ("fail", "hardfail"))
+        domains = passed.setdefault(method, [])
+        if outcome == "pass":
+            identities = _IDENTITY.findall(text, result.end(), end)
+            domains += [identity.rpartition("@")[2] for identity in identities] or [""]
+    return _Report(text.partition(";")[0].strip(), failed, bool(_STRICT_POLICY.search(header)), passed)
+
+
+def _without_comments(header: str) -> str:
+    """RFC 5322 §3.2.2. Quoted text is joined into one word. A comment or quote that never ends hides nothing."""
+    kept, depth, quoted = [], 0, False
+    for piece in _COMMENT_MARK.split(header):
+        if piece == '"' and not depth:
+            quoted = not quoted
+        elif quoted:
+            kept.append(piece.replace(" ", "_").replace(";", "_"))
+        elif piece == "(":
+            depth += 1
+        elif piece == ")" and depth:
+            depth -= 1
+            kept.append(" ")
+        elif not depth:
+            kept.append(piece)
+    return header if depth or quoted else " ".join("".join(kept).split())

@@ -1,1 +1,6 @@
-"""Tells a message's kind from its headers, structure and wording."""
+"""Tells a message's kind from its headers, structure and wording.
+
+`authors` reads the headers: is it from a person, a list or a program? `cues` finds the groups of phrases, from
+`languages/*.toml`, in the subject and the first sentences. `rules.toml` says which groups in one sentence speak for
+which kind, and `recognise` weighs all that. See docs/kinds.md.
+"""

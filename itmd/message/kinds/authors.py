@@ -1,0 +1,77 @@
+"""What the headers say about who or what wrote a message."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from itmd.message.kinds.cues import address_words, tokens_of
+from itmd.message.parsed import Message
+
+_BULK_HEADERS = frozenset(b"list-id list-unsubscribe x-campaign x-campaignid x-campaign-id x-mailchimp-id".split())
+_LIST_SERVER_HEADERS = frozenset(b"mailing-list x-mailing-list x-beenthere x-mailman-version x-ml-name".split())
+# What services that send mail for programs add, and mail clients don't.
+_SERVICE_HEADERS = frozenset(
+    b"""x-ses-outgoing x-sg-eid x-sg-id x-mailgun-sid x-mailgun-sending-ip x-mandrill-user x-mc-user x-pm-message-id
+    x-msfbl x-csa-complaints x-mj-mid x-mailin-eid x-sib-id x-sfmc-stack x-report-abuse x-php-originating-script
+    x-php-script x-cron-env""".split()
+)
+_LIBRARY = re.compile(rb"phpmailer|swiftmailer|nodemailer|^php|drupal|wordpress|mime::lite|codeigniter", re.IGNORECASE)
+_LETTERS = re.compile(r"[^\W\d_]+")
+_SHORTEST_COMPOUND = 7  # letters of a word that counts within a longer one too, as in customerservice@
+
+
+def is_discussion(message: Message) -> bool:
+    """Whether it came through a list or newsgroup that takes posts. Newsletters have a List-Id too."""
+    fields = message.fields
+    return bool(message.groups) or b"@" in fields.get(b"list-post", b"") or not _lacks(message, _LIST_SERVER_HEADERS)
+
+
+def is_bulk(message: Message) -> bool:
+    return not _lacks(message, _BULK_HEADERS)
+
+
+def is_from_program(message: Message) -> bool:
+    """Whether the headers leave no doubt that no person sent it to the user."""
+    if not message.personal or not _lacks(message, _SERVICE_HEADERS):
+        return True
+    return b"x-mailer" in message.fields and bool(_LIBRARY.search(message.fields[b"x-mailer"]))
+
+
+def has_role_address(message: Message) -> bool:
+    """Whether the sender is a firm or one of its desks, like billing@ or "Northbank" at northbank.example."""
+    return "role" in sender_groups(message)
+
+
+def sender_groups(message: Message) -> frozenset[str]:
+    """The groups of `senders.toml` that the sender's address and name fall into."""
+    return _groups_of(message.sender[:200], message.sender_name[:100])
+
+
+@lru_cache(maxsize=4096)
+def _groups_of(address: str, name: str) -> frozenset[str]:
+    local, _, domain = address.rpartition("@")
+    local_words = _LETTERS.findall(local.partition("+")[0])
+    name_words = [word for word in tokens_of(name) if word.isalpha()] if "@" not in name else []
+    labels = domain.replace("-", "").split(".")[:-1]
+    known = address_words()
+    groups = {group for group, words in known.items() if not words.isdisjoint(local_words)} - {"firm", "provider"}
+    if _compounds().search(local) or not known["firm"].isdisjoint(name_words):
+        groups.add("role")
+    if labels and not known["provider"].isdisjoint(labels[:1]):
+        return frozenset(groups | {"role", "provider"} if groups else {"provider"})
+    # A firm is named as its domain is. So are some people, but their address has a part of their name.
+    brands = {"".join(name_words[:count]) for count in (1, 2, 3)} & set(labels)
+    if brands and (len(name_words) == 1 or not set(local_words) & set(name_words)):
+        groups.add("role")
+    return frozenset(groups | {"role"} if groups else ())
+
+
+@lru_cache(maxsize=1)
+def _compounds() -> re.Pattern[str]:
+    words = (word for group, words in address_words().items() if group not in ("firm", "provider") for word in words)
+    return re.compile("|".join(word for word in words if len(word) >= _SHORTEST_COMPOUND))
+
+
+def _lacks(message: Message, names: frozenset[bytes]) -> bool:
+    return names.isdisjoint(message.fields)

@@ -1,0 +1,190 @@
+"""Finds cues in a text: the phrases of `languages/*.toml`, each of which belongs to one or more groups.
+
+A set of groups is an integer with a bit for each. The time that a text takes grows with its length alone, not with
+the number of phrases.
+"""
+
+from __future__ import annotations
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+DIRECTORY = Path(__file__).parent
+STOP = "|"  # the token that ends a sentence
+_NUMBER = "0000"  # how a cue spells any number that could be a code
+_MAX_REMEMBERED_TOKENS = 50_000
+_ENOUGH_COMMON_WORDS = 2
+
+# On UTF-8: the end of a sentence to STOP, and the rest of ASCII but letters, digits and % to spaces.
+_SEPARATE = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "%|" else ord(" ") for byte in range(256))
+_SENTENCE_ENDS = (". ", "! ", "? ", "\n")
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe0f]+")
+_PUNCTUATION = re.compile("[\u0080-\u00bf\u2000-\u2bff\u3001\u3003-\u3020\u30fb\U0001f000-\U0001faff]")
+_UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff])")
+_CODE = re.compile(r"(?!(?:19|20)\d\d$)\d{4,8}")  # but not a year
+
+
+class _Node:
+    """A place in the tree of phrases: the groups of those that end here, and the tokens by which others go on."""
+
+    __slots__ = ("following", "groups")
+
+    def __init__(self) -> None:
+        self.groups = 0
+        self.following: dict[str, _Node] = {}
+
+
+class Sentence(NamedTuple):
+    stated: int  # the groups that it asserts
+    mentioned: int  # those, and the ones under an "if" or a "never"
+
+
+@cache
+def read_data(name: str) -> dict[str, Any]:
+    return tomllib.loads((DIRECTORY / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def languages() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in DIRECTORY.glob("languages/*.toml")))
+
+
+@cache
+def group_bits() -> dict[str, int]:
+    """The English file names and explains every group."""
+    return {group: 1 << number for number, group in enumerate(read_data("languages/en"))}
+
+
+@cache
+def address_words() -> dict[str, frozenset[str]]:
+    return {group: frozenset(words.split()) for group, words in read_data("senders").items()}
+
+
+def tokens_of(text: str) -> list[str]:
+    """Words in lower case and without accents, single characters of scripts that set no spaces, and STOP."""
+    text = text.casefold()
+    if not text.isascii():
+        text = _PUNCTUATION.sub(" ", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).replace("。", "\n")
+        text = " ".join(_UNSPACED.split(text))
+    for end in _SENTENCE_ENDS:
+        text = text.replace(end, f" {STOP} ")
+    return text.replace("%", " % ").encode(errors="replace").translate(_SEPARATE).decode().split()
+
+
+def vocabulary_for(tokens: Iterable[str]) -> Vocabulary:
+    """The cues of the text's language and of English, which mail mixes into any. If in doubt, those of all."""
+    common = _common_words()
+    counts: dict[str, int] = {}
+    for word in common.keys() & tokens:
+        for language in common[word]:
+            counts[language] = counts.get(language, 0) + 1
+    english = counts.pop("en", 0)
+    best = max(sorted(counts), key=counts.__getitem__, default="en")
+    if counts.get(best, 0) >= max(_ENOUGH_COMMON_WORDS, english / 3):
+        return _vocabulary(("en", best))
+    return _vocabulary(("en",) if english >= _ENOUGH_COMMON_WORDS else languages())
+
+
+@cache
+def _common_words() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for language in languages():
+        for word in set(tokens_of(read_data(f"languages/{language}")["common"])) - {STOP}:
+            found.setdefault(word, []).append(language)
+    return found
+
+
+@cache
+def _vocabulary(names: tuple[str, ...]) -> Vocabulary:
+    return Vocabulary([read_data(f"languages/{name}") for name in names])
+
+
+class _Spellings(dict[str, tuple[str, ...]]):
+    """For a token of a text, the words and stems of the cues that it matches. Worked out when first asked for."""
+
+    def __init__(self) -> None:
+        self.known = {STOP}
+
+    def __missing__(self, token: str) -> tuple[str, ...]:
+        if len(self) > _MAX_REMEMBERED_TOKENS:
+            self.clear()
+        spellings = [token, *(token[:length] + "*" for length in range(2, min(len(token), 25) + 1))]
+        if _CODE.fullmatch(token):
+            spellings = [*spellings, _NUMBER]
+        found = self[token] = tuple(filter(self.known.__contains__, spellings))
+        return found
+
+
+class Vocabulary:
+    """The cues of one or more languages."""
+
+    def __init__(self, files: list[dict[str, str]]) -> None:
+        bits = group_bits()
+        self._hedge, self._hedge_after, self._ignore = bits["hedge"], bits["hedge_after"], bits["ignore"]
+        self._root = _Node()
+        self._spellings = _Spellings()
+        for file in files:
+            for group, cues in file.items():
+                if group != "common":
+                    for phrase in _phrases_in(cues):
+                        self._add(phrase, bits[group])
+
+    def _add(self, phrase: list[str], group: int) -> None:
+        node = self._root
+        for word in phrase:
+            node = node.following.get(word) or node.following.setdefault(word, _Node())
+        node.groups |= group
+        self._spellings.known.update(phrase)
+
+    def sentences(self, tokens: list[str]) -> list[Sentence]:
+        """The groups in each sentence that has any."""
+        words = [*map(self._spellings.__getitem__, tokens), (STOP,)]
+        first = self._root.following
+        found = []
+        stated = mentioned = ignored_until = 0
+        for position, spellings in enumerate(words):
+            for spelling in spellings:
+                if spelling == STOP:
+                    if mentioned:
+                        found.append(Sentence(stated, mentioned))
+                        stated = mentioned = 0
+                elif spelling in first and position >= ignored_until:
+                    node = first[spelling]
+                    groups = node.groups
+                    if node.following and words[position + 1]:
+                        groups, end = self._follow(node, words, position + 1)
+                        if groups & self._ignore:
+                            ignored_until = end
+                            continue
+                    mentioned |= groups
+                    if groups & self._hedge_after:
+                        stated = 0
+                    elif not mentioned & self._hedge:
+                        stated |= groups
+        return found
+
+    def _follow(self, node: _Node, words: list[tuple[str, ...]], position: int) -> tuple[int, int]:
+        """The groups of all phrases that go on from a node, and where the longest of them ends."""
+        groups, end = node.groups, position
+        for spelling in words[position]:
+            if spelling in node.following:
+                further, further_end = self._follow(node.following[spelling], words, position + 1)
+                if further:
+                    groups, end = groups | further, max(end, further_end)
+        return groups, end
+
+
+def _phrases_in(cues: str) -> Iterable[list[str]]:
+    """Cues stand between commas or on lines of their own. "a/b c" is "a c" and "b c", and "ab*" any word from ab."""
+    marked = cues.replace("\n", ",").replace("*", "qqstem").replace("/", " qqor ").replace(",", " qqend ")
+    for cue in " ".join(tokens_of(marked)).replace("qqstem", "*").replace(" qqor ", "/").split("qqend"):
+        if "/" in cue:
+            yield from map(list, product(*(word.split("/") for word in cue.split())))
+        elif phrase := cue.split():
+            yield phrase
