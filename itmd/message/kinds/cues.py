@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -21,12 +21,16 @@ _NUMBER = "0000"  # how a cue spells any number that could be a code
 _MAX_REMEMBERED_TOKENS = 50_000
 _ENOUGH_COMMON_WORDS = 2
 
-# On UTF-8: the end of a sentence to STOP, and the rest of ASCII but letters, digits and % to spaces.
-_SEPARATE = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "%|" else ord(" ") for byte in range(256))
+# On UTF-8: all of ASCII to spaces, but for letters, digits and the signs that mean something in a text, or in cues.
+_SEPARATE, _SEPARATE_CUES = (
+    bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in signs else ord(" ") for byte in range(256))
+    for signs in ("%" + STOP, "%*/,")
+)
+_ALTERNATIVE = re.compile(" */ *")
 _SENTENCE_ENDS = (". ", "! ", "? ", "\n")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe0f]+")
 _PUNCTUATION = re.compile("[\u0080-\u00bf\u2000-\u2bff\u3001\u3003-\u3020\u30fb\U0001f000-\U0001faff]")
-_UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff])")
+_UNSPACED = re.compile("([\u3041-\u30ff\u3400-\u9fff][\u3099\u309a]?)")
 _CODE = re.compile(r"(?!(?:19|20)\d\d$)\d{4,8}")  # but not a year
 
 
@@ -68,13 +72,18 @@ def address_words() -> dict[str, frozenset[str]]:
 
 def tokens_of(text: str) -> list[str]:
     """Words in lower case and without accents, single characters of scripts that set no spaces, and STOP."""
+    text = _fold(text)
+    for end in _SENTENCE_ENDS:
+        text = text.replace(end, f" {STOP} ")
+    return text.encode(errors="replace").translate(_SEPARATE).decode().split()
+
+
+def _fold(text: str) -> str:
     text = text.casefold()
     if not text.isascii():
         text = _PUNCTUATION.sub(" ", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).replace("。", "\n")
         text = " ".join(_UNSPACED.split(text))
-    for end in _SENTENCE_ENDS:
-        text = text.replace(end, f" {STOP} ")
-    return text.replace("%", " % ").encode(errors="replace").translate(_SEPARATE).decode().split()
+    return text.replace("%", " % ")
 
 
 def vocabulary_for(tokens: Iterable[str]) -> Vocabulary:
@@ -135,7 +144,7 @@ class Vocabulary:
                     for phrase in _phrases_in(cues):
                         self._add(phrase, bits[group])
 
-    def _add(self, phrase: list[str], group: int) -> None:
+    def _add(self, phrase: Sequence[str], group: int) -> None:
         node = self._root
         for word in phrase:
             node = node.following.get(word) or node.following.setdefault(word, _Node())
@@ -180,11 +189,11 @@ class Vocabulary:
         return groups, end
 
 
-def _phrases_in(cues: str) -> Iterable[list[str]]:
-    """Cues stand between commas or on lines of their own. "a/b c" is "a c" and "b c", and "ab*" any word from ab."""
-    marked = cues.replace("\n", ",").replace("*", "qqstem").replace("/", " qqor ").replace(",", " qqend ")
-    for cue in " ".join(tokens_of(marked)).replace("qqstem", "*").replace(" qqor ", "/").split("qqend"):
+def _phrases_in(cues: str) -> Iterator[Sequence[str]]:
+    """Cues stand between commas or on lines of their own. "a/b c" is "a c" and "b c"."""
+    text = _ALTERNATIVE.sub("/", _fold(cues.replace("\n", ",")))
+    for cue in text.encode().translate(_SEPARATE_CUES).decode().split(","):
         if "/" in cue:
-            yield from map(list, product(*(word.split("/") for word in cue.split())))
+            yield from product(*(word.split("/") for word in cue.split()))
         elif phrase := cue.split():
             yield phrase
