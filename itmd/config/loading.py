@@ -13,7 +13,7 @@ from msgspec import structs
 
 from itmd.config.reading import parse_toml, read_text, suggest
 from itmd.config.schedule import parse_schedule, zone_of
-from itmd.config.schema import Config, ImapAccount, MaildirAccount, Server
+from itmd.config.schema import Config, Server
 from itmd.errors import ConfigError, InputError
 from itmd.folders import INBOX, Role, role_of, tidy_name
 
@@ -74,10 +74,8 @@ def _faults(config: Config) -> Iterator[str]:
     yield from _command_faults("", config)
     yield from _maildir_faults(config)
     yield from _feed_faults(config)
-    servers = {f"accounts.{name}": account for name, account in config.accounts.items()}
-    for where, server in {**servers, **{f"feeds.{name}": feed for name, feed in config.feeds.items()}}.items():
-        if isinstance(server, Server):
-            yield from _server_faults(where, server)
+    for where, server in config.servers.items():
+        yield from _server_faults(where, server)
     yield from _digest_faults(config)
     if (config.learning.max_frequency or config.learning.min_frequency) < config.learning.min_frequency:
         yield "learning.max_frequency is below min_frequency, which leaves no words. Raise it."
@@ -90,17 +88,15 @@ def _digest_faults(config: Config) -> Iterator[str]:
             zone_of(config.digest.timezone)
     except ConfigError as error:
         yield str(error)
-    if smtp := config.digest.smtp:
-        yield from _server_faults("digest.smtp", smtp)
-        if smtp.sender and not bare_address(smtp.sender):
-            yield f'digest.smtp.sender is {smtp.sender!r}, not one mail address. Write it like "ada@example.org".'
+    if (smtp := config.digest.smtp) and smtp.sender and not bare_address(smtp.sender):
+        yield f'digest.smtp.sender is {smtp.sender!r}, not one mail address. Write it like "ada@example.org".'
     if (listen := config.digest.listen) and (listen.port is None) == (listen.socket is None):
         yield "[digest.listen] needs either a port or a socket."
 
 
 def _maildir_faults(config: Config) -> Iterator[str]:
     """The outer account would file its mail into the inner one's folders."""
-    roots = {name: a.path.resolve() for name, a in config.accounts.items() if isinstance(a, MaildirAccount)}
+    roots = {name: each.maildir.resolve() for name, each in config.accounts.items() if each.maildir}
     for inner, outer in permutations(roots, 2):
         if roots[inner].is_relative_to(roots[outer]):
             yield f"the Maildir of {inner} lies within that of {outer}, so their mail would mix. Give each its own."
@@ -135,7 +131,7 @@ def _server_faults(where: str, server: Server) -> Iterator[str]:
     secrets = [key for key in _SECRET_KEYS if getattr(server, key, None)]
     if len(secrets) > 1:
         yield f"[{where}] has both {secrets[0]} and {secrets[1]}. Keep one."
-    if not server.user and (secrets or isinstance(server, ImapAccount)):
+    if not server.user and (secrets or where.startswith("accounts.")):
         yield f"[{where}] needs a user. Add the name that you log in with."
     if server.user and not secrets:
         yield f"[{where}] has a user but no secret. Add password_command, password_file or password_env."

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import datetime, time, tzinfo
+from typing import TYPE_CHECKING
 
 from itmd.errors import ConfigError
+
+if TYPE_CHECKING:
+    from apscheduler.triggers.base import BaseTrigger
 
 _NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _GROUPS = {"daily": range(7), "day": range(7), "everyday": range(7), "weekday": range(5), "weekend": range(5, 7)}
@@ -25,11 +29,20 @@ class Schedule:
     days: tuple[int, ...]  # 0 is Monday
     times: tuple[time, ...]
 
+    def trigger(self, zone: tzinfo) -> BaseTrigger:
+        # Imported late, since every command checks the schedule and few need its times.
+        from apscheduler.triggers.combining import OrTrigger
+        from apscheduler.triggers.cron import CronTrigger
+
+        days = ",".join(map(str, self.days))
+        return OrTrigger(
+            [CronTrigger(day_of_week=days, hour=at.hour, minute=at.minute, timezone=zone) for at in self.times]
+        )
+
     def next_after(self, moment: float, zone: tzinfo) -> float:
-        today = datetime.fromtimestamp(moment, zone).date()
-        dates = [date for ahead in range(8) if (date := today + timedelta(ahead)).weekday() in self.days]
-        slots = (datetime.combine(date, at, zone).timestamp() for date in dates for at in self.times)
-        return min(slot for slot in slots if slot > moment)
+        due: datetime = self.trigger(zone).get_next_fire_time(None, datetime.fromtimestamp(int(moment) + 1, zone))
+        # When the clocks go back, a time of day comes twice. Only the first counts.
+        return self.next_after(due.timestamp(), zone) if due.fold else due.timestamp()
 
 
 def parse_schedule(typed: str) -> Schedule | None:

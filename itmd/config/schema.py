@@ -10,11 +10,15 @@ from msgspec import Meta, Struct, field
 
 from itmd.datadir import DataDir
 from itmd.folders import Role
+from itmd.kinds import Kind
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
 Positive = Annotated[int, Meta(ge=1)]
 Weight = Annotated[float, Meta(ge=0, le=100)]
+Precision = Annotated[float, Meta(ge=0.8, lt=1)]
 Text = Annotated[str, Meta(min_length=1)]
+Patterns = Text | Annotated[tuple[Text, ...], Meta(min_length=1)]
+Kinds = Kind | Annotated[tuple[Kind, ...], Meta(min_length=1)]
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -32,7 +36,7 @@ class Learning(Section, frozen=True, kw_only=True):
     subject_weight: Weight = 3
     html_weights: HtmlWeights = HtmlWeights()
     questions: Literal["gmf-diverse", "gmf", "lw", "cm", "committee", "margin", "random"] = "gmf-diverse"
-    precision_target: Annotated[float, Meta(ge=0.9, lt=1)] = 0.95
+    precision_target: Precision = 0.95
     inbox_means_stays: bool = True
     min_frequency: Positive = 1
     max_frequency: Positive | None = None
@@ -49,12 +53,20 @@ class FolderSettings(Section, frozen=True, kw_only=True):
     role: Role | None = None
     fill: bool = True
     keywords: tuple[Text, ...] = ()
+    precision_target: Precision | None = None
 
 
 class RuleSettings(Section, frozen=True, kw_only=True):
+    """Every condition that is given must match, each by any one of its values."""
+
+    sender: Patterns | None = None
+    list: Patterns | None = None
+    to: Patterns | None = None
+    subject: Patterns | None = None
+    header: dict[Text, Patterns] = field(default_factory=dict)
+    kind: Kinds | None = None
     folder: Text
-    sender: Text | None = None
-    list: Text | None = None
+    wait: bool = True
 
 
 class Server(Section, frozen=True, kw_only=True):
@@ -82,6 +94,20 @@ class MaildirAccount(Section, frozen=True, kw_only=True, tag_field="kind", tag="
         """What tells this mailbox from any other."""
         return str(self.path)
 
+    @property
+    def description(self) -> str:
+        return str(self.path)
+
+    @property
+    def server(self) -> ImapAccount | None:
+        """Where and how to log in, if the mailbox is on a server."""
+        return None
+
+    @property
+    def maildir(self) -> Path | None:
+        """Its directory, if the mailbox is on this machine."""
+        return self.path
+
 
 class ImapAccount(Server, frozen=True, kw_only=True, tag_field="kind", tag="imap"):
     token_command: Text | None = None
@@ -97,6 +123,18 @@ class ImapAccount(Server, frozen=True, kw_only=True, tag_field="kind", tag="imap
     def mailbox_id(self) -> str:
         return f"{self.user}@{self.host}"
 
+    @property
+    def description(self) -> str:
+        return f"{self.user} at {self.host}"
+
+    @property
+    def server(self) -> ImapAccount | None:
+        return self
+
+    @property
+    def maildir(self) -> Path | None:
+        return None
+
 
 class NntpFeed(Server, frozen=True, kw_only=True, tag_field="kind", tag="nntp"):
     groups: Annotated[tuple[Text, ...], Meta(min_length=1)]
@@ -106,6 +144,10 @@ class NntpFeed(Server, frozen=True, kw_only=True, tag_field="kind", tag="nntp"):
     expire_days: Positive | None = None
     poll_minutes: Positive = 15
 
+    @property
+    def server(self) -> Server | None:
+        return self
+
 
 class FilesFeed(Section, frozen=True, kw_only=True, tag_field="kind", tag="files"):
     path: Path
@@ -113,6 +155,10 @@ class FilesFeed(Section, frozen=True, kw_only=True, tag_field="kind", tag="files
     root: Text = "Files"
     expire_days: Positive | None = None
     poll_minutes: Positive = 15
+
+    @property
+    def server(self) -> Server | None:
+        return None
 
 
 class Smtp(Server, frozen=True, kw_only=True):
@@ -160,6 +206,13 @@ class Config(Section, frozen=True, kw_only=True):
     @property
     def paths(self) -> DataDir:
         return DataDir(self.data_dir)
+
+    @property
+    def servers(self) -> dict[str, Server]:
+        """Every server that is named, by its table in the config."""
+        found: dict[str, Server | None] = {f"accounts.{name}": each.server for name, each in self.accounts.items()}
+        found |= {f"feeds.{name}": feed.server for name, feed in self.feeds.items()} | {"digest.smtp": self.digest.smtp}
+        return {where: server for where, server in found.items() if server}
 
     def feeds_of(self, account: str) -> dict[str, FeedSettings]:
         return {name: feed for name, feed in self.feeds.items() if feed.deliver_to == account}

@@ -85,6 +85,6 @@ def tested_headers(account: Account) -> frozenset[str]:
     )
 
 
-def _bare(typed: str | None) -> str | None:
+def _bare(typed: object) -> str | None:
     """People paste a whole header: `Python users <python-list.python.org>`."""
-    return typed and typed.rpartition("<")[2].strip("> ").lower()
+    return typed.rpartition("<")[2].strip("> ").lower() if isinstance(typed, str) else None
