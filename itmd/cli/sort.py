@@ -19,30 +19,36 @@ SAMPLES = 3
 @click.option("--yes", is_flag=True, help="Make the moves without asking.")
 @click.option("--folder", "into", multiple=True, metavar="NAME", help="Only the moves into this folder. Repeatable.")
 @click.option("--older-than", type=click.IntRange(0, 36500), default=0, metavar="DAYS", help="Only mail this old.")
+@click.option("--list", "in_full", is_flag=True, help="Name every message that would move, not just a few.")
 @feed_option
 @with_account
-def sort(invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: int, feed: str | None) -> None:
+def sort(
+    invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: int, in_full: bool, feed: str | None
+) -> None:
     """Preview how the inbox's backlog would be sorted, then sort it."""
+    from itmd.folders import Role
     from itmd.sorting.filing.backlog import preview, request_sort
     from itmd.sorting.moves.request import withdraw_run
     from itmd.sorting.passes import prepare, sync_then_move
     from itmd.store import folders
 
-    only = invocation.tree(feed)
+    only, roles = invocation.tree(feed), (Role.TOPIC, Role.ARCHIVE, Role.TRASH)
     with invocation.account() as account:
         prepare(account)
-        targets = {account.folders.find(name, only or folders.OWN_TREE).id for name in into}
+        targets = {account.folders.find(name, only or folders.OWN_TREE, roles).id for name in into}
         trees = [tree for tree in account.folders.inboxes if only in (None, tree)]
         previews = [preview(account, tree, targets, older_than) for tree in trees]
         for shown in previews:
-            say_preview(shown)
+            say_preview(shown, in_full)
         total = sum(len(shown.moves) for shown in previews)
         if not total:
             if any(shown.backlog for shown in previews):
-                say("`itmd ask --count 20` asks the questions that help most.")
+                say("`itmd ask --count 20` asks the questions that help most, and `itmd tidy` helps you file the rest.")
             return
         if not (yes or (is_interactive() and confirm(f"Move {counted(total, 'message')}?"))):
-            say("Nothing was moved. `itmd sort --yes` makes the moves.")
+            say(
+                f"Nothing was moved. `itmd sort --yes` makes the moves{'' if in_full else ', and --list names them all'}."
+            )
             return
         run = None
         try:
@@ -58,11 +64,11 @@ def sort(invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: i
             say(f"`itmd undo` takes it all back; once more mail has been filed, `itmd undo --run {run}`.")
 
 
-def say_preview(shown: Preview) -> None:
+def say_preview(shown: Preview, in_full: bool = False) -> None:
     say(f"{shown.inbox.name}: sure of {len(shown.moves):,} of {counted(shown.backlog, 'message')}.", bold=True)
     for name, decisions in shown.by_folder().items():
         say(f"  {name}: {len(decisions):,}")
-        for decision in decisions[:: -(-len(decisions) // SAMPLES)]:
-            say(f"    {decision.message.id:>6}  {headline(decision.message)}", dim=True)
+        for decision in decisions if in_full else decisions[:: -(-len(decisions) // SAMPLES)]:
+            say(f"    {decision.message.id:>6}  {headline(decision.message)}", dim=not in_full)
     if shown.backlog:
         say(shown.verdict)

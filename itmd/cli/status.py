@@ -1,16 +1,19 @@
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 import click
 
 from itmd.cli.invocation import Invocation, json_option, with_account
 from itmd.cli.output import emit, say
+from itmd.cli.reports import headline, message_fields
 from itmd.text import counted, local_time
 
 if TYPE_CHECKING:
     from itmd.sorting.reports.status import AccountStatus
+
+WAITING_SHOWN = 5
 
 
 @click.command()
@@ -28,9 +31,23 @@ def status(invocation: Invocation, as_json: bool) -> None:
             found = status_of(account)
         if as_json:
             trees = [asdict(tree) | {"inbox": tree.inbox.name} for tree in found.trees]
-            emit(asdict(found) | {"trees": trees, "running": is_running})
+            waiting = [
+                message_fields(wait.message) | {"kind": wait.message.kind, "why": str(wait)} for wait in found.waiting
+            ]
+            emit(asdict(replace(found, waiting=())) | {"trees": trees, "waiting": waiting, "running": is_running})
         else:
             _say_status(found)
+
+
+def _say_waiting(found: AccountStatus) -> None:
+    if found.waiting:
+        say(f"  Waiting in the inbox until a day after you have read it: {counted(len(found.waiting), 'message')}.")
+    for wait in found.waiting[:WAITING_SHOWN]:
+        say(f"  {wait.message.id:>6}  {headline(wait.message)}  ({wait.need})")
+    if len(found.waiting) > WAITING_SHOWN:
+        say("          `itmd tidy` lists them all.")
+    if not_due := sum(tree.waiting for tree in found.trees) - len(found.waiting):
+        say(f"  New, and not due to be filed yet: {counted(not_due, 'message')}.")
 
 
 def _say_status(found: AccountStatus) -> None:
@@ -46,13 +63,16 @@ def _say_status(found: AccountStatus) -> None:
     for tree in found.trees:
         learned = f"{counted(tree.topics, 'folder')} learned from {counted(tree.labels, 'message')}"
         say(f"  {tree.inbox.name} holds {counted(tree.in_inbox, 'message')}. {learned}.")
-        if tree.waiting:
-            say(f"    Waiting until read, or until filing is due: {counted(tree.waiting, 'message')}.")
         if tree.outlook:
             say(f"    {tree.outlook}")
+    _say_waiting(found)
     say(f"  Filed in the last week: {found.filed_this_week:,}. Answers so far: {found.answers:,}.")
     if found.open_moves:
         say(f"  Waiting for the next pass: {counted(found.open_moves, 'move')}.")
+    if found.postponed:
+        say(f"  {found.postponed}")
+    if found.outdated:
+        say(f"  To be read again in the background, while filing goes on: {counted(found.outdated, 'message')}.")
     if found.unreadable:
         say(f"  Not read yet, unreadable or past a limit, and so left alone: {counted(found.unreadable, 'message')}.")
     if found.unlisted_folders:

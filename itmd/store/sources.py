@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itmd.store.database import Store
 
 DIGEST = "[digest]"  # under which the health of sending is kept; no account or feed can have this name
+CONFIG = "[config]"  # likewise, why the daemon refused a changed config
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from itmd.config.schema import Config
 from itmd.locks import is_locked
 from itmd.sorting.account import Account
+from itmd.sorting.filing.waiting import Wait, waiting_mail
 from itmd.store import answers, folders, journal, locations, messages, sources, states
-from itmd.store.folders import Folder
+from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Category
 from itmd.store.sources import Health
 from itmd.store.states import FilingState
-from itmd.text import counted, percent
+from itmd.text import DAY, counted, percent
 
-WEEK = 7 * 24 * 3600
+WEEK = 7 * DAY
+POSTPONED = "postponed"  # a fact: what the mailbox last said of putting off old mail
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class GateSummary:
 class TreeStatus:
     inbox: Folder
     in_inbox: int
-    waiting: int  # new, and not due yet
+    waiting: int  # for its reader, or new and not due yet
     topics: int
     labels: int
     outlook: GateSummary | None
@@ -55,6 +58,9 @@ class AccountStatus:
     open_moves: int
     unreadable: int
     unlisted_folders: list[str]
+    waiting: Sequence[Wait] = ()
+    outdated: int = 0  # messages to be read again
+    postponed: str | None = None  # why old mail is not being fetched just now
 
 
 def save_gate_summary(account: Account, tree: str, outlook: GateSummary) -> None:
@@ -72,21 +78,28 @@ def daemon_is_running(config: Config) -> bool:
 
 
 def status_of(account: Account) -> AccountStatus:
-    if not account.paths.store.exists():  # looking creates nothing
+    if not any(path.exists() for path in (account.paths.store, *account.paths.backups)):  # opening would make one
         return AccountStatus(account.name, [Health(account.name)], [], 0, 0, 0, 0, [])
     store = account.store
     topics = [folder for folder in account.folders.by_name.values() if folder.is_topic]
     labels = states.label_counts(store)
     watched = [sources.health(store, name) for name in (account.name, *account.config.feeds_of(account.name))]
-    sending = sources.health(store, sources.DIGEST)
+    others = [sources.health(store, name) for name in (sources.DIGEST, sources.CONFIG)]
+    waiting, postponed = waiting_mail(account), store.fact(POSTPONED) or None
+    unfetched = 0 if postponed else locations.count_unfetched(store)
     return AccountStatus(
         account=account.name,
-        sources=[*watched, sending] if sending.failing_since else watched,
+        sources=[*watched, *(health for health in others if health.failing_since)],
         trees=[
             TreeStatus(
                 inbox=inbox,
                 in_inbox=locations.count_in(store, inbox.id),
-                waiting=len(states.in_inbox(store, inbox.id, [FilingState.NEW])),
+                waiting=len(
+                    {
+                        *states.in_inbox(store, inbox.id, [FilingState.NEW]),
+                        *(wait.message.id for wait in waiting if tree == OWN_TREE),
+                    }
+                ),
                 topics=sum(topic.tree == tree for topic in topics),
                 labels=sum(labels.get(topic.id, 0) for topic in topics if topic.tree == tree),
                 outlook=gate_summary_of(account, tree),
@@ -96,6 +109,9 @@ def status_of(account: Account) -> AccountStatus:
         filed_this_week=journal.count_filed(store, account.now() - WEEK),
         answers=answers.count(store),
         open_moves=len(journal.open_moves(store)),
-        unreadable=messages.count_present(store, Category.UNREADABLE) + locations.count_unfetched(store),
+        unreadable=messages.count_present(store, Category.UNREADABLE) + unfetched,
         unlisted_folders=folders.unlisted(store),
+        waiting=waiting,
+        outdated=messages.count_outdated(store),
+        postponed=postponed,
     )

@@ -1,0 +1,148 @@
+"""All that is left in an inbox, arranged to be filed quickly: by best guess, with a conversation as one row."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from itmd.kinds import Kind
+from itmd.message.counting import bare_subject
+from itmd.sorting.account import Account
+from itmd.sorting.filing.candidates import stored_candidates
+from itmd.sorting.filing.decide import SUGGESTIONS, Cause, Decision
+from itmd.sorting.filing.judge import judge_stored
+from itmd.sorting.models import current_model
+from itmd.store import messages, states
+from itmd.store.folders import OWN_TREE, Folder
+from itmd.store.messages import Summary
+from itmd.store.states import FilingState
+
+LIKELY = 0.5  # the confidence that parts a folder's likely rows from its doubtful ones
+_LEFT = (FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG, FilingState.HELD)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A message, or the messages of one conversation."""
+
+    decisions: Sequence[Decision]  # the newest first
+    note: str = ""  # why it is shown apart
+
+    @property
+    def message(self) -> Summary:
+        return self.decisions[0].message
+
+    @property
+    def ids(self) -> list[int]:
+        return [decision.message.id for decision in self.decisions]
+
+    @cached_property
+    def suggestions(self) -> list[Folder]:
+        """The best few folders. Each message has a vote, which counts more the surer it is."""
+        votes: dict[Folder, float] = defaultdict(float)
+        for decision in self.decisions:
+            for rank, folder in enumerate(decision.suggestions):
+                votes[folder] += (1 + _confidence(decision)) / (rank + 1)
+        return sorted(votes, key=votes.__getitem__, reverse=True)[:SUGGESTIONS]
+
+    @cached_property
+    def confidence(self) -> float:
+        """In the first suggestion."""
+        return fmean(_confidence(each) * (each.suggestions[:1] == self.suggestions[:1]) for each in self.decisions)
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether `sort` would move all of it."""
+        return all(decision.target and [decision.target] == self.suggestions[:1] for decision in self.decisions)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The rows that have one best guess, the surest first. One key files them all."""
+
+    folder: Folder | None  # None for those that itmd has no fitting folder for
+    is_likely: bool
+    rows: Sequence[Row]
+
+    @property
+    def ids(self) -> list[int]:
+        return [message for row in self.rows for message in row.ids]
+
+
+@dataclass(frozen=True)
+class Tidying:
+    inbox: Folder
+    stacks: Sequence[Stack]  # the surest first
+    apart: Sequence[Row]  # what waits, is marked or flagged, or stays by a rule. It never moves with a stack
+    left: int  # messages in all, also those beyond `newest`
+
+
+def left_to_tidy(account: Account, tree: str) -> int:
+    """How many messages there are to tidy. Needs no model."""
+    return len(states.in_inbox(account.store, account.folders.inboxes[tree].id, _LEFT[:-1]))
+
+
+def arrange(account: Account, tree: str, newest: int | None = None, passed: Collection[int] = ()) -> Tidying:
+    """The inbox's mail that the user has not said stays: all, or so many of the newest. `passed` are left out."""
+    inbox = account.folders.inboxes[tree]
+    flags = states.in_inbox(account.store, inbox.id, _LEFT)
+    chosen = [message for message in reversed(flags) if message not in passed][:newest]
+    candidates = stored_candidates(account, {message: flags[message] for message in chosen})
+    model = current_model(account, tree)
+    free, apart = [], []
+    for candidate, decision in zip(candidates, judge_stored(model, candidates, model.backlog_gate), strict=True):
+        if candidate.filing_state is FilingState.HELD:
+            apart.append(Row([decision], "you flagged it or put it here"))
+        elif decision.cause is not Cause.MODEL and not (decision.target and decision.target.is_topic):
+            apart.append(Row([decision], decision.reason))
+        else:
+            free.append(decision)
+    rows = [Row(conversation) for conversation in _conversations(free)]
+    personal = messages.folders_with_personal_mail(account.store) if tree == OWN_TREE else None
+    return Tidying(inbox, _stacks(rows, personal), apart, len(flags))
+
+
+def _confidence(decision: Decision) -> float:
+    return decision.prediction.confidence if decision.cause is Cause.MODEL else 1.0
+
+
+def _conversations(decisions: Sequence[Decision]) -> Iterable[list[Decision]]:
+    """Joined by their references, or as replies with one subject. What a rule sends elsewhere is not joined."""
+    leader: dict[object, object] = {}
+
+    def find(name: object) -> object:
+        while (above := leader.setdefault(name, name)) != name:
+            leader[name], name = leader[above], above
+        return name
+
+    subjects = [bare_subject(decision.message.subject) for decision in decisions]
+    # Automatic mail often repeats a subject, and is no conversation for that.
+    answered = {bare for d, bare in zip(decisions, subjects, strict=True) if _is_reply(d.message.subject, bare)}
+    for decision, subject in zip(decisions, subjects, strict=True):
+        message, ruled = decision.message, decision.rule and decision.rule.name
+        names = [message.message_id, *message.parents.split(), subject if subject in answered else ""]
+        for name in filter(None, names):
+            leader[find((name, ruled))] = find(message.id)
+    joined = defaultdict(list)
+    for decision in decisions:
+        joined[find(decision.message.id)].append(decision)
+    return joined.values()
+
+
+def _is_reply(subject: str, bare: str) -> bool:
+    return bool(bare) and subject.count(":") + subject.count("：") > bare.count(":")
+
+
+def _stacks(rows: Iterable[Row], personal: Collection[int] | None) -> list[Stack]:
+    by_guess: dict[tuple[Folder | None, bool], list[Row]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: -row.confidence):
+        folder = next(iter(row.suggestions), None)
+        is_personal = any(d.message.kind is Kind.PERSONAL and d.cause is Cause.MODEL for d in row.decisions)
+        if folder and is_personal and personal is not None and folder.id not in personal:
+            folder = None  # one key must not hide a letter among bulk mail
+        by_guess[folder, bool(folder) and row.confidence >= LIKELY].append(row)
+    stacks = [Stack(folder, is_likely, rows) for (folder, is_likely), rows in by_guess.items()]
+    return sorted(stacks, key=lambda stack: (not stack.folder, -fmean(row.confidence for row in stack.rows)))
