@@ -46,9 +46,7 @@ def sort(
                 say("`itmd ask --count 20` asks the questions that help most, and `itmd tidy` helps you file the rest.")
             return
         if not (yes or (is_interactive() and confirm(f"Move {counted(total, 'message')}?"))):
-            say(
-                f"Nothing was moved. `itmd sort --yes` makes the moves{'' if in_full else ', and --list names them all'}."
-            )
+            say("Nothing was moved. `itmd sort --list` names every move, and `itmd sort --yes` makes them.")
             return
         run = None
         try:

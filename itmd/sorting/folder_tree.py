@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from itmd.errors import InputError
-from itmd.folders import INBOX, Role, fold, role_of, tidy_name, with_parents
+from itmd.folders import INBOX, Role, fold, plain_spelling, role_of, tidy_name, with_parents
 from itmd.store.folders import OWN_TREE, Folder
 
 MAX_CHOICES = 8
@@ -86,7 +86,9 @@ class FolderTree:
                 )
             if matches:
                 return matches[0]
-        return None
+        # As it lies on the disk, such as offlineimap's Lists.Travel
+        on_disk = _spelling(plain_spelling(typed))
+        return self.exactly(on_disk, tree, roles) if on_disk != wanted and on_disk in self._by_spelling else None
 
     def knows(self, typed: str) -> bool:
         """Whether that is the whole name of any folder, or its last levels."""

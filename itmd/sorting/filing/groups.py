@@ -40,22 +40,7 @@ FOLDER_OF_KIND = {
 LISTS = "Lists"
 _DECLINED = "declined groups"
 _NAME = re.compile(r"(?![0-9a-f-]{8,}$)[^\W\d_][\w-]{1,29}")  # a word, and no machine's id
-_COMMON_LISTS = [
-    "announce",
-    "chat",
-    "dev",
-    "devel",
-    "discuss",
-    "general",
-    "help",
-    "list",
-    "lists",
-    "members",
-    "news",
-    "talk",
-    "user",
-    "users",
-]
+_COMMON_LIST = re.compile("announce|chat|dev(el)?|discuss|general|help|lists?|members|news|talk|users?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -134,10 +119,10 @@ def name_for_list(list_id: str, subjects: Sequence[str] = ()) -> str | None:
     """What people call a list: the tag that most of its subjects have, or else the start of its id."""
     tags = Counter(tag for subject in subjects for tag in re.findall(r"\[([^\[\]]*)\]", subject)[:1])
     name, *domain = list_id.split(".")
-    if name in _COMMON_LISTS and (owners := [part for part in domain[:-1] if part not in _COMMON_LISTS]):
+    if _COMMON_LIST.fullmatch(name) and (owners := [part for part in domain[:-1] if not _COMMON_LIST.fullmatch(part)]):
         name = f"{owners[0]}-{name}"
     usual = [tag for tag, count in tags.most_common(1) if 2 * count > len(subjects) and tag.lower() in list_id]
-    names = (each for each in [*usual, name] if _NAME.fullmatch(each) and each.lower() not in _COMMON_LISTS)
+    names = (each for each in [*usual, name] if _NAME.fullmatch(each) and not _COMMON_LIST.fullmatch(each))
     return next((each for each in names if role_of(f"{LISTS}/{each}", {}) is Role.TOPIC), None)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itmd.sorting.account import Account
 from itmd.sorting.filing.rules import tested_headers
 from itmd.sorting.filing.waiting import begin_waiting_in_backlog
+from itmd.sorting.reports.status import POSTPONED
 from itmd.sorting.sync.fetch import TERMS_CHANGED, fetch
 from itmd.store import messages
 
@@ -16,13 +17,17 @@ def read_again(account: Account, whole_inbox: bool = False) -> bool:
     """Read a share of the outdated mail, that which filing needs first. Say whether more is left."""
     store = account.store
     _notice_new_rules(account)
+    postponed = account.mailbox.postponed()
+    if (store.fact(POSTPONED) or "") != postponed:
+        store.set_fact(POSTPONED, postponed)
     if not (wanted := messages.outdated_copies(store, IN_ONE_PASS, whole_inbox)):
         return False
     fetch(account, [(folder, key) for _, folder, key in wanted])
-    messages.put_off_reading(store, [message for message, _, _ in wanted])
+    if not postponed:
+        messages.put_off_reading(store, [message for message, _, _ in wanted])
     begin_waiting_in_backlog(account)
     if messages.count_outdated(store):
-        return True
+        return not postponed
     if store.fact(TERMS_CHANGED):  # a snapshot can take a label back only with the terms that it learned
         for snapshot in account.paths.snapshots():
             snapshot.unlink()
