@@ -55,17 +55,18 @@ _ENTRIES = """SELECT moves.id, moves.message, kind, state, reason, coalesce(fini
 
 
 def entries(store: Store, tree: str, query: str, skip: int, count: int) -> list[Entry]:
-    """A tree's moves whose sender, subject or folder has every word of the query, newest first."""
-    ids = islice(_matches(store, tree, fold(query).split()), skip, skip + count)
+    """A tree's moves that match the query, newest first."""
+    ids = islice(search(store, query, tree), skip, skip + count)
     return [Entry(*store.rows(f"{_ENTRIES} WHERE moves.id = ?", [move])[0]) for move in list(ids)]
 
 
-def _matches(store: Store, tree: str, wanted: list[str]) -> Iterator[int]:
-    """Compared here, since SQLite ignores the case of ASCII letters only."""
+def search(store: Store, query: str, tree: str | None = None) -> Iterator[int]:
+    """The moves whose sender, subject or folder has every word of the query, newest first."""
+    wanted = fold(query).split()  # compared here, since SQLite ignores the case of ASCII letters only
     rows = store.execute(
         """SELECT moves.id, sender_name || ' ' || sender || ' ' || subject || ' ' || name
            FROM moves CROSS JOIN headers USING (message) CROSS JOIN folders ON folders.id = target
-           WHERE tree = ? AND dropped IS NOT ? ORDER BY moves.id DESC""",
+           WHERE coalesce(tree = ?, 1) AND dropped IS NOT ? ORDER BY moves.id DESC""",
         [tree, Drop.WITHDRAWN],
     )
     for move, text in rows:

@@ -8,9 +8,10 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 from wsgiref.types import WSGIApplication
 
 from waitress import create_server, wasyncore
@@ -30,13 +31,18 @@ LOCK_PATIENCE_SECONDS = 0.5  # `itmd page` takes the lock for an instant
 
 
 @contextmanager
-def serving(config: Config, wakers: Mapping[str, Callable[[], None]], read_only: bool = False) -> Iterator[Address]:
-    """The page for those accounts. Each start has a new secret, so an old address is worth nothing to anyone."""
-    secret = secrets.token_urlsafe(24)
+def serving(
+    config: Config, wakers: Mapping[str, Callable[[], None]], read_only: bool = False, previous: Address | None = None
+) -> Iterator[Address]:
+    """Serve the page for those accounts, under a new secret, so that an old address is worth nothing to anyone.
+
+    After a reload of the config, pass the address as `previous`. It is then kept, and open tabs go on working.
+    """
+    secret = urlsplit(previous.url).path.strip("/") if previous else secrets.token_urlsafe(24)
     config.paths.page.mkdir(0o700, exist_ok=True)
     with ExitStack() as stack:
         stack.enter_context(locked(config.paths.page_lock, partial(_refuse_second_page, time.monotonic())))
-        listener = stack.enter_context(_listen(config.page.port))
+        listener = stack.enter_context(_listen(config.page.port, previous))
         desk = stack.enter_context(closing(PageState(config, wakers, read_only)))
         stack.enter_context(_hidden_from_log(secret))
         stack.enter_context(_running(guarded(create_app(desk), secret), listener))
@@ -48,7 +54,10 @@ def _refuse_second_page(since: float) -> None:
         raise ItmdError("Another itmd is serving the page already. `itmd page` opens it.")
 
 
-def _listen(port: int | None) -> socket.socket:
+def _listen(port: int | None, previous: Address | None) -> socket.socket:
+    if previous and not port:
+        with suppress(OSError):
+            return socket.create_server((HOST, urlsplit(previous.url).port))
     try:
         return socket.create_server((HOST, port or 0))
     except OSError as error:

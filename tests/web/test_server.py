@@ -48,6 +48,14 @@ def test_each_start_has_its_own_secret_in_private_files(world):
         assert status_of(f"http://{urlsplit(second.url).netloc}{urlsplit(first.url).path}") == 403
 
 
+def test_a_reload_keeps_the_address(world):
+    with serve(world) as first:
+        assert status_of(f"{first.url}in/home/sources") == 200
+    with serving(load_config(world.config_path), {"home": lambda: None}, previous=first) as second:
+        assert second.url == first.url
+        assert status_of(f"{first.url}in/home/sources") == 200
+
+
 def test_the_address_of_a_killed_daemon_is_not_handed_out(world):
     with serve(world) as address:
         pass

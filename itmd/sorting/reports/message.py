@@ -8,7 +8,6 @@ from itertools import groupby
 
 import numpy as np
 
-from itmd.config.schema import MaildirAccount
 from itmd.errors import ItmdError
 from itmd.message.counting import word_spans, words
 from itmd.message.identity import identity_of
@@ -87,7 +86,7 @@ def text_of(account: Account, message: int) -> Text:
 
 def excerpt_of(account: Account, message: Summary) -> str:
     """Enough to answer a question by. A server is not worth a login for each one."""
-    if not isinstance(account.settings, MaildirAccount):
+    if not account.mailbox.is_local:
         return message.snippet
     lines = text_of(account, message.id).body[:EXCERPT_CHARACTERS].splitlines()
     return "\n".join(line for line in lines if line.strip())
