@@ -107,6 +107,19 @@ def drop_unwanted(store: Store, now: float) -> None:
     )
 
 
+def abandoned(store: Store) -> set[int]:
+    """The folders that were named in an answer which no longer holds, and that are empty or about to be."""
+    return set(
+        store.column(
+            """SELECT id FROM folders WHERE named AND gone IS NULL AND keywords = '[]'
+               AND NOT EXISTS (SELECT 1 FROM labels WHERE folder = folders.id AND ended IS NULL)
+               AND NOT EXISTS (SELECT 1 FROM copies WHERE folder = folders.id AND NOT EXISTS (
+                   SELECT 1 FROM moves WHERE moves.message = copies.message AND finished IS NULL AND source = folder))
+               AND id NOT IN (SELECT folder FROM pins) AND id IN (SELECT folder FROM answers)"""
+        )
+    )
+
+
 def set_fill(store: Store, folder: int, fill: bool) -> None:
     store.execute("UPDATE folders SET fill = ? WHERE id = ?", [fill, folder])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from itmd.store.database import Parameters, Store
 
@@ -83,6 +84,22 @@ class Move:
         """itmd chose the folder, where an answer or an undo is the user's word."""
         return self.kind in (RunKind.FILING, RunKind.SORT)
 
+    @property
+    def is_open(self) -> bool:
+        return self.finished is None
+
+    @property
+    def stands(self) -> bool:
+        """Whether it could be taken back: it is made or under way, and is no undo itself."""
+        return self.state != MoveState.DROPPED and not self.undone and self.kind != RunKind.UNDO
+
+
+class PinOfRun(NamedTuple):
+    id: int
+    run: int
+    message: int  # whose answer made it
+    folder: int
+
 
 def select(store: Store, where: str, parameters: Parameters = ()) -> list[Move]:
     rows = store.rows(
@@ -155,27 +172,44 @@ def of_run(store: Store, run: int) -> list[Move]:
     return select(store, "run = ? ORDER BY moves.id", [run])
 
 
+def standing_moves_of_rule(store: Store, key: str) -> list[Move]:
+    return [move for move in select(store, "rule = ? ORDER BY moves.id", [key]) if move.stands]
+
+
+def latest_move(store: Store, message: int, run: int | None = None) -> Move | None:
+    """The message's last move, or its last in that run, even if it was dropped."""
+    found = select(store, "message = ? AND coalesce(run = ?, 1) ORDER BY moves.id DESC LIMIT 1", [message, run])
+    return found[0] if found else None
+
+
+def pins_of(store: Store, run: int | None = None) -> list[PinOfRun]:
+    """The pins that a run has made, or that any has."""
+    rows = store.rows("SELECT id, run, message, folder FROM pins WHERE coalesce(run = ?, 1)", [run])
+    return [PinOfRun(*row) for row in rows]
+
+
 def completed(store: Store, count: int) -> list[Move]:
     """The latest, oldest first."""
     return select(store, "state = 'done' ORDER BY moves.id DESC LIMIT ?", [count])[::-1]
 
 
-def run_to_undo(store: Store, run: int | None) -> tuple[int, str, float] | None:
-    """Its id, kind and start."""
+def run_to_undo(store: Store, run: int | None, folder: int | None = None) -> tuple[int, str, float] | None:
+    """The id, kind and start of that run, or else of the last, if a move or pin of it (to that folder) stands."""
     rows = store.rows(
-        """SELECT id, kind, started FROM runs WHERE kind != 'undo' AND undone IS NULL AND coalesce(id = ?, 1)
-           AND (id IN (SELECT run FROM pins)
-                OR EXISTS (SELECT 1 FROM moves WHERE run = runs.id AND state != 'dropped' AND moves.undone IS NULL))
+        """SELECT id, kind, started FROM runs WHERE kind != 'undo' AND undone IS NULL AND coalesce(id = :run, 1)
+           AND (id IN (SELECT run FROM pins WHERE coalesce(folder = :folder, 1))
+                OR EXISTS (SELECT 1 FROM moves WHERE run = runs.id AND state != 'dropped' AND moves.undone IS NULL
+                           AND coalesce(target = :folder, 1)))
            ORDER BY id DESC LIMIT 1""",
-        [run],
+        {"run": run, "folder": folder},
     )
     return rows[0] if rows else None
 
 
 def why_dropped(store: Store, message: int) -> str | None:
-    """If the message's latest move was."""
-    latest = select(store, "message = ? ORDER BY moves.id DESC LIMIT 1", [message])
-    return latest[0].why_dropped if latest else None
+    """Why the message's latest move was given up, if it was."""
+    latest = latest_move(store, message)
+    return latest.why_dropped if latest else None
 
 
 def mark_undone(store: Store, run: int, message: int, now: float) -> None:

@@ -1,9 +1,10 @@
-"""Takes back one move or answer, or a whole run."""
+"""Takes back one move or answer, a whole run or one folder's part of it, or all that a rule has moved."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -11,8 +12,9 @@ from itmd.errors import InputError
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
 from itmd.sorting.moves.request import expected_folders, request_move, withdraw
-from itmd.store import answers, journal, messages, states
-from itmd.store.journal import Move, MoveState, RunKind
+from itmd.store import answers, folders, journal, messages, states
+from itmd.store.folders import Folder
+from itmd.store.journal import Drop, Move, MoveState, RunKind
 from itmd.store.states import FilingState, State
 from itmd.text import counted, local_time
 
@@ -23,8 +25,27 @@ _ANSWERS = (Basis.ANSWERED, Basis.COVERED, Basis.ACCEPTED)
 @dataclass(frozen=True)
 class Undone:
     run: int  # of the moves back
-    taken_back: int
-    left_alone: int = 0  # the user has dealt with them since
+    taken_back: int  # messages, whether they move or only an answer about them is forgotten
+    left_alone: int = 0  # messages that stay behind, because the user has dealt with them since
+    going_to: Mapping[str, int] = field(default_factory=dict)  # how many really move, by the name of their folder
+    removed_pins: tuple[str, ...] = ()  # their keys, for `undo_rule`
+    filed_since: int = 0  # messages that those pins filed later on, and that stay where they are
+    empty_folders: tuple[str, ...] = ()  # made for these answers, and of no use now
+
+    @property
+    def moves(self) -> int:
+        return sum(self.going_to.values())
+
+    def notes(self) -> list[str]:
+        """What the user should know besides, in whole sentences."""
+        notes = []
+        if self.left_alone:
+            notes.append(f"Left alone, since you have dealt with them: {counted(self.left_alone, 'message')}.")
+        if self.removed_pins:
+            notes.append(f"Removed {counted(len(self.removed_pins), 'pin')}.")
+        if self.filed_since:
+            notes.append(f"What was filed that way since stays where it is: {counted(self.filed_since, 'message')}.")
+        return notes + [f"{name} is empty now. You can delete it in your mail client." for name in self.empty_folders]
 
 
 @dataclass(frozen=True)
@@ -33,49 +54,77 @@ class Run:
     kind: str
     started: float
     moves: int  # that still stand
+    folder: Folder | None = None  # if only the moves into it are meant
 
     def __str__(self) -> str:
-        what = _RUN_WORDS[RunKind(self.kind)]
-        return f"the {what} of {local_time(self.started)} ({counted(self.moves, 'move')})"
+        what, into = _RUN_WORDS[RunKind(self.kind)], f" to {self.folder.name}" if self.folder else ""
+        return f"the {what} of {local_time(self.started)} ({counted(self.moves, 'move')}{into})"
 
 
-def run_to_undo(account: Account, run: int | None = None) -> Run:
-    """That run, or else the last one that moved or pinned anything and still stands."""
-    found = journal.run_to_undo(account.store, run)
+def run_to_undo(account: Account, run: int | None = None, folder: Folder | None = None) -> Run:
+    """That run, or else the last one that still stands and has moved or pinned anything (to that folder)."""
+    found = journal.run_to_undo(account.store, run, folder.id if folder else None)
     if found is None:
-        raise InputError(f"There is nothing to undo{f' in run {run}' if run else ''}. `itmd log` shows the moves.")
-    return Run(*found, len(_standing_moves_of_run(account, found[0])))
+        where = (f" in run {run}" if run else "") + (f" for {folder.name}" if folder else "")
+        raise InputError(f"There is nothing to undo{where}. `itmd log` shows the moves.")
+    return Run(*found, len(_standing_moves_of_run(account, found[0], folder)), folder)
 
 
-def undo_run(account: Account, run: int) -> Undone:
-    """The earlier state returns. Nothing is learned, and `sort` may move the mail again."""
+def undo_run(account: Account, run: int, folder: Folder | None = None) -> Undone:
+    """Take back a run, or only what it put in one folder. Nothing is learned, and `sort` may move the mail again."""
     store = account.store
     with store.write():
-        moved = [move.message for move in _standing_moves_of_run(account, run)]
-        undone = _take_all_back(account, run, moved + answers.answered_in(store, run), as_correction=False)
-        answers.remove_pins_of(store, run)
-        journal.mark_run_undone(store, run, account.now())
+        moved = [move.message for move in _standing_moves_of_run(account, run, folder)]
+        answered = [
+            message
+            for message in answers.answered_in(store, run)
+            if folder is None or _answers_in(account, run, message)[-1].folder == folder.id
+        ]
+        pins = [pin.id for pin in journal.pins_of(store, run) if folder is None or pin.folder == folder.id]
+        undone = _take_all_back(account, [(run, message) for message in moved + answered], pins)
+        if folder is None:
+            journal.mark_run_undone(store, run, account.now())
     return undone
 
 
-def undo_message(account: Account, message: int) -> Undone:
-    """Take back the last thing done to a message. If that was itmd's own idea, it learns that the message stays."""
+def undo_rule(account: Account, key: str) -> Undone:
+    """Take back all that a rule or pin has moved or covered. Nothing is learned, and the rule itself stays."""
+    store = account.store
+    with store.write():
+        touched = [(move.run, move.message) for move in journal.standing_moves_of_rule(store, key)]
+        for pin in journal.pins_of(store):
+            if answers.pin_key(pin.id) == key:
+                touched += [(pin.run, message) for message in answers.covered_by(store, pin.run, pin.message)]
+        return _take_all_back(account, touched)
+
+
+def undo_message(account: Account, message: int, run: int | None = None) -> Undone:
+    """Take back what a run did to a message, by default the last one. Undoing a filing teaches that the message stays.
+
+    Later answers that only confirmed its folder go with it. `InputError` says why if there is nothing to take back.
+    """
     store = account.store
     messages.summary(store, message)
     with store.write():
-        run = _latest_run(account, message)
-        if run is None:
-            raise InputError(f"There is no move or answer to undo for message {message}. `itmd log` shows the moves.")
-        undone = _take_all_back(account, run, [message, *answers.covered_by(store, run, message)], as_correction=True)
-        if not (answers.remove_pins_of(store, run, message) or undone.taken_back):
-            raise InputError(f"You have moved or deleted message {message} since, so itmd leaves it alone.")
+        standing = _standing_runs(account, message)
+        if not standing or run not in (None, *standing):
+            raise InputError(_why_nothing_to_undo(account, message, run))
+        run = run or standing[-1]
+        later = standing[standing.index(run) + 1 :]
+        if any(move.run in later for move in _standing_moves(account, message)):
+            raise InputError("This message was moved again since. Undo that move first.")
+        runs = [*reversed(later), run]
+        touched = [(each, other) for each in runs for other in (message, *answers.covered_by(store, each, message))]
+        pins = [pin.id for each in runs for pin in journal.pins_of(store, each) if pin.message == message]
+        undone = _take_all_back(account, touched, pins, as_correction=True)
+        if not (pins or undone.taken_back):
+            raise InputError("You have moved or deleted this message since, so itmd leaves it alone.")
     return undone
 
 
 def forget_answer(account: Account, run: int, message: int) -> State:
-    """Return the state that the message is left in."""
-    store = account.store
-    given = [answer for answer in answers.standing_answers(store, message) if answer.run == run]
+    """Put the message in the state that it had before the run's answer, and return that."""
+    store, given = account.store, _answers_in(account, run, message)
     state = earlier = states.load(store, [message])[message]
     if given and any(state.labels == {given[-1].folder: basis} for basis in _ANSWERS):
         earlier = replace(given[0].before, read_at=state.read_at)
@@ -86,35 +135,69 @@ def forget_answer(account: Account, run: int, message: int) -> State:
     return earlier
 
 
-def _standing_moves_of_run(account: Account, run: int) -> list[Move]:
-    return [move for move in journal.of_run(account.store, run) if move.state != MoveState.DROPPED and not move.undone]
+def _why_nothing_to_undo(account: Account, message: int, run: int | None) -> str:
+    tried = journal.latest_move(account.store, message, run)
+    if tried and tried.undone:
+        return "That has been taken back already."
+    if tried and tried.why_dropped and tried.dropped != Drop.WITHDRAWN:
+        return f"There is nothing to undo, since this message was not moved: {tried.why_dropped.rstrip('.')}."
+    return "There is no move or answer to undo for this message. `itmd log` shows the moves."
+
+
+def _answers_in(account: Account, run: int, message: int) -> list[answers.Answer]:
+    return [answer for answer in answers.standing_answers(account.store, message) if answer.run == run]
+
+
+def _standing_moves_of_run(account: Account, run: int, folder: Folder | None) -> list[Move]:
+    moves = journal.of_run(account.store, run)
+    return [move for move in moves if move.stands and (folder is None or move.target == folder.id)]
 
 
 def _standing_moves(account: Account, message: int) -> list[Move]:
-    moves = journal.of_message(account.store, message)
-    return [move for move in moves if move.kind != RunKind.UNDO and not move.undone]
+    return [move for move in journal.of_message(account.store, message) if move.stands]
 
 
-def _latest_run(account: Account, message: int) -> int | None:
-    runs = [entry.run for entry in _standing_moves(account, message)]
-    return max(runs + [answer.run for answer in answers.standing_answers(account.store, message)], default=None)
+def _standing_runs(account: Account, message: int) -> list[int]:
+    """The runs whose move of the message, or answer about it, has not been taken back. Oldest first."""
+    moved = {move.run for move in _standing_moves(account, message)}
+    return sorted(moved | {answer.run for answer in answers.standing_answers(account.store, message)})
 
 
-def _take_all_back(account: Account, run: int, touched: Iterable[int], as_correction: bool) -> Undone:
-    back = journal.start_run(account.store, RunKind.UNDO, account.now())
-    present = {folder.id for folder in account.folders.by_name.values()}
-    results = [_take_back(account, run, message, back, present, as_correction) for message in dict.fromkeys(touched)]
-    return Undone(back, results.count(True), results.count(False))
-
-
-def _take_back(account: Account, run: int, message: int, back: int, present: set[int], as_correction: bool) -> bool:
+def _take_all_back(
+    account: Account, touched: Iterable[tuple[int, int]], pins: Collection[int] = (), as_correction: bool = False
+) -> Undone:
+    """Take back what each run did to each message, and remove the pins."""
     store = account.store
+    back, were_abandoned = journal.start_run(store, RunKind.UNDO, account.now()), folders.abandoned(store)
+    is_back = {
+        message: _take_back(account, run, message, back, as_correction) for run, message in dict.fromkeys(touched)
+    }
+    for pin in pins:
+        answers.remove_pin(store, pin)
+    keys, every = tuple(map(answers.pin_key, pins)), account.folders.by_id
+    filed = {move.message for key in keys for move in journal.standing_moves_of_rule(store, key)}
+    going = {move.message: every[move.target].name for move in journal.of_run(store, back) if move.is_open}
+    abandoned = [every[folder] for folder in sorted(folders.abandoned(store) - were_abandoned)]
+    return Undone(
+        run=back,
+        taken_back=sum(is_back.values()),
+        left_alone=len(is_back) - sum(is_back.values()),
+        going_to=Counter(going.values()),
+        removed_pins=keys,
+        filed_since=len(filed - is_back.keys()),
+        empty_folders=tuple(folder.name for folder in abandoned if not folder.wanted),
+    )
+
+
+def _take_back(account: Account, run: int, message: int, back: int, as_correction: bool) -> bool:
+    """Request the move back in the run `back`. False if the user has dealt with the message since."""
+    store, every = account.store, account.folders.by_id
     state = states.load(store, [message])[message]
-    if _latest_run(account, message) != run or _was_placed_by_hand(state):
+    if _standing_runs(account, message)[-1:] != [run] or _was_placed_by_hand(state):
         return False
     moves = [move for move in _standing_moves(account, message) if move.run == run]
     begun = [move for move in moves if move.state != MoveState.REQUESTED]
-    if begun and not (expected_folders(account, message)[begun[-1].target] and begun[0].source in present):
+    if begun and not (expected_folders(account, message)[begun[-1].target] and every[begun[0].source].gone is None):
         return False
     withdraw(account, message)
     here = begun[-1].target if begun else moves[0].source if moves else next(iter(state.labels), None)
@@ -127,7 +210,7 @@ def _take_back(account: Account, run: int, message: int, back: int, present: set
     else:
         # An earlier answer holds again, also one whose own move had been overtaken.
         labels = forget_answer(account, run, message).labels
-        home = next((folder for folder in labels if labels[folder] in _ANSWERS and folder in present), home)
+        home = next((folder for folder in labels if labels[folder] in _ANSWERS and every[folder].gone is None), home)
     if here and home:
         copies = sum(move.target == here for move in begun) or None
         request_move(account, back, message, here, home, "you undid the move", copies=copies)

@@ -62,6 +62,8 @@ def interpret(state: State, places: Sequence[Location], every: Mapping[int, Fold
         state = replace(state, filing_state=FilingState.HELD)
     if flags & _SEEN and state.read_at is None:
         state = replace(state, read_at=now)
+    elif copies and not flags & _SEEN:
+        state = replace(state, read_at=None)
     if state.filed_in is not None and any(_was_just_read(copy, state.filed_in, places) for copy in copies):
         labels = state.labels | {state.filed_in: Basis.CONFIRMED}
         state = replace(state, labels=labels, filed_in=None, filed_at=None)
