@@ -16,7 +16,7 @@ import msgspec
 ME = "ada@example.org"
 
 
-class Kind(msgspec.Struct, frozen=True):
+class Genre(msgspec.Struct, frozen=True):
     folder: str
     count: int
     senders: tuple[str, ...]
@@ -28,7 +28,7 @@ class Kind(msgspec.Struct, frozen=True):
 
 class _Templates(msgspec.Struct, frozen=True):
     lists: dict[str, list[str]]
-    kinds: dict[str, Kind]
+    genres: dict[str, Genre]
 
 
 @dataclass(frozen=True)
@@ -46,34 +46,34 @@ class Sample:
         self._dice = random.Random(seed)
 
     def history(self, start: float, end: float) -> list[Letter]:
-        kinds = [name for name, kind in self._templates.kinds.items() for _ in range(kind.count)]
-        self._dice.shuffle(kinds)
-        return [self.letter(kind, start + (end - start) * place / len(kinds)) for place, kind in enumerate(kinds)]
+        genres = [name for name, genre in self._templates.genres.items() for _ in range(genre.count)]
+        self._dice.shuffle(genres)
+        return [self.letter(genre, start + (end - start) * place / len(genres)) for place, genre in enumerate(genres)]
 
-    def letter(self, kind_name: str, time: float) -> Letter:
-        kind, dice = self._templates.kinds[kind_name], self._dice
+    def letter(self, genre_name: str, time: float) -> Letter:
+        genre, dice = self._templates.genres[genre_name], self._dice
         slots = {name: dice.choice(values) for name, values in self._templates.lists.items()}
 
         def fill(template: str) -> str:
             return re.sub(r"\{(.*?)\}", lambda m: dice.choice(m[1].split("|")), Template(template).substitute(slots))
 
-        subject = fill(dice.choice(kind.subjects))
-        sentences = [fill(kind.sentences[i]) for i in sorted(dice.sample(range(len(kind.sentences)), 3))]
+        subject = fill(dice.choice(genre.subjects))
+        sentences = [fill(genre.sentences[i]) for i in sorted(dice.sample(range(len(genre.sentences)), 3))]
         headers = {
             "Message-ID": f"<{dice.getrandbits(64):x}@sample.example.org>",
             "Date": formatdate(time),
-            "From": formataddr(parseaddr(dice.choice(kind.senders))),
-            "To": kind.list.replace(".", "@", 1) or ME,
+            "From": formataddr(parseaddr(dice.choice(genre.senders))),
+            "To": genre.list.replace(".", "@", 1) or ME,
             "Subject": subject if subject.isascii() else Header(subject, "utf-8").encode(),
-            "List-Id": kind.list and f"<{kind.list}>",
+            "List-Id": genre.list and f"<{genre.list}>",
             "Comments": "Invented for itmd's demo",
             "MIME-Version": "1.0",
-            "Content-Type": f"text/{'html' if kind.html else 'plain'}; charset=utf-8",
+            "Content-Type": f"text/{'html' if genre.html else 'plain'}; charset=utf-8",
             "Content-Transfer-Encoding": "8bit",
         }
         head = "".join(f"{name}: {value}\n" for name, value in headers.items() if value)
-        body = _page(subject, sentences) if kind.html else "\n".join(sentences)
-        return Letter(f"{head}\n{body}\n".encode(), kind.folder, time)
+        body = _page(subject, sentences) if genre.html else "\n".join(sentences)
+        return Letter(f"{head}\n{body}\n".encode(), genre.folder, time)
 
 
 def _page(heading: str, sentences: list[str]) -> str:

@@ -26,7 +26,7 @@ me = ["{ME}"]
 questions = 2
 
 [accounts.sample]
-kind = "maildir"
+genre = "maildir"
 path = "Maildir"
 """
 
@@ -54,9 +54,9 @@ class Sandbox:
         self._letters += history
         return history
 
-    def deliver(self, *kinds: str) -> list[Letter]:
-        """One new message of each kind, written over the last minutes and arriving now."""
-        letters = [self._sample.letter(kind, time.time() - 60 * (len(kinds) - i)) for i, kind in enumerate(kinds)]
+    def deliver(self, *genres: str) -> list[Letter]:
+        """One new message of each genre, written over the last minutes and arriving now."""
+        letters = [self._sample.letter(genre, time.time() - 60 * (len(genres) - i)) for i, genre in enumerate(genres)]
         for letter in letters:
             self._put(letter.raw, INBOX, time.time())
         self._letters += letters

@@ -26,7 +26,7 @@ class Stage(Protocol):
 
 
 def tour(sandbox: Sandbox, stage: Stage) -> None:
-    for chapter in (_learn, _file, _explain, _correct, _ask, _digest, _undo):
+    for chapter in (_learn, _file, _explain, _wait, _correct, _ask, _digest, _undo):
         chapter(sandbox, stage)
 
 
@@ -52,6 +52,14 @@ def _explain(sandbox: Sandbox, stage: Stage) -> None:
     if moves:
         stage.chapter("It can say why")
         stage.itmd("explain", min(move.message for move in moves))
+
+
+def _wait(sandbox: Sandbox, stage: Stage) -> None:
+    stage.chapter("Mail that needs you waits in the inbox")
+    stage.tell("One shop sends a sign-in code, and then a receipt.")
+    sandbox.deliver("shop-code", "shop-receipt")
+    stage.itmd("run", "--once", "--dry-run")
+    stage.itmd("run", "--once")
 
 
 def _correct(sandbox: Sandbox, stage: Stage) -> None:

@@ -1,4 +1,5 @@
 import json
+import re
 import tempfile
 
 from click.testing import CliRunner
@@ -11,8 +12,12 @@ from itmd.message.parse import parse
 def test_it_goes_through_the_whole_loop_for_real(tmp_path):
     said = CliRunner().invoke(itmd, ["demo", "--keep", str(tmp_path)], catch_exceptions=False)
     assert said.exit_code == 0, said.output
-    for words in ("invented", "expects to file", "would stay", "What speaks for", "Ada replies"):
+    for words in ("invented", "expects to file", "would stay", "Ada replies"):
         assert words in said.output
+    assert re.search(r"Corner Shop: Your sign-in code is \d+  would stay \(it looks like a code", said.output)
+    assert re.search(
+        r"Corner Shop: Receipt for your [\w -]+  would go to Receipts", said.output.partition("One shop")[2]
+    )
 
     log = CliRunner().invoke(itmd, ["--config", str(tmp_path / "config.toml"), "log", "--json", "--count", "99"])
     moves = [json.loads(line) for line in log.stdout.splitlines()]

@@ -55,11 +55,11 @@ def test_an_old_run_can_be_undone(world, old, run, returned):
 
 
 def test_it_reads_what_old_rows_lack_a_share_at_a_time_and_files_on(world, old, monkeypatch):
-    monkeypatch.setattr(reread, "IN_ONE_PASS", 2)
+    monkeypatch.setattr(reread, "IN_ONE_PASS", 2)  # of the three that are still under their old keys
     world.configure(account='[[accounts.home.rules]]\nsender = "*.example"\nfolder = "Travel"')
     letter, other = (world.deliver("Family", From=f"{name}@family.example") for name in ("ann", "stranger"))
     assert world.run().has_more
     assert [world.where(raw) for raw in (old.forged, letter, other)] == ["INBOX", "INBOX", "Travel"]
     assert "read again" in world.itmd("status").output
-    assert [world.run().has_more for _ in range(3)] == [True, True, False]
+    assert not world.run().has_more
     assert world.rows("status")[0]["outdated"] == 0

@@ -85,10 +85,10 @@ def _preview(account: Account, tree: str, backlog: int, mail: list[Candidate], i
         # A rule to Trash is meant for new mail. It reaches the backlog only when the user names Trash.
         if decision.target and (decision.target.id in into if into else decision.target.role is not Role.TRASH)
     ]
-    return Preview(account.folders.inboxes[tree], backlog, moves, _verdict(moves, model.backlog_gate))
+    return Preview(account.folders.inboxes[tree], backlog, moves, verdict_on(moves, model.backlog_gate))
 
 
-def _verdict(moves: list[Decision], gate: Gate) -> str:
+def verdict_on(moves: list[Decision], gate: Gate) -> str:
     """The gate vouches for the model's moves alone, not for those of rules, pins and groups."""
     causes = Counter(decision.cause for decision in moves)
     has_others = causes[Cause.MODEL] < len(moves)

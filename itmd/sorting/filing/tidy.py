@@ -11,6 +11,7 @@ from statistics import fmean
 from itmd.kinds import Kind
 from itmd.message.counting import bare_subject
 from itmd.sorting.account import Account
+from itmd.sorting.filing.backlog import verdict_on
 from itmd.sorting.filing.candidates import stored_candidates
 from itmd.sorting.filing.decide import SUGGESTIONS, Cause, Decision
 from itmd.sorting.filing.judge import judge_stored
@@ -78,6 +79,7 @@ class Tidying:
     stacks: Sequence[Stack]  # the surest first
     apart: Sequence[Row]  # what waits, is marked or flagged, or stays by a rule. It never moves with a stack
     left: int  # messages in all, also those beyond `newest`
+    verdict: str  # on the rows that are sure
 
 
 def left_to_tidy(account: Account, tree: str) -> int:
@@ -100,9 +102,10 @@ def arrange(account: Account, tree: str, newest: int | None = None, passed: Coll
             apart.append(Row([decision], decision.reason))
         else:
             free.append(decision)
+    verdict = verdict_on([decision for decision in free if decision.target], model.backlog_gate)
     rows = [Row(conversation) for conversation in _conversations(free)]
     personal = messages.folders_with_personal_mail(account.store) if tree == OWN_TREE else None
-    return Tidying(inbox, _stacks(rows, personal), apart, len(flags))
+    return Tidying(inbox, _stacks(rows, personal), apart, len(flags), verdict)
 
 
 def _confidence(decision: Decision) -> float:
