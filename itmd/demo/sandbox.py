@@ -26,7 +26,7 @@ me = ["{ME}"]
 questions = 2
 
 [accounts.sample]
-genre = "maildir"
+kind = "maildir"
 path = "Maildir"
 """
 
