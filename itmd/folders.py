@@ -98,7 +98,7 @@ _NAMES_AT_THE_TOP = {
 _INBOX_NAMES = """inbox, posteingang, boîte de réception, bandeja de entrada, posta in arrivo, caixa de entrada,
     postvak in, skrzynka odbiorcza, входящие, 受信トレイ, 受信箱, 收件箱, 收件匣"""
 _EXCHANGE_NOT_MAIL = {"calendar", "contacts", "journal", "tasks"}  # topics, unless all four are there
-_GMAIL_PREFIXES = ("[gmail]", "[google mail]")
+GMAIL_PREFIXES = ("[gmail]", "[google mail]")
 _SHORT_NAME = 6  # letters; without its accent, Czech Koš would be the island of Kos
 _SMART_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
 _DATED = re.compile(r"(19|20)\d\d([-_. ]?(\d\d?|q[1-4]))?|\d\d?")
@@ -202,7 +202,7 @@ def _implied_role(name: str, known: Mapping[str, Role]) -> Role:
     above = role_of(parent, known)
     if above in (Role.TRASH, Role.JUNK):
         return above
-    if parents_last in _GMAIL_PREFIXES:
+    if parents_last in GMAIL_PREFIXES:
         role = _role_by_name(last, at_top=True)
         return Role.IGNORE if role is Role.TOPIC else role
     # Archive/Taxes is a topic, and so is Old/Inbox/Travel. Archives/2025 and all below it are not.

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import binascii
-import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
 from itmd.errors import InputError, UnreadableMessageError
 from itmd.message.charsets import decode
+from itmd.message.compression import read_start
 from itmd.message.entity import split_message
 from itmd.message.limits import MAX_MESSAGE_BYTES
 from itmd.message.markup import read_html
@@ -30,8 +30,7 @@ def read_document(path: Path) -> bytes:
     """As much of a file as is ever parsed, as a message."""
     try:
         with path.open("rb") as file:
-            # Asking for the limit would allocate it for every small file. A pipe has no size.
-            data = file.read(min(os.fstat(file.fileno()).st_size or MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES))
+            data = read_start(file, MAX_MESSAGE_BYTES)
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check its name and permissions.") from error
     return as_message(data, path)

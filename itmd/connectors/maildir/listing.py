@@ -14,7 +14,7 @@ from pathlib import Path
 
 from itmd.connectors.maildir.names import key_of
 
-SETTLE_SECONDS = 2.0  # the coarsest tick of a file system's clock
+TICK_SECONDS = 2.0  # the coarsest tick of a file system's clock
 _READINGS = 4
 
 
@@ -25,7 +25,7 @@ class Directory:
     names: dict[str, str] = field(default_factory=dict)  # by key
     digest: str = ""
     stamp: str = ""
-    settled: bool = False  # the same stamp means the same names
+    is_trusted: bool = False  # the stamp is older than a tick, so the same stamp means the same names
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +41,10 @@ class Listing:
     @property
     def stamp(self) -> str:
         """Equal to `stamp_of` the folder only as long as nothing changes."""
-        return f"{self.new.stamp}/{self.cur.stamp}" if self.complete and self.new.settled and self.cur.settled else ""
+        is_trusted = self.complete and self.new.is_trusted and self.cur.is_trusted
+        return f"{self.new.stamp}/{self.cur.stamp}" if is_trusted else ""
 
-    def place(self, key: str) -> tuple[str, str] | None:
+    def locate(self, key: str) -> tuple[str, str] | None:
         """The directory and the name of a message's file."""
         if name := self.cur.names.get(key):
             return "cur", name
@@ -78,7 +79,7 @@ def list_folder(folder: Path, earlier: Listing) -> Listing:
 
 
 def _union(listings: list[Listing]) -> Listing:
-    """Every file that was seen, at its last known place."""
+    """Every file that was seen, where it was last."""
     new: dict[str, str] = {}
     cur: dict[str, str] = {}
     for listing in listings:
@@ -97,13 +98,13 @@ def _stamp(directory: Path) -> tuple[str, bool]:
             return "none", True
         raise
     # Unlike the time of modification, the time of change can't be set back by a sync tool.
-    settled = abs(time.time() - status.st_ctime) > SETTLE_SECONDS
-    return f"{status.st_ino}.{status.st_mtime_ns}.{status.st_ctime_ns}", settled
+    is_trusted = abs(time.time() - status.st_ctime) > TICK_SECONDS
+    return f"{status.st_ino}.{status.st_mtime_ns}.{status.st_ctime_ns}", is_trusted
 
 
 def _read(directory: Path, earlier: Directory) -> Directory:
-    stamp, settled = _stamp(directory)
-    if earlier.settled and stamp == earlier.stamp:
+    stamp, is_trusted = _stamp(directory)
+    if earlier.is_trusted and stamp == earlier.stamp:
         return earlier
     names = []
     if stamp != "none":
@@ -111,5 +112,5 @@ def _read(directory: Path, earlier: Directory) -> Directory:
             names = [entry.name for entry in entries if entry.name[0] != "." and entry.is_file()]
     digest = blake2b(os.fsencode("/".join(names)), digest_size=8).hexdigest()
     if digest == earlier.digest:
-        return replace(earlier, stamp=stamp, settled=settled)
-    return Directory({key_of(name): name for name in names}, digest, stamp, settled)
+        return replace(earlier, stamp=stamp, is_trusted=is_trusted)
+    return Directory({key_of(name): name for name in names}, digest, stamp, is_trusted)

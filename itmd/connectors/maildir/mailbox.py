@@ -5,7 +5,7 @@ from __future__ import annotations
 import filecmp
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -13,11 +13,14 @@ from typing import TypeVar
 from itmd.connectors.base import FETCH_LIMIT, Changes, Fetched, Flag, Mailbox
 from itmd.connectors.maildir import disk
 from itmd.connectors.maildir.dovecot import subscribe, translate_keywords
-from itmd.connectors.maildir.layout import SUBDIRECTORIES, Layout, read_layout, usual_spelling
+from itmd.connectors.maildir.layout import SUBDIRECTORIES, Layout, read_layout, usual_spelling, why_file_is_no_maildir
 from itmd.connectors.maildir.listing import Listing, list_folder, stamp_of
 from itmd.connectors.maildir.names import flags_of, key_of, letters_of, moved_name, unique_name
+from itmd.connectors.maildir.problems import find_problems
+from itmd.connectors.maildir.spelling import directories_for, why_out_of_sync, with_servers_prefix
 from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import Role
+from itmd.message.compression import read_start
 
 Result = TypeVar("Result")
 
@@ -25,7 +28,13 @@ _SEARCHES = 5  # for a file that keeps being renamed
 
 
 class Maildir(Mailbox):
-    """A cursor is the digest of a folder's file names, then the stamp of its directories if that can be trusted."""
+    """A cursor is the digest of a folder's file names, then the stamp of its directories if that can be trusted.
+
+    The first version joined the two with a space, and misread names with `!2,`. Its cursors match nothing, so each
+    folder is listed once more.
+    """
+
+    is_local = True
 
     def __init__(self, path: Path) -> None:
         self._root = path
@@ -41,7 +50,7 @@ class Maildir(Mailbox):
         return dict.fromkeys(folders)
 
     def changes(self, folder: str, cursor: str | None) -> Changes | None:
-        digest, _, stamp = (cursor or "").partition(" ")
+        digest, _, stamp = (cursor or "").partition("|")
         with self._explained(f"read {folder}"):
             if stamp and stamp == stamp_of(self._path(folder)):
                 return None
@@ -50,13 +59,13 @@ class Maildir(Mailbox):
         if earlier and not (digest and digest == earlier.digest):
             earlier = None
         self._reported[folder] = listing
-        cursor = f"{listing.digest} {listing.stamp}"
+        cursor = f"{listing.digest}|{listing.stamp}"
         if digest and digest == listing.digest:
             # A stamp saves the next process a listing. This one remembers it anyway.
             return Changes({}, cursor, complete=False) if listing.stamp and not earlier else None
         keys = listing.touched_since(earlier) if earlier else listing.new.names.keys() | listing.cur.names.keys()
         # Names start with the time of delivery.
-        flags = {key: flags_of(place[1]) for key in sorted(keys) if (place := listing.place(key))}
+        flags = {key: flags_of(location[1]) for key in sorted(keys) if (location := listing.locate(key))}
         gone = frozenset(keys - flags.keys() if listing.complete else ())
         return Changes(flags, cursor, complete=listing.complete and not earlier, gone=gone)
 
@@ -75,6 +84,8 @@ class Maildir(Mailbox):
             source, destination = self._writable(folder), self._writable(target)
             if source == destination:
                 raise RefusedError(f"The mail is in {target} already. Choose another folder.")
+            if why := why_out_of_sync(self._layout or self._read_layout(), destination):
+                raise RefusedError(why)
             # What can be refused is refused before anything moves.
             for letters in {letters_of(file.name) for _, file in self._with_files(folder, keys, _existing)}:
                 translate_keywords(letters, source, destination)
@@ -125,21 +136,33 @@ class Maildir(Mailbox):
                 return False
             return any(removed for _, removed in self._with_files(folder, [key], remove_if_copied))
 
+    def name_for_new_folder(self, folder: str) -> str:
+        layout, folder = self._read_layout(), usual_spelling(folder)
+        if folder not in layout.folders:
+            folder = with_servers_prefix(layout, folder)
+        if folder not in layout.folders:
+            directories_for(layout, folder)
+        return folder
+
+    def problems(self, roles: Mapping[str, Role]) -> Iterator[str]:
+        return find_problems(self._read_layout(), roles)
+
     def create(self, folder: str) -> None:
         layout, folder = self._read_layout(), usual_spelling(folder)
-        if folder in layout.folders:
+        if layout.find(folder):
             return
-        path = layout.place_for(folder)
+        paths = directories_for(layout, folder)
         with self._explained(f"create {folder}"):
-            for directory in (*reversed(path.parents), path):
-                if self._root in directory.parents:
-                    disk.make_directory(directory)
-            if not layout.nested:
-                with suppress(FileExistsError), disk.new_file(path / "maildirfolder"):
-                    pass  # its presence tells delivery agents that the quota is kept one level up
-            subscribe(self._root, path)
-            for name in SUBDIRECTORIES:
-                disk.make_directory(path / name)
+            for path in paths:
+                for directory in (*reversed(path.parents), path):
+                    if self._root in directory.parents:
+                        disk.make_directory(directory)
+                if path.parent == self._root and path.name.startswith("."):
+                    with suppress(FileExistsError), disk.new_file(path / "maildirfolder"):
+                        pass  # its presence tells delivery agents that the quota is kept one level up
+                subscribe(self._root, path)
+                for name in SUBDIRECTORIES:
+                    disk.make_directory(path / name)
 
     def append(self, folder: str, raw: bytes) -> str | None:
         name = unique_name()
@@ -174,17 +197,15 @@ class Maildir(Mailbox):
                 f"The Maildir {self._root} does not exist. Mount it, or correct the account's path."
             ) from error
         except NotADirectoryError as error:
-            raise ConnectorError(
-                f"{self._root} is a file, not a Maildir. Set the account's path to the directory of your mail."
-            ) from error
+            raise ConnectorError(why_file_is_no_maildir(self._root)) from error
         except OSError as error:
             raise ConnectorError(f"Can't read the Maildir {self._root}. {_advice(error)}") from error
         return self._layout
 
     def _path(self, folder: str) -> Path:
-        path = self._layout.folders.get(folder) if self._layout else None
+        path = self._layout.find(folder) if self._layout else None
         if not path or not (path / "cur").is_dir():
-            path = self._read_layout().folders.get(folder)
+            path = self._read_layout().find(folder)
         if not path:
             raise RefusedError(f"There is no folder {folder} in {self._root}. Create it, or choose another.")
         return path
@@ -215,9 +236,9 @@ class Maildir(Mailbox):
                 listing = self._list(folder)
             missed = []
             for key in wanted:
-                if place := listing.place(key):
+                if location := listing.locate(key):
                     try:
-                        yield key, action(path.joinpath(*place))
+                        yield key, action(path.joinpath(*location))
                     except FileNotFoundError:
                         missed.append(key)
                 elif not (search and listing.complete):
@@ -250,8 +271,7 @@ def _read_start(file: Path) -> tuple[bytes, float] | None:
     """A message's first bytes and its time of arrival, or None if it can't be read."""
     try:
         with file.open("rb") as opened:
-            status = os.fstat(opened.fileno())
-            return opened.read(min(status.st_size, FETCH_LIMIT)), status.st_mtime
+            return read_start(opened, FETCH_LIMIT), os.fstat(opened.fileno()).st_mtime
     except FileNotFoundError:
         raise
     except OSError:

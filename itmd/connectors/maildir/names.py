@@ -12,9 +12,13 @@ import time
 from functools import cache, lru_cache
 
 from itmd.connectors.base import Flag
+from itmd.connectors.maildir.sync_tools import FROM_OFFLINEIMAP, is_from_offlineimap
 
-# mbsync writes a semicolon where the file system takes no colon.
-_NAME = re.compile(r"(?P<unique>.[^,:;]*)(?P<fields>[^:;]*)(?P<info>[:;]2,(?P<letters>[^,]*))?", re.DOTALL)
+# Where the file system takes no colon, mbsync writes a semicolon and offlineimap an exclamation mark.
+_NAME = re.compile(
+    r"(?P<unique>.(?:[^,:;!]+|!(?!2,))*)(?P<fields>(?:[^:;!]+|!(?!2,))*)(?P<info>[:;!]2,(?P<letters>[^,]*))?", re.DOTALL
+)
+_OWN_NAME = re.compile(r"\d+\.M\d{6}P\d+R[0-9a-f]{16}\.")
 _FOLDER_FIELDS = ("U=", "FMD5=")  # mbsync's and offlineimap's record of a message's place on the server
 _FLAGS = {"S": Flag.SEEN, "F": Flag.FLAGGED, "T": Flag.DELETED, "D": Flag.DRAFT}
 
@@ -42,12 +46,17 @@ def unique_name() -> str:
     return f"{seconds}.M{microseconds:06}P{os.getpid()}R{secrets.token_hex(8)}.{_host()}"
 
 
+def is_own_name(name: str) -> bool:
+    """Whether itmd has put the file where it is."""
+    return bool(_OWN_NAME.match(name))
+
+
 def moved_name(name: str, letters: str) -> str:
     """A fresh name for a file in another folder. With the old `U=`, mbsync would take it for another message."""
     parts = _parts(name)
     fields = [field for field in parts["fields"].split(",")[1:] if not field.startswith(_FOLDER_FIELDS)]
     info = parts["info"][:3] + letters if parts["info"] else ""
-    return ",".join([unique_name(), *fields]) + info
+    return ",".join([unique_name() + (FROM_OFFLINEIMAP if is_from_offlineimap(name) else ""), *fields]) + info
 
 
 def _parts(name: str) -> re.Match[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from itmd.errors import ConnectorError
 log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 20.0  # between checks that the right directories are watched, or between polls where none can be
+GLANCE_SECONDS = 2.0  # between checks that the root is still there
 
 # Opening, reading and writing a file are not among these, so the kernel doesn't even report them.
 _EVENTS: list[type[events.FileSystemEvent]] = [
@@ -49,8 +51,9 @@ def watch_maildir(root: Path, wake: Callable[[], None], stop: threading.Event) -
         except (OSError, ConnectorError) as error:
             if not warned:
                 log.warning("Can't watch %s, so it is checked every %g seconds: %s", root, CHECK_SECONDS, error)
+                wake()  # the pass reports an outage
             warned = True
-            if not stop.wait(CHECK_SECONDS):
+            if not _wait(root, stop):
                 wake()
 
 
@@ -62,7 +65,7 @@ def _watch_until_replaced(root: Path, wake: Callable[[], None], stop: threading.
             observer.schedule(_Waker(wake), str(tree), recursive=True, event_filter=_EVENTS)
         observer.start()
         wake()  # for what happened while nothing was watching
-        while not stop.wait(CHECK_SECONDS):
+        while not _wait(root, stop):
             if _trees(root) != trees or not all(emitter.is_alive() for emitter in observer.emitters):
                 return
     finally:
@@ -71,11 +74,28 @@ def _watch_until_replaced(root: Path, wake: Callable[[], None], stop: threading.
             observer.join()
 
 
-def _trees(root: Path) -> dict[Path, tuple[int, int]]:
-    """The root and the folders that are linked from outside it, each with what a new mount or a restore changes."""
-    trees: dict[Path, tuple[int, int]] = {}
+def _wait(root: Path, stop: threading.Event) -> bool:
+    """Wait for the next check, but only until the root goes, returns or is mounted anew. True if told to stop."""
+    before, deadline = _mount_of(root), time.monotonic() + CHECK_SECONDS
+    while not stop.wait(min(GLANCE_SECONDS, CHECK_SECONDS)):
+        if time.monotonic() >= deadline or _mount_of(root) != before:
+            return False
+    return True
+
+
+def _mount_of(path: Path) -> tuple[int, int] | None:
+    """What a new mount or a restore changes. None while it is missing."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _trees(root: Path) -> dict[Path, tuple[int, int] | None]:
+    """The root and the folders that are linked from outside it."""
+    trees: dict[Path, tuple[int, int] | None] = {}
     for path in sorted(path.resolve() for path in (root, *read_layout(root).folders.values())):
         if not any(path.is_relative_to(tree) for tree in trees):
-            status = path.stat()
-            trees[path] = status.st_dev, status.st_ino
+            trees[path] = _mount_of(path)
     return trees

@@ -1,6 +1,7 @@
 """What is particular to a Maildir. The contract that it shares with IMAP has its own tests."""
 
 import errno
+import lzma
 import os
 import shutil
 import stat
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from itmd.connectors.base import Flag
+from itmd.connectors.base import FETCH_LIMIT, Flag
 from itmd.connectors.maildir import disk, listing
 from itmd.connectors.maildir import dovecot as dovecot_files
 from itmd.connectors.maildir import watch as watching
@@ -88,9 +89,17 @@ def other_file_system(monkeypatch):
         ([""], [], ".A.B&APw-"),
         (["", ".X.Y.Z", ".Entw&APw-rfe", ".R&-D", ".Q&A"], ["X/Y/Z", "Entwürfe", "R&D", "Q&A"], ".A.B&APw-"),
         (["", ".INBOX.Sub"], ["INBOX/Sub"], ".A.B&APw-"),
-        (["", "X/Y/Z", "v1.2", "R&-D"], ["X/Y/Z", "v1.2", "R&-D"], "A/Bü"),
+        (["", "X/Y/Z", "v1.2", "R&-D"], ["X/Y/Z", "v1.2", "R&D"], "A/B&APw-"),
         (["Inbox", "Inbox/Sub", "Cafe\u0301"], ["INBOX/Sub", "Café"], "A/Bü"),
-        (["INBOX", "X", "X/.Legacy"], ["X", "X/Legacy"], "A/Bü"),
+        (["INBOX", "X", "X/.Legacy"], ["X", "X/Legacy"], "A/.Bü"),
+        (["", ".Bücher"], ["Bücher"], ".A.Bü"),
+        (["", "..Sub", "Odd"], ["INBOX/Sub", "Odd"], ".A.B&APw-"),
+        (["INBOX", "INBOX.X", "[Gmail].Entw&APw-rfe"], ["INBOX/X", "[Gmail]/Entwürfe"], "A.B&APw-"),
+        (["INBOX", "Lists", "Lists.Python"], ["Lists", "Lists/Python"], "A.Bü"),
+        (["INBOX", "Amazon", "Amazon.com"], ["Amazon", "Amazon.com"], "A/Bü"),
+        (["INBOX", "Bücher", "B&APw-cher"], ["Bücher", "B&APw-cher"], "A/Bü"),
+        (["", "inbox", "A", ".A.directory/X", ".A.directory/.X.directory/Y"], ["A", "A/X", "A/X/Y"], ".A.directory/Bü"),
+        (["inbox", "outbox", "sent-mail"], ["outbox", "sent-mail"], ".A.directory/Bü"),
         (["INBOX"], [], "A/Bü"),
         (["", "INBOX"], [], "A/Bü"),
     ],
@@ -101,7 +110,7 @@ def test_layouts(root, directories, names, made):
     box.create("A/Bü")
     box.append("A/Bü", MAIL)
     assert [path.read_bytes() for path in mail_in(root / made)] == [MAIL]
-    assert set(box.folders()) == {"INBOX", "A/Bü", *names}
+    assert set(box.folders()) - {"A"} == {"INBOX", "A/Bü", *names} - {"A"}
 
 
 def test_what_is_no_folder_or_message_is_ignored(root, box):
@@ -155,6 +164,8 @@ def test_names_that_cannot_be_spelled(root, inbox, name, advice):
         (Path.touch, "is a file"),
         (lambda root: (root / "Documents").mkdir(parents=True), "not a Maildir"),
         (lambda root: make(root, "account/INBOX"), "account is"),
+        (lambda root: put(root, b"From ada Tue Mar  5 10:00:00 2024\n" + MAIL), "is an mbox"),
+        (lambda root: root.mkdir() or put(root / "Inbox", b"From - Tue Mar  5 10:00:00 2024\n"), "holds mbox files"),
     ],
 )
 def test_a_lost_maildir_is_an_error_and_no_deletion(root, box, prepare, cause):
@@ -195,6 +206,8 @@ def test_a_key_survives_what_clients_and_sync_tools_do_to_a_name(root, box):
         ("1.x,U=7:2,", Flag.NONE),
         ("1.x,S=21,U=7:2,FSa", Flag.FLAGGED | Flag.SEEN),
         ("1.x;2,T", Flag.DELETED),
+        ("1.x!2,S", Flag.SEEN),
+        ("1.x,U=7,FMD5=ab!2,F", Flag.FLAGGED),
     ]:
         file = file.rename(root / "cur" / name)
         assert [fetched.raw for fetched in box.fetch("INBOX", ["1.x"])] == [MAIL]
@@ -216,11 +229,11 @@ def test_a_cursor_from_elsewhere_gets_a_complete_listing(root, box):
 def test_a_quiet_folder_is_not_read(root, box, scans, monkeypatch):
     put(root / "cur/1.x:2,")
     fresh = box.changes("INBOX", None).cursor
-    monkeypatch.setattr(listing, "SETTLE_SECONDS", -1)
-    settled = Maildir(root).changes("INBOX", fresh)
-    assert (settled.flags, settled.complete) == ({}, False)
+    monkeypatch.setattr(listing, "TICK_SECONDS", -1)
+    trusted = Maildir(root).changes("INBOX", fresh)
+    assert (trusted.flags, trusted.complete) == ({}, False)
     scans.clear()
-    assert Maildir(root).changes("INBOX", settled.cursor) is None
+    assert Maildir(root).changes("INBOX", trusted.cursor) is None
     assert scans == []
 
 
@@ -273,9 +286,14 @@ def test_no_message_seems_gone_while_a_client_renames_files(root, box):
 @pytest.mark.parametrize("across", [False, True])
 @pytest.mark.parametrize(
     ("name", "ending"),
-    [("new/1.x", ""), ("new/1.x,U=3:2,", ":2,"), ("cur/1.x,S=21,W=24,U=9,FMD5=ab:2,FRS", ",S=21,W=24:2,FRS")],
+    [
+        ("new/1.x", ""),
+        ("new/1.x,U=3:2,", ":2,"),
+        ("cur/1.x,S=21,W=24,U=9,FMD5=ab:2,FRS", ",S=21,W=24:2,FRS"),
+        ("cur/1.x,U=9,FMD5=ab!2,RS", "!2,RS"),
+    ],
 )
-def test_a_move_keeps_all_but_the_place_on_the_server(root, box, request, across, name, ending):
+def test_a_move_keeps_all_but_the_number_on_the_server(root, box, request, across, name, ending):
     if across:
         request.getfixturevalue("other_file_system")
     source = put(root / name)
@@ -377,6 +395,29 @@ def test_what_is_created_takes_the_maildirs_permissions(root):
     assert modes == {(True, 0o2770), (False, 0o660)}
 
 
+@pytest.mark.parametrize("method", ["gz", "bz2", "zstd", "lz4"])
+def test_what_dovecot_has_compressed_is_read_and_moved_as_it_is(method):
+    long = MAIL + b"more and more text\n" * 40_000
+    with dovecot(f"mail_plugins = zlib\nplugin {{\n zlib_save = {method}\n}}") as server:
+        account = server.new_account()
+        with server.client(account) as client:
+            client.append("INBOX", long)
+            box = Maildir(server.maildir(account))
+            assert all(path.stat().st_size < len(long) / 10 for path in mail_in(server.maildir(account)))
+            [fetched] = box.fetch("INBOX", list(box.changes("INBOX", None).flags))
+            assert fetched.raw == long[:FETCH_LIMIT]
+            box.create("Work")
+            box.move("INBOX", [fetched.key], "Work")
+            client.select_folder("Work")
+            assert client.fetch([1], ["BODY.PEEK[]"])[1][b"BODY[]"] == long.replace(b"\n", b"\r\n")
+
+
+@pytest.mark.parametrize(("content", "read"), [(lzma.compress(MAIL), MAIL), (b"BZh: a header\n", b"BZh: a header\n")])
+def test_xz_is_unpacked_and_what_only_looks_compressed_is_not(root, box, content, read):
+    put(root / "new/1.x", content)
+    assert [fetched.raw for fetched in box.fetch("INBOX", ["1.x"])] == [read]
+
+
 def test_a_running_dovecot_sees_what_was_done():
     with dovecot() as server:
         account = server.new_account()
@@ -465,9 +506,10 @@ def test_watching_follows_new_and_linked_folders_but_not_reading(root, box, watc
 
 
 def test_watching_outlasts_a_vanished_root(root, box, watch, monkeypatch):
-    monkeypatch.setattr(watching, "CHECK_SECONDS", 0.2)
+    monkeypatch.setattr(watching, "GLANCE_SECONDS", 0.05)
+    monkeypatch.setattr(watching, "CHECK_SECONDS", 10 * PATIENCE)
     woken = watch()
-    shutil.rmtree(root)
+    assert wakes(woken, lambda: root.rename(root.with_name("unmounted")))
     assert wakes(woken, lambda: make(root, ""))
     assert wakes(woken, lambda: put(root / "new/1.x"))
 
