@@ -65,7 +65,10 @@ class Mailbox(ABC):
 
     @abstractmethod
     def fetch(self, folder: str, keys: Sequence[str]) -> Iterator[Fetched]:
-        """The messages, in bounded memory. Those that have gone or can't be read are left out."""
+        """The messages, in bounded memory. Those that have gone or can't be read are left out.
+
+        So is old mail while `postponed` says so.
+        """
 
     @abstractmethod
     def flags(self, folder: str, keys: Sequence[str]) -> dict[str, Flag]:
@@ -107,6 +110,10 @@ class Mailbox(ABC):
         """What a pass over folders with these roles would trip over, each with its next step. Changes nothing."""
         yield from ()
 
+    def limits(self) -> Iterator[str]:
+        """What the user should know of this mailbox, though itmd works with it."""
+        yield from ()
+
     @abstractmethod
     def create(self, folder: str) -> None:
         """Make a folder if it is missing. `RefusedError` if this mailbox can't spell the name."""
@@ -121,7 +128,7 @@ class Mailbox(ABC):
 
     @abstractmethod
     def watch(self, wake: Callable[[], None], stop: threading.Event) -> None:
-        """Call `wake` whenever something may have changed, until `stop` is set.
+        """Call `wake` whenever something may have changed, and when an outage begins or ends, until `stop` is set.
 
         Runs in a thread of its own and shares no connection with the other methods. Outlasts failures.
         """
@@ -155,6 +162,10 @@ class Feed(ABC):
     @abstractmethod
     def check(self) -> str:
         """Connect, and say in a few words what is there."""
+
+    def watch(self, wake: Callable[[], None], stop: threading.Event) -> None:
+        """Call `wake` when the source goes away or comes back, until `stop` is set. Returns if that is costly."""
+        return
 
     @abstractmethod
     def close(self) -> None:

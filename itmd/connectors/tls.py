@@ -12,10 +12,13 @@ from itmd.errors import ConnectorError, LoginError
 def context_for(server: Server) -> ssl.SSLContext:
     """Checks the chain and the host's name, against `ca_file` if there is one, else the system's authorities."""
     try:
-        return ssl.create_default_context(cafile=server.ca_file)
+        context = ssl.create_default_context(cafile=server.ca_file)
     except OSError as error:
         cause = "it holds no certificate in PEM form" if isinstance(error, ssl.SSLError) else error.strerror
         raise ConnectorError(f"Can't use the ca_file {server.ca_file}: {cause}. Correct ca_file.") from error
+    # Python 3.13 began to refuse an authority without the key-usage extension, as `openssl req -x509` makes it.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
 
 
 def require_privacy(server: Server) -> None:

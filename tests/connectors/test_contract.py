@@ -1,4 +1,4 @@
-"""What the sorter may expect of any mailbox, on a Maildir and on Dovecot with several sets of capabilities."""
+"""What the sorter may expect of any mailbox, on a Maildir, Cyrus, Courier and several kinds of Dovecot."""
 
 import random
 import threading
@@ -12,15 +12,15 @@ from itmd.connectors.base import FETCH_LIMIT, Flag
 from itmd.connectors.imap import idle
 from itmd.connectors.opening import open_mailbox
 from itmd.errors import RefusedError
-from tests.support.accounts import Account
-from tests.support.dovecot import KINDS
+from itmd.folders import with_parents
+from tests.support.accounts import SERVERS, Account
 from tests.support.mail_clients import DELETED, FLAGGED, SEEN, MaildirUser, letter, unix
 from tests.support.servers import wait_until
 
 ONE, TWO, THREE = letter(1), letter(2), letter(3)
 
 
-@pytest.fixture(params=["maildir", *KINDS])
+@pytest.fixture(params=["maildir", *SERVERS])
 def account(request, tmp_path, new_account):
     if request.param != "maildir":
         yield new_account(request.param)
@@ -46,26 +46,30 @@ class Mirror:
         return {self.raws[key]: flags for key, flags in self.flags.items() if Flag.DELETED not in flags}
 
 
-NAMES = ["2024", "007", "NIL", "Bücher/Älteres", "日本語", "R&D", 'Say "hi"', "Two words/and (more)", "a/b/c"]
+@pytest.fixture
+def names(request):
+    allowed_everywhere = ["2024", "007", "NIL", "Bücher/Älteres", "日本語", "R&D", "Two words/and (more)", "a/b/c"]
+    return allowed_everywhere if "cyrus" in request.node.name else [*allowed_everywhere, 'Say "hi"']
 
 
-def test_folders_have_the_same_names_everywhere(account):
-    account.user.create(*NAMES)
-    for name in NAMES:
-        account.user.deliver(letter(NAMES.index(name)), name)
-    assert set(account.mailbox.folders()) == {"INBOX", *NAMES}
-    for name in NAMES:
-        assert Mirror(account.mailbox, name).update() == {letter(NAMES.index(name)): Flag.NONE}
+def test_folders_have_the_same_names_everywhere(account, names):
+    account.user.create(*names)
+    for name in names:
+        account.user.deliver(letter(names.index(name)), name)
+    assert {"INBOX", *names} <= set(account.mailbox.folders()) <= {"INBOX", *with_parents(names)}  # Cyrus makes those
+    for name in names:
+        assert Mirror(account.mailbox, name).update() == {letter(names.index(name)): Flag.NONE}
 
 
-def test_created_folders_are_those_that_the_user_sees(account):
-    for name in NAMES * 2:
+def test_created_folders_are_those_that_the_user_sees(account, names):
+    for name in names * 2:
         account.mailbox.create(name)
-    for name in NAMES:
+    for name in names:
         account.mailbox.append(name, ONE)
         assert account.user.contents(name) == [(ONE, set())]
 
 
+@pytest.mark.parametrize("account", [kind for kind in ("maildir", *SERVERS) if kind != "cyrus"], indirect=True)
 def test_a_name_that_holds_the_separator_is_refused(account):
     with pytest.raises(RefusedError):
         account.mailbox.create("Version 1.2")

@@ -9,11 +9,21 @@ import pytest
 from itmd.config.schema import AccountSettings
 from itmd.connectors.base import Mailbox
 from itmd.connectors.opening import open_mailbox
+from tests.support.courier import courier
+from tests.support.cyrus import NAMESPACES, cyrus
 from tests.support.dovecot import KINDS, Dovecot, dovecot
 from tests.support.mail_clients import ImapUser, MaildirUser
 from tests.support.proxy import Proxy, proxy_to
 
-_SPELLINGS = {"full": {"separator": "/"}, "prefixed": {"prefix": "INBOX."}}
+SERVERS = [*KINDS, *NAMESPACES, "courier"]  # the first are kinds of Dovecot
+_SLASHES, _PREFIXED = {"separator": "/"}, {"prefix": "INBOX."}
+_SPELLINGS = {
+    "full": _SLASHES,
+    "cyrus": _SLASHES,
+    "prefixed": _PREFIXED,
+    "cyrus-prefixed": _PREFIXED,
+    "courier": _PREFIXED,
+}
 
 
 @dataclass
@@ -36,11 +46,15 @@ def imap_account(server, state_dir, kind="full", **overrides):
             yield Account(settings, mailbox, ImapUser(client, **_SPELLINGS.get(kind, {})), proxy, server)
 
 
+def _start(kind):
+    return dovecot(KINDS[kind]) if kind in KINDS else cyrus(kind) if kind in NAMESPACES else courier()
+
+
 @pytest.fixture(scope="session")
 def shared_dovecot():
     """The server of a kind, started when first asked for."""
     with ExitStack() as stack:
-        yield cache(lambda kind: stack.enter_context(dovecot(KINDS[kind])))
+        yield cache(lambda kind: stack.enter_context(_start(kind)))
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ class Message:
     raw: bytes
     labels: set[str]
     flags: set[str] = field(default_factory=set)
+    is_recent: bool = True
 
 
 class Gmail:
@@ -109,6 +110,7 @@ class _Conversation:
         tests = {
             "ALL": lambda m: True,
             "UNSEEN": lambda m: r"\Seen" not in m.flags,
+            "SINCE": lambda m: m.is_recent,
             "X-GM-RAW": lambda m: m.labels <= {IMPORTANT, STARRED},
         }
         test = tests.get(criteria[0], lambda m: {flag[1:].upper() for flag in m.flags} & set(criteria))

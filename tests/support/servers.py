@@ -1,5 +1,6 @@
 """What every private test server needs: a home, a port, a certificate, a start and an end."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -8,10 +9,46 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from imapclient import IMAPClient
+
+from itmd.config.schema import ImapAccount
+from tests.support.needs import need
+
 AS_ROOT = os.geteuid() == 0
+UNPACKED = Path("/usr/local/lib/itmd-tests")  # by .ci/install-servers
+
+_serial = itertools.count()
+
+
+@dataclass
+class PlainServer:
+    """An IMAP server without TLS that takes any password."""
+
+    plain_port: int
+    home: Path | None = None
+
+    def new_account(self, **overrides):
+        """Settings for an empty mailbox."""
+        return ImapAccount(host="127.0.0.1", user=f"user{next(_serial)}", password_command="echo any", **overrides)
+
+    def client(self, account):
+        """The user's own mail client."""
+        client = IMAPClient("127.0.0.1", self.plain_port, ssl=False, timeout=60)
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        client.login(account.user, "any")
+        return client
+
+
+def unpacked(name):
+    """The root of a server's unpacked packages, and the environment in which its programs find their libraries."""
+    root = UNPACKED / name
+    need(root.is_dir(), name.title())
+    libraries = sorted({str(path.parent) for path in root.rglob("lib*.so*")})
+    return root, {"LD_LIBRARY_PATH": os.pathsep.join(libraries)}
 
 
 @contextmanager

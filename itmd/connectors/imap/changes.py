@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from itmd.connectors.base import Changes, Flag
 from itmd.connectors.imap import uids
@@ -12,13 +12,14 @@ from itmd.connectors.imap.session import FolderStatus, Session
 from itmd.connectors.imap.syntax import quoted
 
 ARCHIVE_SAMPLE = 2000
+WIDEST_GUESS = 1_000_000  # UIDs
 _ARCHIVED = "has:nouserlabels -in:inbox -in:sent -in:drafts -in:chats -in:snoozed -in:scheduled newer_than:1y"
 
 
 @dataclass(frozen=True)
 class Cursor:
     status: FolderStatus
-    contents: str  # with CONDSTORE the UIDs reported so far, without it a digest of the flags
+    contents: str  # with CONDSTORE the UIDs reported so far, without it a digest of the flags; in a window both
 
     def __str__(self) -> str:
         return " ".join(map(str, (*astuple(self.status), self.contents)))
@@ -44,6 +45,8 @@ def is_unchanged(session: Session, path: str, old: Cursor | None, listed: Folder
 def folder_changes(session: Session, path: str, old: Cursor | None) -> Changes | None:
     # The status is read before the contents, so what changes meanwhile is found again by the next call.
     status = session.select(path)
+    if limit := session.message_limit():
+        return _window_changes(session, old, status, limit)
     if not status.modseq:
         cursor = Cursor(status, _flag_digest(session, status))
         return None if cursor == old else _complete(_all_flags(session, status), cursor)
@@ -67,7 +70,7 @@ def archive_changes(session: Session, path: str, old: Cursor | None) -> Changes 
 
 def _since(session: Session, old: Cursor, status: FolderStatus) -> Changes:
     changed = session.list_flags("1:*", f"(CHANGEDSINCE {old.status.modseq})")  # RFC 7162 §3.1.4.1
-    reported = {*uids.unpack(old.contents), *changed}
+    reported = {*uids.unpack(old.contents.rpartition("/")[2]), *changed}
     gone: set[int] = set()
     if len(reported) != status.messages or max(reported) >= status.next_uid:
         present = set(session.search("ALL"))
@@ -79,6 +82,39 @@ def _since(session: Session, old: Cursor, status: FolderStatus) -> Changes:
         complete=False,
         gone=frozenset(uids.key(status.validity, uid) for uid in gone),
     )
+
+
+def _window_changes(session: Session, old: Cursor | None, status: FolderStatus, limit: int) -> Changes | None:
+    """Yahoo shows only the newest messages of a large folder. One that is older than all of those has not gone."""
+    digest = _flag_digest(session, status)
+    old_digest, has_uids, old_uids = old.contents.partition("/") if old else ("", "", "")
+    if old and has_uids and (old.status, old_digest) == (status, digest):
+        return None
+    flags = _flags_in_pages(session, status)
+    cursor = Cursor(status, f"{digest}/{uids.pack(flags)}")
+    if not old or old.status.validity != status.validity or len(flags) == status.messages < limit:
+        return _complete(flags, cursor)
+    oldest = min(flags, default=status.next_uid)
+    # A cursor from before the server announced its limit lists no UIDs.
+    reported = uids.unpack(old_uids) if has_uids else range(oldest, min(old.status.next_uid, oldest + WIDEST_GUESS))
+    gone = frozenset(uids.key(status.validity, uid) for uid in reported if uid > oldest and uid not in flags)
+    return replace(_complete(flags, cursor), complete=False, gone=gone)
+
+
+def _flags_in_pages(session: Session, status: FolderStatus) -> dict[int, Flag]:
+    """A command that reaches the server's limit gives the messages with the highest UIDs (RFC 9738 §3.1)."""
+    flags: dict[int, Flag] = {}
+    wanted = "1:*"
+    while len(flags) < status.messages:
+        page = session.list_flags(wanted)
+        if len(page) < status.messages:  # a message that the server failed to describe has not gone
+            page = dict.fromkeys(session.search(f"UID {wanted}"), Flag.NONE) | page
+        is_further = bool(page.keys() - flags.keys())
+        flags |= page
+        if not is_further or min(flags) == 1:
+            break
+        wanted = f"1:{min(flags) - 1}"
+    return dict(sorted(flags.items()))
 
 
 def _all_flags(session: Session, status: FolderStatus) -> dict[int, Flag]:

@@ -4,11 +4,15 @@ Each itmd has a keyword of its own. It sets that on a message that has no other 
 has won if its keyword stands alone: any other itmd sets its own later, and so reads back both. Where two stand, the
 one that sorts last is taken off, and the other waits for that (the one-bit mutual exclusion of Burns and Lynch).
 With CONDSTORE the server refuses the second keyword at once.
+
+Courier writes a message's keywords as a whole, so a second keyword can wipe out the first. There an itmd waits before
+it reads back, until any other that saw the message free has written too (Fischer's mutual exclusion).
 """
 
 from __future__ import annotations
 
 import hashlib
+import secrets
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,17 +22,21 @@ from pathlib import Path
 from itmd.connectors.imap import uids
 from itmd.connectors.imap.session import Session
 from itmd.connectors.imap.syntax import CLAIM_PREFIX, claims_among
+from itmd.datadir import replacing
 from itmd.errors import RefusedError
 
 ROUNDS = 10
 TRIES = 3  # to set the keyword, before it is clear that the server drops it
+COURIER_SECONDS = 0.5  # to wait at least, besides a few times what its own reading and writing took
 WAIT_SECONDS = 0.3  # for another itmd to take its keyword off
 
 
-def own_keyword(state_dir: Path) -> str:
-    """The same after a restart, and different in a copy of the data directory."""
-    machine = f"{state_dir.resolve()} {state_dir.stat().st_ino}"
-    return CLAIM_PREFIX + hashlib.sha256(machine.encode(errors="replace")).hexdigest()[:8]
+def own_keyword(path: Path) -> str:
+    """The same after a restart, and different in a copy of the data directory, where the file has another inode."""
+    if not path.exists():
+        with replacing(path) as draft:
+            draft.write_text(secrets.token_hex())
+    return CLAIM_PREFIX + hashlib.sha256(b"%d %s" % (path.stat().st_ino, path.read_bytes())).hexdigest()[:8]
 
 
 def claim(session: Session, path: str, validity: int, batch: Sequence[int], own: str) -> list[int]:
@@ -36,6 +44,7 @@ def claim(session: Session, path: str, validity: int, batch: Sequence[int], own:
     claims: Mapping[int, frozenset[str]] = {}
     misses: Counter[int] = Counter()
     for turn in range(ROUNDS):
+        started = time.monotonic()
         # Opened afresh, or the server may answer from a view that lacks what others have set.
         status = session.select(path, writable=True)
         if status.validity != validity:
@@ -54,6 +63,8 @@ def claim(session: Session, path: str, validity: int, batch: Sequence[int], own:
             condition = [f"(UNCHANGEDSINCE {status.modseq})"] if status.modseq and not turn else []
             with suppress(RefusedError):  # what is read back decides
                 session.run("UID", "STORE", uids.pack(free), *condition, "+FLAGS.SILENT", f"({own})")
+            if not status.next_uid:  # how Courier is known
+                time.sleep(COURIER_SECONDS + 3 * (time.monotonic() - started))
         if lost:
             session.run("UID", "STORE", uids.pack(lost), "-FLAGS.SILENT", f"({own})")
         if len(lost) < len(shared):

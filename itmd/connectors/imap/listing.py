@@ -33,7 +33,9 @@ _ROLES = {  # RFC 6154 §2, RFC 8457 §3 and IANA's registry of mailbox name att
     r"\flagged": Role.IGNORE,
     r"\important": Role.IGNORE,
 }
+_NO_MAIL = {r"\noselect", r"\nonexistent"}  # §7.2.2, RFC 5258 §3
 _EXCHANGE_NOT_MAIL = ("Calendar", "Contacts", "Tasks", "Journal")
+_PROTON_FOLDERS, _PROTON_LABELS = "Folders", "Labels"  # Proton Bridge allows new names only below these
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class ListedFolder:
     path: str
     role: Role | None
     is_all_mail: bool  # Gmail's, which holds every message whatever its labels
+    is_label: bool = False  # Proton's: a move to it leaves the message where it was
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,19 @@ class Listing:
     prefix: str
     separator: str  # empty where the server has no levels
     statuses: dict[str, FolderStatus]  # by path, where the server sent them along
+    is_proton: bool
+
+    def name_for_new(self, name: str) -> str:
+        """The name under which this server can make such a folder."""
+        if name in self.folders:
+            return name
+        if self.is_proton:
+            root, _, rest = name.partition("/")
+            if rest and root.casefold() == _PROTON_LABELS.casefold():
+                raise RefusedError(f"On Proton, {name} would be a label, which holds no mail. Use Folders/{rest}.")
+            name = f"{_PROTON_FOLDERS}/{rest if rest and root.casefold() == _PROTON_FOLDERS.casefold() else name}"
+        quoted(self.path_for_new(name))  # raises if it can't be spelled
+        return name
 
     def path_for_new(self, name: str) -> str:
         levels = name.split("/")
@@ -59,34 +75,39 @@ class Listing:
 
 
 def list_folders(session: Session) -> Listing:
-    exchange = b"Microsoft Exchange" in session.ready().welcome
+    greeting = session.ready().welcome
+    exchange = b"Microsoft Exchange" in greeting
     prefix, foreign = _namespaces(session)
     answers = _list(session)
     rows = list(_responses(answers, "LIST"))
+    roots = {text_of(row[2]) for row in rows if _NO_MAIL & {text_of(each).lower() for each in row[0]}}
+    is_proton = b"Proton" in greeting or roots >= {_PROTON_FOLDERS, _PROTON_LABELS}
     folders = {INBOX: ListedFolder(INBOX, Role.INBOX, False)}
     separators = {}
     for raw_attributes, raw_separator, raw_path, *_ in rows:
         attributes = {text_of(attribute).lower() for attribute in raw_attributes}
         path, separator = text_of(raw_path), text_of(raw_separator or b"")
         separators[path.upper()] = separator
-        if path.upper() == INBOX or attributes & {r"\noselect", r"\nonexistent"}:  # §5.1, §7.2.2
+        if path.upper() == INBOX or attributes & _NO_MAIL:  # §5.1
             continue
         name = _name(path.removeprefix(prefix), separator)
         if name in folders or name.upper() == INBOX:
             name = _name(path, separator)
         role = next((role for attribute, role in _ROLES.items() if attribute in attributes), None)
         is_all_mail = r"\all" in attributes and session.offers("X-GM-EXT-1")
+        is_label = is_proton and name.startswith(f"{_PROTON_LABELS}/")
+        is_calendar = exchange and name.partition("/")[0] in _EXCHANGE_NOT_MAIL
         if is_all_mail:
             role = Role.ARCHIVE
-        elif (path + separator).startswith(foreign) or (exchange and name.partition("/")[0] in _EXCHANGE_NOT_MAIL):
+        elif is_label or is_calendar or (path + separator).startswith(foreign):
             role = Role.IGNORE
-        folders[name] = ListedFolder(path, role, is_all_mail)
+        folders[name] = ListedFolder(path, role, is_all_mail, is_label)
     if not rows:
         raise ConnectorError("The server listed no folder, not even the inbox. Try again later.")
     statuses = _statuses(answers)
     if session.selection:  # §6.3.10: the status of the open folder may be stale
         statuses.pop(session.selection.path, None)
-    return Listing(folders, prefix, separators.get(INBOX, text_of(rows[0][1] or b"")), statuses)
+    return Listing(folders, prefix, separators.get(INBOX, text_of(rows[0][1] or b"")), statuses, is_proton)
 
 
 def status_of(session: Session, path: str) -> FolderStatus | None:

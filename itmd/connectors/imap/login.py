@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import imaplib
 import socket
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
@@ -16,7 +17,7 @@ from itmd.connectors import secrets, tls
 from itmd.connectors.failures import explain, quote
 from itmd.connectors.imap import compat, refusals
 from itmd.connectors.imap.syntax import quoted
-from itmd.errors import ConnectorError, LoginError
+from itmd.errors import ConnectorError, LoginError, ThrottledError
 
 FAILURES = (OSError, imaplib.IMAP4.error, ValueError)  # the last is what the libraries make of a garbled answer
 
@@ -44,8 +45,8 @@ def is_reachable(settings: ImapAccount) -> bool:
     try:
         with _greeted(settings) as client:
             hang_up(client)
-    except ConnectorError:
-        return False
+    except ConnectorError as error:  # a bad certificate or a plea for a pause is an answer too
+        return isinstance(error, ThrottledError) or isinstance(error.__cause__, ssl.SSLCertVerificationError)
     return True
 
 

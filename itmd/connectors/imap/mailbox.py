@@ -5,19 +5,21 @@ from __future__ import annotations
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from itmd.config.schema import ImapAccount
 from itmd.connectors.base import Changes, Fetched, Flag, Mailbox
-from itmd.connectors.imap import claims, idle, uids
+from itmd.connectors.imap import checks, claims, idle, uids
+from itmd.connectors.imap.allowance import Allowance
 from itmd.connectors.imap.changes import Cursor, archive_changes, folder_changes, is_unchanged
 from itmd.connectors.imap.compat import Answers
-from itmd.connectors.imap.download import download, whole
+from itmd.connectors.imap.download import BATCH, download, whole
 from itmd.connectors.imap.listing import ListedFolder, Listing, list_folders, text_of
 from itmd.connectors.imap.session import FolderStatus, Session
 from itmd.connectors.imap.syntax import ANY_KEYWORD, quoted
+from itmd.datadir import AccountDir
 from itmd.errors import ConfigError, ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
 
@@ -30,6 +32,7 @@ class ImapMailbox(Mailbox):
         self._settings = settings
         self._state_dir = state_dir
         self._session = Session(settings, state_dir)
+        self._allowance = Allowance(AccountDir(state_dir).downloads)
         self._listing: Listing | None = None
         self._listed_at = 0.0
         self.keeps_inbox_copy = settings.keep_in_inbox
@@ -47,7 +50,11 @@ class ImapMailbox(Mailbox):
         return changes
 
     def fetch(self, folder: str, keys: Sequence[str]) -> Iterator[Fetched]:
-        return download(self._session, self._find(folder).path, keys)
+        path = self._find(folder).path
+        return self._fetch_from_gmail(path, keys) if self._is_gmail() else download(self._session, path, keys)
+
+    def postponed(self) -> str:
+        return self._allowance.notice()
 
     def flags(self, folder: str, keys: Sequence[str]) -> dict[str, Flag]:
         validity = self._session.select(self._find(folder).path).validity
@@ -86,7 +93,7 @@ class ImapMailbox(Mailbox):
         return True
 
     def claim(self, folder: str, keys: Sequence[str]) -> list[str]:
-        source, own = self._find(folder), claims.own_keyword(self._state_dir)
+        source, own = self._find(folder), claims.own_keyword(AccountDir(self._state_dir).machine)
         validity = self._open_to_change(source)
         if not (self._session.selection and self._session.selection.keeps(own)):
             return list(keys)
@@ -99,10 +106,24 @@ class ImapMailbox(Mailbox):
         self._open_to_change(self._find(INBOX))  # EXAMINE says that nothing can be stored
         return bool(self._session.selection and self._session.selection.keeps(ANY_KEYWORD))
 
+    def name_for_new_folder(self, folder: str) -> str:
+        return (self._listing or self._list()).name_for_new(folder)
+
+    def problems(self, roles: Mapping[str, Role]) -> Iterator[str]:
+        return checks.problems(self._session, self._list().folders, roles)
+
+    def limits(self) -> Iterator[str]:
+        yield from checks.limits(self._session, self._list().folders)
+        with suppress(RefusedError):  # among the problems
+            if not self.keeps_claims():
+                yield "The server keeps no keywords, so run only one itmd for this account."
+
     def create(self, folder: str) -> None:
         listing = self._list()
         if folder in listing.folders:
             return
+        if (allowed := listing.name_for_new(folder)) != folder:
+            raise RefusedError(f"This server makes no folder called {folder}. Call it {allowed}.")
         path = quoted(listing.path_for_new(folder))
         self._session.run("CREATE", path)
         with suppress(RefusedError):
@@ -149,6 +170,17 @@ class ImapMailbox(Mailbox):
             raise RefusedError(f"{self._settings.host} has no folder {name}. Create it, or choose another.")
         return listing.folders[name]
 
+    def _fetch_from_gmail(self, path: str, keys: Sequence[str]) -> Iterator[Fetched]:
+        for start in range(0, len(keys), BATCH):
+            if permitted := self._allowance.permitted(self._session, path, keys[start : start + BATCH], len(keys)):
+                sizes = []
+                try:
+                    for message in download(self._session, path, permitted):
+                        sizes.append(len(message.raw))
+                        yield message
+                finally:
+                    self._allowance.spend(sizes)
+
     def _delete_on_gmail(self, source: ListedFolder, batch: Sequence[int]) -> None:
         """Expunging only takes a label off, and the Trash takes all of them, so it gets only what has no other."""
         folders = (self._listing or self._list()).folders.values()
@@ -182,6 +214,8 @@ class ImapMailbox(Mailbox):
     def _check_route(self, source: ListedFolder, destination: ListedFolder) -> None:
         if source.path == destination.path:
             raise RefusedError("A message can't be moved to the folder that it is in. Choose another.")
+        if source.is_label or destination.is_label:
+            raise RefusedError("Proton's labels hold no mail of their own. Choose a folder below Folders/.")
         if self._is_gmail() and destination.role in (Role.TRASH, Role.JUNK):
             raise RefusedError("On Gmail this would strip the message of all its labels. Do it in your mail client.")
 

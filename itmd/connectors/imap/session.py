@@ -88,6 +88,11 @@ class Session:
     def offers(self, capability: str) -> bool:
         return bool((self._client or self.ready()).has_capability(capability))
 
+    def message_limit(self) -> int:
+        """How many messages the server looks at in one command (RFC 9738 §3), or 0 if it has no limit."""
+        capabilities = b" ".join((self._client or self.ready()).capabilities())
+        return int(found[1]) if (found := re.search(rb"\bMESSAGELIMIT=(\d+)", capabilities)) else 0
+
     def run(self, command: str, *arguments: str, literal: bytes | None = None) -> Answers:
         """Send a command. NO and BAD are mostly a `RefusedError`. Any other failure drops the connection."""
         self._refuse_while_throttled()

@@ -12,6 +12,10 @@ def key(validity: int, uid: int) -> str:
     return f"{validity}:{uid}"
 
 
+def validity_of(key: str) -> int:
+    return int(key.partition(":")[0])
+
+
 def from_keys(validity: int, keys: Iterable[str]) -> list[int]:
     """Keys from before a change of UIDVALIDITY are dropped: their UIDs may now name other messages."""
     prefix = f"{validity}:"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,16 +11,15 @@ from typing import TYPE_CHECKING
 from itmd.config.schema import NntpFeed
 from itmd.connectors import secrets, tls
 from itmd.connectors.failures import explain, quote
+from itmd.connectors.nntp import compat
+from itmd.connectors.nntp.compat import nntplib
 from itmd.errors import ConnectorError, LoginError
-
-with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-    import nntplib
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 MAX_ARTICLE_BYTES = 2 * 1024 * 1024
-nntplib._MAXLINE = MAX_ARTICLE_BYTES  # type: ignore[attr-defined]  # §3.1.1 sets no limit; nntplib's is 2,048
+compat.allow_lines_of(MAX_ARTICLE_BYTES)
 
 _ABSENT = ("411", "420", "423", "430")  # no such group, range or article
 
@@ -76,8 +74,7 @@ class Reader:
         waiting = [entry for entry in entries if entry not in too_large]
         while waiting:
             with self._talking() as server:
-                # §3.5: all requests at once, which saves a round trip for each.
-                server._putcmd("\r\n".join(f"ARTICLE {entry.number}" for entry in waiting))  # type: ignore[attr-defined]
+                compat.send_at_once(server, (f"ARTICLE {entry.number}" for entry in waiting))  # saves round trips
                 while waiting and self._server:
                     entry = waiting.pop(0)
                     try:
@@ -95,7 +92,7 @@ class Reader:
     def _hang_up(self) -> None:
         if self._server:
             with suppress(OSError):
-                self._server._close()  # type: ignore[attr-defined]
+                compat.hang_up(self._server)
         self._server = None
 
     @contextmanager
@@ -163,7 +160,7 @@ class Reader:
 def _next_article(server: nntplib.NNTP) -> bytes | None:
     buffer = _BoundedBuffer()
     try:
-        server._getlongresp(buffer)  # type: ignore[attr-defined]
+        compat.read_article(server, buffer)
     except nntplib.NNTPTemporaryError as error:
         if error.response.startswith(_ABSENT):
             return None

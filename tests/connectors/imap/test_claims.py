@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
@@ -14,6 +15,7 @@ from itmd.errors import ConnectorError
 from tests.support.mail_clients import FLAGGED, SEEN, letter
 
 ONE, TWO = letter(1), letter(2)
+on_every_server = pytest.mark.parametrize("account", ["full", "bare", "cyrus", "courier"], indirect=True)
 
 
 @pytest.fixture(params=["full", "bare"])
@@ -33,6 +35,7 @@ def laptop(account, tmp_path, monkeypatch):
         yield mailbox
 
 
+@on_every_server
 def test_the_first_to_claim_keeps_the_message_also_after_a_restart(account, laptop, tmp_path):
     keys = account.keys()
     assert account.mailbox.keeps_claims()
@@ -42,6 +45,7 @@ def test_the_first_to_claim_keeps_the_message_also_after_a_restart(account, lapt
         assert restarted.claim("INBOX", keys) == keys[:1]
 
 
+@on_every_server
 def test_a_claim_is_reported_and_goes_along_with_the_other_flags(account, laptop):
     keys, cursor = account.keys(), laptop.changes("INBOX", None).cursor
     account.mailbox.claim("INBOX", keys)
@@ -52,13 +56,15 @@ def test_a_claim_is_reported_and_goes_along_with_the_other_flags(account, laptop
     assert [(raw, len(flags)) for raw, flags in account.user.contents("Travel")] == [(ONE, 1), (TWO, 3)]
 
 
-def test_of_two_that_claim_at_the_same_moment_one_wins(account, laptop):
+@on_every_server
+@pytest.mark.parametrize("lag", [0, 0.2])
+def test_of_two_that_see_a_message_free_one_wins(account, laptop, lag):
     keys, both = account.keys(), threading.Barrier(2, timeout=30)
     stores = itertools.count()
 
     def keep_in_step(line):
         if b"UID STORE" in line and next(stores) < 2:
-            both.wait()
+            time.sleep(lag * both.wait())
 
     account.proxy.answer = keep_in_step
     with ThreadPoolExecutor() as pool:
@@ -97,7 +103,7 @@ def test_a_claim_that_is_cut_can_be_repeated(account, after):
 
 
 def test_a_server_that_keeps_no_keywords_gets_none(account):
-    account.proxy.rewrite = lambda line: line.replace(rb" \*)]", b")]")
+    account.proxy.rewrite = lambda line: line.replace(rb"\*", b"")
     assert not account.mailbox.keeps_claims()
     assert account.mailbox.claim("INBOX", account.keys()) == account.keys()
     assert account.proxy.count(b"UID STORE") == 0

@@ -1,6 +1,7 @@
 import json
 import logging
 import socket
+import subprocess
 import traceback
 from contextlib import closing, contextmanager
 
@@ -41,6 +42,15 @@ def test_certificates_are_checked(server, folders, security):
         folders(secured(server, security, ca_file=None))
     with pytest.raises(ConnectorError, match="can't be trusted: Hostname mismatch"):
         folders(secured(server, security, host="localhost"))
+
+
+def test_a_private_authority_as_openssl_makes_it(folders, tmp_path):
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -keyout {0}.key -out {0}.pem"
+    signed = "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    for command in (f"{new.format('ca')} -subj /CN=authority", f"{new.format('mail')} -subj /CN=mail {signed}"):
+        subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    with dovecot(f"ssl_cert = <{tmp_path}/mail.pem\nssl_key = <{tmp_path}/mail.key") as server:
+        assert folders(server.new_account(ca_file=tmp_path / "ca.pem")) == ["INBOX"]
 
 
 def test_no_password_is_sent_when_starttls_is_not_offered(server, folders):

@@ -281,15 +281,29 @@ def test_idle_does_not_spin_after_bye(new_account):
         wait_until(lambda: wakes, "IDLE")
         account.user.deliver(ONE)
         wait_until(lambda: len(pauses) > 1, "new attempts")
-    assert len(wakes) <= 4
+    assert len(wakes) <= 2 * len(pauses) + 2
 
 
-def test_idle_backs_off_while_the_server_is_down(new_account):
+def test_idle_wakes_when_the_server_goes_and_soon_after_it_is_back(new_account):
     account = new_account()
-    account.proxy.rewrite = lambda line: b"* BYE Too busy\r\n"
     with watching(account) as (wakes, pauses):
+        wait_until(lambda: wakes, "IDLE")
+        account.proxy.rewrite = lambda line: b"* BYE Too busy\r\n"
+        account.user.deliver(ONE)
         wait_until(lambda: len(pauses) >= 11, "many attempts")
-        assert not wakes
+        assert (len(wakes), account.proxy.count(b"AUTHENTICATE")) == (3, 1)
         account.proxy.rewrite = lambda line: line
-        wait_until(lambda: wakes, "a wake once the server is back")
-    assert pauses[:11] == [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]
+        wait_until(lambda: len(wakes) > 3, "a wake once the server is back")
+    assert max(pauses[:11]) == idle.PROBE_SECONDS
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [(b"[UNAVAILABLE] Later", [1, 2, 4, 8, 16, 32, 64, 120, 120]), (b"[AUTHENTICATIONFAILED] Wrong", [900] * 2)],
+)
+def test_idle_backs_off_while_its_login_is_refused(new_account, said, expected):
+    account = new_account()
+    account.proxy.answer = lambda line: b"AUTHENTICATE" in line and b"%s NO %s\r\n" % (line.split()[0], said)
+    with watching(account) as (_, pauses):
+        wait_until(lambda: len(pauses) >= len(expected), "many attempts")
+    assert pauses[: len(expected)] == expected
