@@ -8,7 +8,9 @@ from enum import StrEnum
 
 import msgspec
 
+from itmd.connectors.base import Flag
 from itmd.store.database import Store
+from itmd.store.journal import RunKind
 
 
 class Option(msgspec.Struct, frozen=True):
@@ -131,10 +133,10 @@ def lookalikes(store: Store, folder: int) -> list[tuple[str, int, Letter]]:
 def unread_replies(store: Store) -> list[tuple[int, str, str]]:
     """Message, folder name and key of what claims to be a reply, and is in the inbox or Sent. Oldest first."""
     return store.rows(
-        """SELECT messages.id, folders.name, key FROM messages INDEXED BY messages_not_mail
+        f"""SELECT messages.id, folders.name, key FROM messages INDEXED BY messages_not_mail
            CROSS JOIN copies ON message = messages.id CROSS JOIN folders ON folders.id = folder
            WHERE category != 'mail' AND category = 'reply' AND role IN ('inbox', 'sent') AND folders.tree = ''
-           AND NOT flags & 8 AND messages.id NOT IN (SELECT message FROM read_replies) -- 8 is Flag.DRAFT
+           AND NOT flags & {Flag.DRAFT:d} AND messages.id NOT IN (SELECT message FROM read_replies)
            GROUP BY messages.id ORDER BY first_seen, messages.id DESC"""
     )
 
@@ -197,26 +199,20 @@ def last_answered(store: Store, message: int) -> float | None:
     return moment
 
 
-def reply_runs(store: Store, message: int) -> list[int]:
-    """The runs of the replies whose answers about a message stand, latest first."""
-    return store.column(
-        "SELECT run FROM answers JOIN replies USING (run) WHERE message = ? AND undone IS NULL ORDER BY run DESC",
+def count_answers_by_reply(store: Store, message: int) -> int:
+    """How many replies have answered for a message since it was last answered in another way."""
+    by_reply = store.column(
+        """SELECT run IN (SELECT run FROM replies) FROM answers WHERE message = ? AND undone IS NULL
+           GROUP BY run ORDER BY run DESC""",
         [message],
     )
+    return [*by_reply, False].index(False)
 
 
 def last_heard(store: Store) -> float:
     """When the user last replied, or answered in any other way."""
-    return float(store.value("SELECT started FROM runs WHERE kind = 'answer' ORDER BY id DESC LIMIT 1") or 0)
-
-
-def placed_by_hand_since(store: Store, message: int, moment: float) -> bool:
-    return bool(
-        store.value(  # 3 and 6 are Basis.MOVED and Basis.JUNKED
-            "SELECT 1 FROM labels WHERE message = ? AND ended IS NULL AND basis IN (3, 6) AND began > ?",
-            [message, moment],
-        )
-    )
+    sql = "SELECT started FROM runs WHERE kind IN (?, ?) ORDER BY id DESC LIMIT 1"
+    return float(store.value(sql, [RunKind.ANSWER, RunKind.TIDY]) or 0)
 
 
 def filed_since(store: Store, moment: float) -> list[tuple[str, int]]:
@@ -233,19 +229,19 @@ def filed_since(store: Store, moment: float) -> list[tuple[str, int]]:
 def unread_since(store: Store, moment: float) -> list[tuple[int, str]]:
     """Message and folder name of what itmd has filed and nobody has read: mail before news, then newest first."""
     return store.rows(
-        """SELECT messages.id, name FROM messages JOIN folders ON folders.id = filed_in
+        f"""SELECT messages.id, name FROM messages JOIN folders ON folders.id = filed_in
            CROSS JOIN copies ON message = messages.id AND +folder = filed_in
-           WHERE filed_in IS NOT NULL AND filed_at > ? GROUP BY messages.id HAVING NOT max(flags & 1) -- Flag.SEEN
+           WHERE filed_in IS NOT NULL AND filed_at > ? GROUP BY messages.id HAVING NOT max(flags & {Flag.SEEN:d})
            ORDER BY folders.tree != '', time DESC, messages.id""",
         [moment],
     )
 
 
 def taught_since(store: Store, moment: float) -> list[tuple[str, int]]:
-    """How many messages the answers since then have given to each folder, most first."""
+    """How many answers since then have named each folder, most first. Mail that an answer covered is not counted."""
     return store.rows(
         """SELECT name, count(*) AS taught FROM answers JOIN folders ON folders.id = folder
            WHERE answers.id IN (SELECT max(id) FROM answers WHERE undone IS NULL AND answered > ? GROUP BY message)
-           GROUP BY folder ORDER BY taught DESC, name""",
+           AND covered_by IS NULL GROUP BY folder ORDER BY taught DESC, name""",
         [moment],
     )

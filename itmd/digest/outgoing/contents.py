@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from itmd.connectors.base import Flag
 from itmd.errors import ItmdError
 from itmd.sorting.account import Account
+from itmd.sorting.asking.choices import as_asked
 from itmd.sorting.asking.questions import Question, ask
 from itmd.sorting.reports.status import GateSummary, gate_summary_of
 from itmd.store import digests, folders, messages, sources
-from itmd.store.digests import Asked, Digest, Option
+from itmd.store.digests import Digest
 from itmd.store.folders import OWN_TREE
 from itmd.store.messages import Summary
 from itmd.store.sources import Health
@@ -58,16 +59,7 @@ def gather(account: Account) -> Contents:
 
 def record_of(account: Account, contents: Contents, token: str) -> Digest:
     """What is needed to understand a reply, also after a suggested folder is renamed."""
-    ids = {name: folder.id for name, folder in account.folders.by_name.items()}
-    asked = [
-        Asked(
-            question.message.id,
-            question.place.tree,
-            question.place.id,
-            [Option(s.folder, None if s.is_new else ids.get(s.folder, 0)) for s in question.suggestions],
-        )
-        for question in contents.questions
-    ]
+    asked = [as_asked(question, account.folders) for question in contents.questions]
     return Digest(token, contents.now, contents.unread_since, asked)
 
 

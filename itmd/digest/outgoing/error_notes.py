@@ -39,6 +39,7 @@ def _refusals(account: Account, reply: Reply) -> list[str]:
         f"Question {numbers[move.message]}: The message was not moved: {move.why_dropped.rstrip('.')}."
         for move in journal.of_run(account.store, reply.run)
         if move.why_dropped
+        and move.message in numbers  # mail that an answer covered has no number
         and not move.undone
         and (digests.last_answered(account.store, move.message) or 0) < reply.written
     ]

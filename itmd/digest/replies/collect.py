@@ -45,11 +45,10 @@ class _Arrival:
 def read_replies(account: Account) -> None:
     """Needs the lock and a fresh mirror. Teaches and requests moves, in the order that the replies were written."""
     for arrival in sorted(_arrivals(account), key=lambda arrival: (arrival.written, arrival.time)):
-        with account.store.write():
-            try:
-                _count_or_give_up(account, admit(account, arrival.message, arrival.raw), arrival)
-            except InputError as reason:
-                log.info("%s: a mail about a digest does not count: %s", account.name, reason)
+        try:
+            _count_or_give_up(account, admit(account, arrival.message, arrival.raw), arrival)
+        except InputError as reason:
+            log.info("%s: a mail about a digest does not count: %s", account.name, reason)
             arrival.tick_off()
 
 
@@ -69,15 +68,16 @@ def _count_or_give_up(account: Account, digest: Digest, arrival: _Arrival) -> No
     """A fault that this reply would cause again must not hold up those after it."""
     store = account.store
     try:
-        with store.write():
-            _count(account, digest, arrival)
+        _count(account, digest, arrival)
     except (InputError, OSError, MemoryError, sqlite3.OperationalError):
         raise
     except Exception as error:
         log.error("%s: a reply to the digest could not be read. %s", account.name, describe(error))
         log.debug("where it happened", exc_info=True)
-        reply = _record(account, digest, arrival, "", Answering(account))
-        digests.set_complaints(store, reply, ["A fault in itmd kept it from reading any of it. Answer once more."])
+        with store.write():
+            reply = _record(account, digest, arrival, "", Answering(account))
+            digests.set_complaints(store, reply, ["A fault in itmd kept it from reading any of it. Answer once more."])
+            arrival.tick_off()
 
 
 def _count(account: Account, digest: Digest, arrival: _Arrival) -> None:
@@ -88,11 +88,14 @@ def _count(account: Account, digest: Digest, arrival: _Arrival) -> None:
     reading = Reading(account, digest, words, takes_ok=not is_to_note)  # there, "ok" only means "I see"
     if not (wording := reading.meaning.wording):
         raise InputError("it holds no answer")
-    if not _is_second_copy(digests.replies_to(store, digest.token), wording, arrival.dated):
-        answering = Answering(account)
-        reply = _record(account, digest, arrival, wording, answering)
-        digests.set_complaints(store, reply, reading.apply(answering, arrival.written))
-        log.info("%s: read a reply to the digest", account.name)
+    answering = Answering(account)
+    reading.check_new_names(answering)
+    with store.write():
+        if not _is_second_copy(digests.replies_to(store, digest.token), wording, arrival.dated):
+            reply = _record(account, digest, arrival, wording, answering)
+            digests.set_complaints(store, reply, reading.apply(answering, arrival.written))
+            log.info("%s: read a reply to the digest", account.name)
+        arrival.tick_off()
 
 
 def _record(account: Account, digest: Digest, arrival: _Arrival, wording: str, answering: Answering) -> int:

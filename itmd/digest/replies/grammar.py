@@ -6,12 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from itmd.sorting.asking.choices import is_complete
+
 MAX_LINE = 500
-KEEP = ("keep", "keep it", "stay", "stays", "keep in inbox")
-SKIP = ("skip", "skip it")
-ACCEPT = ("ok", "okay", "yes")
-NEW = re.compile(r"new(?:\s+folder)?(?:\s*:\s*|\s+|$)(.*)", re.IGNORECASE)
-QUOTES = "\"“”„'‘’`«»「」"
 
 _NUMBER = r"#?(\d\d?)(?!\d)"
 _FIRST = re.compile(
@@ -26,7 +23,6 @@ _OK = re.compile(r"[\"“„']?(?:all )?(?:ok(?:ay)?|o\.k)\b[\s.,;!。\"”“']
 _COURTESY = re.compile(
     r"(?<=\S)(?:[\s.,;!]+(?:thanks|thank you|thx|please|sent from my .*)|\s*[👍🙂😊🙏][🏻-🏿]?)+[\s.!]*$", re.IGNORECASE
 )
-_DECORATION = f" \t.,;!。、*{QUOTES}"
 
 
 @dataclass(frozen=True)
@@ -35,25 +31,9 @@ class Statement:
     choice: str
 
 
-def bare(choice: str) -> str:
-    """Without the quotes and the full stop that people put around an answer."""
-    return choice.strip(_DECORATION)
-
-
 def without_courtesy(text: str) -> str:
     """Without the thanks, the smiley or the phone's signature at its end."""
     return _COURTESY.sub("", text)
-
-
-def letter_of(choice: str) -> str | None:
-    match = re.fullmatch(r"\(?([a-z])\)?", bare(choice).lower())
-    return match[1] if match else None
-
-
-def is_plain_choice(choice: str, is_folder: Callable[[str], bool]) -> bool:
-    """Complete as it stands, unlike a new or a misspelt name, whose end nobody can tell."""
-    word = bare(choice).lower()
-    return bool(letter_of(choice)) or word in (*KEEP, *SKIP, *ACCEPT) or is_folder(choice) or is_folder(word)
 
 
 def statements_in(line: str, is_folder: Callable[[str], bool]) -> Iterator[Statement]:
@@ -102,5 +82,5 @@ def _take_choice(text: str, is_folder: Callable[[str], bool]) -> tuple[str, str]
 
     at_commas = cuts_at(_COMMA)
     cuts = [(text, ""), (without_courtesy(text), ""), *at_commas, *cuts_at(_SPACE)]
-    complete = [cut for cut in cuts if is_plain_choice(cut[0], is_folder)]
+    complete = [cut for cut in cuts if is_complete(cut[0], is_folder)]
     return max(complete, key=lambda cut: len(cut[0]), default=None) or next(iter(at_commas), (text, ""))

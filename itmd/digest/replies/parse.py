@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from itmd.digest.replies.grammar import ACCEPT, NEW, Statement, bare, is_plain_choice, statements_in
+from itmd.digest.replies.grammar import Statement, statements_in
 from itmd.digest.replies.unquote import Passage, Words
+from itmd.sorting.asking.choices import ACCEPT, NEW, bare, is_complete, split_cover
 from itmd.sorting.folder_tree import FolderTree
 from itmd.text import shorten
 
@@ -88,7 +89,7 @@ class Interpreter:
         """Without an address or a date, whose words are nothing like an answer."""
 
         def is_expected(statement: Statement) -> bool:
-            is_one_word = bare(statement.choice).isalpha()
+            is_one_word = bare(split_cover(statement.choice)[0]).isalpha()
             return all(number in self._numbers for number in statement.numbers) and (
                 is_one_word or not may_be_signature
             )
@@ -98,14 +99,14 @@ class Interpreter:
             for statement in statements_in(line, self._names.knows)
             if is_expected(statement)
             or self._is_answer(statement.choice)
-            or self._names.nearly_knows(bare(statement.choice))
+            or self._names.nearly_knows(bare(split_cover(statement.choice)[0]))
         ]
 
     def _is_like_a_street(self, line: str, statement: Statement) -> bool:
-        return bool(_STREET.match(line)) and not is_plain_choice(statement.choice, self._names.knows)
+        return bool(_STREET.match(line)) and not is_complete(statement.choice, self._names.knows)
 
     def _is_answer(self, choice: str) -> bool:
-        return is_plain_choice(choice, self._names.knows) or bool(NEW.match(choice))
+        return is_complete(choice, self._names.knows) or bool(NEW.match(choice))
 
     def _is_meant_as_answer(self, line: str, so_far: Meaning) -> bool:
         """Unlike a greeting, a name or "Sent from my phone"."""

@@ -1,128 +1,288 @@
-"""The user's answers. Each teaches at once, and requests its move from whoever holds the account's lock next."""
+"""Follows the user's answers. Each teaches at once, and requests its move from whoever holds the lock next."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from itmd.errors import InputError
+from itmd.errors import ConnectorError, InputError, RefusedError
 from itmd.folders import Role
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
-from itmd.sorting.filing.candidates import candidates_in
-from itmd.sorting.filing.decide import held_back
+from itmd.sorting.filing.candidates import stored_candidates
+from itmd.sorting.filing.decide import Cause, held_back
 from itmd.sorting.filing.judge import policy_of
 from itmd.sorting.models import scope_of
 from itmd.sorting.moves.request import expected_folders, request_move, withdraw
-from itmd.store import answers, evidence, folders, journal, messages, states
+from itmd.store import answering, answers, evidence, folders, journal, messages, states
 from itmd.store.evidence import Scope
 from itmd.store.folders import OWN_TREE, Folder
-from itmd.store.journal import RunKind
+from itmd.store.journal import MoveState, RunKind
 from itmd.store.messages import Summary
 from itmd.store.states import FilingState, State
+from itmd.text import counted
 
 Cover = Literal["sender", "list"]
 COVERS: tuple[Cover, ...] = ("sender", "list")
+
+_UNSORTED = (FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG)
+_MOVABLE = (Role.TOPIC, Role.INBOX, Role.ARCHIVE)  # in the order in which a message's copies are chosen
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user wants done with a message."""
+
+    folder: str | None  # as they would type it: INBOX if it stays there. None skips the question
+    create: bool = False  # the folder may be made
+    cover: Cover | None = None  # it also goes for the inbox's other mail from that sender or list, and all to come
+
+
+SKIP = Choice(None)
+
+
+class Seen(NamedTuple):
+    """Where the user saw a message when they were asked about it."""
+
+    folder: int
+    time: float | None = None  # with it, a message that was moved away and back counts as moved
+    may_amend: bool = False  # the answer replaces those given since, as a later reply to a digest does
+
+
+class StaleError(InputError):
+    """The user has moved or deleted the message since they saw it, so the answer is not followed."""
+
+
+class Behind(StrEnum):
+    """Why mail did not go along with an answer that covers its sender or list."""
+
+    WAITING = "waiting to be read"
+    MARKED = "marked as forged or spam"
+    FLAGGED = "flagged"
+    KEPT = "kept in the inbox by you"
+    SORTED = "already sorted elsewhere"
+    OUTDATED = "not yet read again by itmd"
+
+
+_BEHIND = {Cause.WAITS: Behind.WAITING, Cause.MARKED: Behind.MARKED, Cause.OUTDATED: Behind.OUTDATED}
 
 
 @dataclass(frozen=True)
 class Answered:
     message: Summary
-    folder: Folder  # the tree's inbox if it stays
-    covered: int = 0  # other messages that the answer went for
+    folder: Folder  # the tree's inbox if it stays there
+    covered: int = 0  # other messages that went along
+    cover: Cover | None = None
+    behind: Mapping[Behind, int] = field(default_factory=dict)  # other messages that did not
+
+    @property
+    def coverage(self) -> str:
+        """What became of the other mail of its sender or list, in whole sentences. Empty if it covers none."""
+        if not self.cover:
+            return ""
+        others = f"{counted(self.covered, 'other message')} and " if self.covered else ""
+        why = ", ".join(f"{self.behind[reason]:,} {reason}" for reason in Behind if reason in self.behind)
+        stayed = f" {sum(self.behind.values()):,} stayed behind: {why}." if why else ""
+        return f"That also goes for {others}all future mail from this {self.cover}.{stayed}"
 
 
-class _Pin(NamedTuple):
-    example: int  # the message whose answer made it
-    key: str
+class Accepted(NamedTuple):
+    folder: Folder
+    messages: list[int]  # without those that the user has moved, flagged or deleted since
 
 
 class Answering:
-    """Answers that are given together, and that one `undo` takes back."""
+    """Answers that are given together, and that one `undo` takes back.
 
-    def __init__(self, account: Account) -> None:
+    `run` continues an earlier run of that kind, unless it has been undone.
+    """
+
+    def __init__(self, account: Account, kind: RunKind = RunKind.ANSWER, run: int | None = None) -> None:
         self.account = account
+        self._kind = kind
+        self._run = run if run and answering.can_continue(account.store, run, kind) else None
         self._scopes: dict[str, Scope] = {}
+        self._new_names: dict[str, str | RefusedError] = {}
 
-    @cached_property
+    @property
     def run(self) -> int:
-        return journal.start_run(self.account.store, RunKind.ANSWER, self.account.now())
+        if self._run is None:
+            self._run = journal.start_run(self.account.store, self._kind, self.account.now())
+        return self._run
 
-    def answer(self, message: int, folder: str, create: bool = False, cover: Cover | None = None) -> Answered:
-        """`folder` is as the user typed it, INBOX for "stays". A wrong answer raises `InputError` and changes nothing.
+    def follow(self, message: int, choice: Choice, seen: Seen | None = None) -> Answered | None:
+        """Do what the user chose. A skip returns None."""
+        if choice.folder is None:
+            skip(self.account, message)
+            return None
+        return self.answer(message, choice.folder, choice.create, choice.cover, seen)
 
-        With `cover` it also goes for the rest of the inbox's mail from that sender or list, and for all to come.
+    def answer(
+        self, message: int, folder: str, create: bool = False, cover: Cover | None = None, seen: Seen | None = None
+    ) -> Answered:
+        """Teach where a message belongs, and request its move. The arguments are those of a `Choice`.
+
+        An answer that can't be followed raises `InputError`, and the store stays as it was.
         """
-        account, store = self.account, self.account.store
-        summary, run = messages.summary(store, message), self.run
-        with store.write():
-            state = states.load(store, [message]).get(message)
-            if state is None:
-                raise InputError(f"Message {message} is unreadable or belongs to a digest, so it is never sorted.")
-            tree = state.tree if state.tree in account.folders.inboxes else OWN_TREE  # its feed may have been removed
-            target = find_or_name_folder(account, folder, tree) if create else account.folders.find(folder, tree)
-            self._teach(run, message, state, target, "you answered")
-            covered = self._cover(run, summary, tree, target, cover) if cover else 0
-        return Answered(summary, target, covered)
+        account, summary = self.account, messages.summary(self.account.store, message)
+        tree = self.tree_of(message)
+        if create:
+            self.check_new_name(folder, tree)
+        with self._writing():
+            state = states.load(account.store, [message])[message]
+            if seen:
+                _check_still_there(account, message, seen)
+            target = self.name_folder(folder, tree) if create else account.folders.find(folder, tree)
+            withdraw(account, message)
+            source = _source(account, message, state, target)
+            self._teach(message, state, source, target, Basis.ANSWERED, "you answered")
+            return self._cover(summary, tree, target, cover) if cover else Answered(summary, target)
+
+    def accept(self, group: Collection[int], folder: str, tree: str = OWN_TREE, create: bool = False) -> Accepted:
+        """File a group of the inbox's unsorted messages at once. That teaches less than an answer for each."""
+        account = self.account
+        if create:
+            self.check_new_name(folder, tree)
+        with self._writing():
+            inbox = account.folders.inboxes[tree]
+            unsorted = states.in_inbox(account.store, inbox.id, _UNSORTED)
+            going = [message for message in dict.fromkeys(group) if message in unsorted]
+            if not going:
+                raise StaleError("You have moved, flagged or deleted that mail since, so itmd leaves it alone.")
+            target = self.name_folder(folder, tree) if create else account.folders.find(folder, tree)
+            for message, state in states.load(account.store, going).items():
+                self._teach(message, state, inbox, target, Basis.ACCEPTED, "you accepted its group")
+        return Accepted(target, going)
+
+    def tree_of(self, message: int) -> str:
+        """The tree in which an answer about the message looks for its folder."""
+        state = states.load(self.account.store, [message]).get(message)
+        if state is None:
+            raise InputError(f"Message {message} is unreadable or belongs to a digest, so it is never sorted.")
+        return state.tree if state.tree in self.account.folders.inboxes else OWN_TREE  # its feed may have been removed
+
+    def check_new_name(self, typed: str, tree: str) -> None:
+        """Ask the mailbox how it would name a new folder. A refusal is kept for `name_folder` to raise.
+
+        This may wait for a server. So whoever gives answers inside a transaction calls it before that begins.
+        """
+        known = self.account.folders
+        with suppress(InputError):
+            if known.exactly(typed, tree) or (name := known.new_name(typed, tree)) in self._new_names:
+                return
+            try:
+                self._new_names[name] = self.account.mailbox.name_for_new_folder(name)
+            except RefusedError as refusal:
+                self._new_names[name] = refusal
+            except ConnectorError:  # it is only down, and has its say when the folder is made
+                self._new_names[name] = name
+
+    def name_folder(self, typed: str, tree: str) -> Folder:
+        """The folder of exactly that name. A missing one is noted, and made along with the first move into it."""
+        account, known = self.account, self.account.folders
+        if exact := known.exactly(typed, tree):
+            return exact
+        self.check_new_name(typed, tree)
+        name = self._new_names[known.new_name(typed, tree)]
+        if isinstance(name, RefusedError):
+            raise InputError(str(name))
+        if exact := known.exactly(name, tree):  # some servers keep all folders below a common parent
+            return exact
+        known.check_new_topic(name, account.settings_of(name).role)
+        folders.add(account.store, name, Role.TOPIC, known.tree_of(name), account.now(), named=True)
+        return account.folders.by_name[name]
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        run = self._run
+        try:
+            with self.account.store.write():
+                yield
+        except BaseException:
+            self._run = run  # one that was started meanwhile has been rolled back
+            raise
 
     def _teach(
         self,
-        run: int,
         message: int,
         state: State,
+        source: Folder,
         target: Folder,
+        basis: Basis,
         reason: str,
-        basis: Basis = Basis.ANSWERED,
-        pin: _Pin | None = None,
+        covered_by: int | None = None,
+        rule: str | None = None,
     ) -> None:
         account, store, now = self.account, self.account.store, self.account.now()
-        withdraw(account, message)
-        source = self._source(message, state, target)
         if state.tree not in self._scopes:
             self._scopes[state.tree] = scope_of(account, state.tree)
         was_left = evidence.is_left(store, self._scopes[state.tree], message)
-        answers.record(store, run, message, target.id, was_left, state, pin.example if pin else None, now)
+        answers.record(store, self.run, message, target.id, was_left, state, covered_by, now)
         taught = State(FilingState.HELD, state.tree, state.read_at, labels={target.id: basis})
         states.save(store, message, state, taught, now)
-        request_move(account, run, message, source.id, target.id, reason, rule=pin.key if pin else None)
+        request_move(account, self.run, message, source.id, target.id, reason, rule=rule)
 
-    def _source(self, message: int, state: State, target: Folder) -> Folder:
-        """The copy to move: one in a topic before one in the inbox, since Gmail can hold both."""
-        every, order = self.account.folders.by_id, [Role.TOPIC, Role.INBOX, Role.ARCHIVE]
-        places = [every[folder] for folder in expected_folders(self.account, message) if every[folder].role in order]
-        if not places:
-            raise InputError(f"Message {message} has been deleted or put away since, so itmd leaves it alone.")
-        return min(
-            places, key=lambda place: (order.index(place.role), place.id != target.id, place.id != state.filed_in)
-        )
-
-    def _cover(self, run: int, example: Summary, tree: str, target: Folder, cover: Cover) -> int:
-        account, store = self.account, self.account.store
+    def _cover(self, example: Summary, tree: str, target: Folder, cover: Cover) -> Answered:
+        account, store, inbox = self.account, self.account.store, self.account.folders.inboxes[tree]
         sender, list_id = (example.sender, None) if cover == "sender" else (None, example.list_id)
         if not (sender or list_id):
             raise InputError(f"Message {example.id} names no {cover}, so the answer can't cover one.")
-        pin = answers.add_pin(store, run, example.id, target.id, sender=sender, list_id=list_id)
-        inbox = account.folders.inboxes[tree]
-        mail = candidates_in(account, inbox, [FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG])
-        alike = [each for each in mail if each.message.sender == sender or each.message.list_id == list_id]
-        held = held_back(alike, policy_of(account, inbox, alike))
-        covered = states.load(store, [each.message.id for each in alike if each.message.id not in held])
+        pin = answers.pin_key(answers.add_pin(store, self.run, example.id, target.id, sender=sender, list_id=list_id))
+        alike = [row for row in answering.mail_from(store, sender, list_id, tree, target.id) if row[0] != example.id]
+        unsorted, known = states.in_inbox(store, inbox.id, _UNSORTED), states.load(store, [row[0] for row in alike])
+        free = stored_candidates(account, {message: unsorted[message] for message in unsorted if message in known})
+        held = held_back(free, policy_of(account, inbox, free))
+        going = [each.message.id for each in free if each.message.id not in held]
         reason = f"you answered for all mail from {sender or list_id}"
-        for message, state in covered.items():
-            self._teach(run, message, state, target, reason, Basis.COVERED, _Pin(example.id, answers.pin_key(pin)))
-        return len(covered)
+        for message in going:
+            self._teach(message, known[message], inbox, target, Basis.COVERED, reason, example.id, pin)
+
+        behind = Counter(_BEHIND[decision.cause] for decision in held.values())
+        for message, is_in_topic, is_flagged in alike:
+            state = known[message]
+            if message not in unsorted and target.id not in state.labels:
+                is_sorted = is_in_topic or state.labels.keys() - {inbox.id} or state.filing_state in _UNSORTED
+                behind[Behind.SORTED if is_sorted else Behind.FLAGGED if is_flagged else Behind.KEPT] += 1
+        # If the answer is "stays", what remains in the inbox is not left behind.
+        left = {why: count for why, count in behind.items() if target != inbox or why is Behind.SORTED}
+        return Answered(example, target, len(going), cover, left)
+
+
+def _source(account: Account, message: int, state: State, target: Folder) -> Folder:
+    """The folder whose copy is to move: a topic before the inbox, since Gmail can hold a message in both."""
+    held_in = [account.folders.by_id[folder] for folder in expected_folders(account, message)]
+    movable = [folder for folder in held_in if folder.role in _MOVABLE]
+    if not movable:
+        raise StaleError(f"Message {message} has been deleted or put away since, so itmd leaves it alone.")
+    return min(movable, key=lambda f: (_MOVABLE.index(f.role), f.id != target.id, f.id != state.filed_in))
+
+
+def _check_still_there(account: Account, message: int, seen: Seen) -> None:
+    """Raise `StaleError` if the user has moved the message since. What itmd did on its own gives way to an answer."""
+    moves, held_in = journal.of_message(account.store, message), expected_folders(account, message)
+    for move in moves:
+        if move.state == MoveState.REQUESTED and held_in[move.source]:
+            held_in += Counter({move.source: -1, move.target: 1})
+    by_hand = answering.when_placed_by_hand(account.store, message)
+    if by_hand is None or seen.time is None or by_hand <= seen.time:
+        if held_in[seen.folder]:
+            return
+        is_where_itmd_put_it = moves and held_in[moves[-1].target] and by_hand is None
+        if is_where_itmd_put_it and (seen.may_amend or moves[-1].is_own_idea or moves[-1].rule):
+            return
+    now_in = [folder for folder in map(account.folders.by_id.__getitem__, held_in) if folder.role is not Role.SENT]
+    if all(folder.role is Role.TRASH for folder in now_in):
+        raise StaleError("That message has been deleted since.")
+    names = " and ".join(folder.name for folder in now_in)
+    raise StaleError(f"That message has been moved since. It is in {names} now, and itmd leaves it there.")
 
 
 def find_or_name_folder(account: Account, typed: str, tree: str) -> Folder:
-    """The folder of exactly that name. A missing one is noted, and made along with the first move into it."""
-    known = account.folders
-    if exact := known.exactly(typed, tree):
-        return exact
-    name = known.new_name(typed, tree)
-    known.check_new_topic(name, account.settings_of(name).role)
-    folders.add(account.store, name, Role.TOPIC, known.tree_of(name), account.now(), named=True)
-    return account.folders.by_name[name]
+    return Answering(account).name_folder(typed, tree)
 
 
 def skip(account: Account, message: int) -> None:

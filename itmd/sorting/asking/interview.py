@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import random
+import secrets
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from itmd.errors import InputError
 from itmd.folders import fold
 from itmd.sorting.account import Account
 from itmd.sorting.asking import answers
-from itmd.sorting.asking.answers import Answered, Answering, Cover
+from itmd.sorting.asking.answers import SKIP, Answered, Answering, Choice, Cover, Seen
 from itmd.sorting.asking.questions import Question, Suggestion, ask
 from itmd.sorting.moves.undo import undo_run
 from itmd.sorting.reports.message import excerpt_of
@@ -30,16 +31,31 @@ def best_questions(account: Account, tree: str) -> list[Question]:
     ]
 
 
+@dataclass(frozen=True)
+class Step:
+    """An answer or a skip, which `Interview.undo` can take back."""
+
+    id: int
+    message: int
+    answered: Answered | None  # None for a skip
+    run: int | None
+    question: Question | None  # if the message was being asked about
+
+
 class Interview:
     def __init__(self) -> None:
         self._shown: Question | None = None
-        self._past: deque[tuple[int, Question | None, int | None]] = deque(maxlen=REMEMBERED)  # a skip has no run
+        self._past: deque[Step] = deque(maxlen=REMEMBERED)
         self._last_topic: str | None = None
         self._dice = random.Random(0)
 
     @property
     def can_undo(self) -> bool:
         return bool(self._past)
+
+    @property
+    def last_step(self) -> int | None:
+        return self._past[-1].id if self._past else None
 
     def showing(self, account: Account) -> Question | None:
         """A question stays until it is dealt with, so that it never changes under the user's finger."""
@@ -59,32 +75,37 @@ class Interview:
         self._shown = question
         return question
 
-    def answer(self, account: Account, message: int, folder: str, create: bool, cover: Cover | None) -> Answered:
+    def follow(self, account: Account, message: int, choice: Choice, seen: Seen | None = None) -> Step:
+        """Do what the user chose, and remember it for `undo`."""
         answering = Answering(account)
-        answered = answering.answer(message, folder, create, cover)
-        self._last_topic = answered.folder.name if answered.folder.is_topic else None
-        self._note(message, answering.run)
+        if answered := answering.follow(message, choice, seen):
+            self._last_topic = answered.folder.name if answered.folder.is_topic else None
+        question = self._shown if self._shown and self._shown.message.id == message else None
+        # A random id, so that a tab left open over a restart can't undo another step.
+        step = Step(secrets.randbits(31), message, answered, answering.run if answered else None, question)
+        self._past.append(step)
+        return step
+
+    def answer(self, account: Account, message: int, folder: str, create: bool, cover: Cover | None) -> Answered:
+        answered = self.follow(account, message, Choice(folder, create, cover)).answered
+        assert answered
         return answered
 
     def skip(self, account: Account, message: int) -> None:
-        answers.skip(account, message)
-        self._note(message, None)
+        self.follow(account, message, SKIP)
 
-    def undo(self, account: Account) -> Summary:
-        """Take back the last answer or skip, whose question then returns."""
-        if not self._past:
-            raise InputError("There is no answer left to undo here. Activity has every move.")
-        message, question, run = self._past.pop()
-        if run is None:
-            answers.unskip(account, message)
-        elif not undo_run(account, run).taken_back:
-            raise InputError("You have dealt with that message since, so itmd leaves it alone.")
-        self._shown, self._last_topic = question or self._shown, None
-        return messages.summary(account.store, message)
-
-    def _note(self, message: int, run: int | None) -> None:
-        question = self._shown if self._shown and self._shown.message.id == message else None
-        self._past.append((message, question, run))
+    def undo(self, account: Account, step_id: int | None = None) -> Summary:
+        """Take back that answer or skip, or else the last one. Its question then returns."""
+        step = next((step for step in reversed(self._past) if step_id in (None, step.id)), None)
+        if step is None:
+            raise InputError("That is undone already." if step_id else "There is no answer left to undo.")
+        self._past.remove(step)
+        if step.run is None:
+            answers.unskip(account, step.message)
+        elif not undo_run(account, step.run).taken_back:
+            raise InputError("You have moved that message or answered for it since, so itmd leaves it alone.")
+        self._shown, self._last_topic = step.question or self._shown, None
+        return messages.summary(account.store, step.message)
 
 
 def _is_open(account: Account, question: Question) -> bool:

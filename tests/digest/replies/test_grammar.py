@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from itmd.digest.replies.grammar import bare, statements_in
+from itmd.digest.replies.grammar import statements_in
+from itmd.sorting.asking.choices import bare
 
 FOLDERS = (
     "travel",

@@ -1,0 +1,160 @@
+"""`itmd ask` on a terminal: whole groups first, then one question after another, with a way back."""
+
+from __future__ import annotations
+
+import shutil
+import string
+import textwrap
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import click
+
+from itmd.cli.output import ProgressLine, say, warn
+from itmd.cli.reports import headline
+from itmd.errors import InputError
+from itmd.sorting.account import Account
+from itmd.sorting.asking import questions
+from itmd.sorting.asking.answers import Seen, StaleError
+from itmd.sorting.asking.choices import as_asked, choose, choose_for_group
+from itmd.sorting.asking.interview import Interview
+from itmd.sorting.asking.questions import Question
+from itmd.sorting.filing.groups import Group, accept_group, decline_group, groups_on_offer
+from itmd.sorting.folder_tree import UnknownFolderError
+from itmd.sorting.moves.undo import undo_run
+from itmd.sorting.passes import prepare, sync_then_move
+from itmd.store import answers
+from itmd.text import counted
+
+_HELP = """Type a letter, a folder or new NAME. Add +sender or +list to cover all such mail.
+keep leaves a message where it is, and inbox puts it back there. Or type skip, undo or quit."""
+_GROUP_HELP = """Some of your mail falls into groups. New mail of a group that you accept is filed from then on.
+Press Enter to accept one under the name shown. Or type another name, skip, undo or quit."""
+
+
+def converse(account: Account, count: int, tree: str | None = None) -> None:
+    """Offer whole groups to someone with no folders. Then ask questions, each in the light of the answers before it."""
+    dialogue = _Dialogue(account, count, tree)
+    dialogue.hold()
+    if dialogue.answers:
+        prepare(account)
+        say(f"Learned from {counted(dialogue.answers, 'answer')}. `itmd sort` shows what it could sort now.")
+    if dialogue.accepted:
+        say(f"Accepted {counted(dialogue.accepted, 'group')}. `itmd sort` clears that mail from the inbox.")
+
+
+class _Turn(NamedTuple):
+    """A group or a question that the user has dealt with."""
+
+    about: Group | Question
+    is_skipped: bool
+    take_back: Callable[[], object]
+
+
+class _Dialogue:
+    def __init__(self, account: Account, count: int, tree: str | None) -> None:
+        self._account, self._count, self._tree = account, count, tree
+        self._interview = Interview()
+        self._groups = [] if tree else groups_on_offer(account)
+        self._ahead: list[Group | Question] = list(self._groups)
+        self._past: list[_Turn] = []
+        self._help = {_HELP, _GROUP_HELP}  # each is said once
+
+    @property
+    def accepted(self) -> int:
+        return sum(turn.about in self._groups and not turn.is_skipped for turn in self._past)
+
+    @property
+    def answers(self) -> int:
+        return sum(not turn.is_skipped for turn in self._past) - self.accepted
+
+    @property
+    def _questions_done(self) -> int:
+        return sum(turn.about not in self._groups for turn in self._past)
+
+    def hold(self) -> None:
+        while self._ahead or self._questions_done < self._count:
+            self._ahead = self._ahead or list(questions.ask(self._account, 1, self._tree))
+            if not self._ahead:
+                say("There is nothing more to ask.")
+                return
+            if not self._deal_with(self._ahead[0]):
+                return
+
+    def _deal_with(self, about: Group | Question) -> bool:
+        """Prompt until the user has answered, or gone back to the one before. False if they have had enough."""
+        prompt, default = self._show(about)
+        while True:
+            ProgressLine.clear()
+            typed = click.prompt(prompt, default=default).strip()
+            if typed.lower() in ("q", "quit"):
+                return False
+            try:
+                if typed.lower() == "undo":
+                    self._undo()
+                    return True
+                turn = self._answer(about, typed) if isinstance(about, Question) else self._accept(about, typed)
+                self._past.append(turn)
+            except StaleError as reason:
+                say(str(reason))
+            except InputError as error:
+                warn(f"{error}{' To make a folder, type: new NAME' * isinstance(error, UnknownFolderError)}")
+                continue
+            del self._ahead[0]
+            return True
+
+    def _show(self, about: Group | Question) -> tuple[str, str]:
+        """Return the prompt, and what Enter stands for."""
+        if (help_text := _HELP if isinstance(about, Question) else _GROUP_HELP) in self._help:
+            self._help.remove(help_text)
+            for line in ["", *help_text.splitlines()]:
+                say(line, dim=True)
+        if isinstance(about, Question):
+            say_question(about)
+            return f"Folder ({self._questions_done + 1} of {self._count})", "skip"
+        say()
+        say(f"{about.title}: {counted(about.count, 'message')}, such as", bold=True)
+        for sample in about.samples:
+            say(f"        {headline(sample)}")
+        return f"Folder (group {self._groups.index(about) + 1} of {len(self._groups)})", about.name or "skip"
+
+    def _answer(self, question: Question, typed: str) -> _Turn:
+        account, asked = self._account, as_asked(question, self._account.folders)
+        with sync_then_move(account) as report:
+            choice = choose(asked, typed, account.folders)
+            step = self._interview.follow(account, asked.message, choice, Seen(asked.place))
+        if report.refusals:
+            if step.answered and not answers.answered_in(account.store, step.run or 0):  # refused for good
+                raise InputError(report.refusals[0])
+            warn(report.refusals[0])
+        if step.answered:
+            say(f"→ {step.answered.folder.name}. {step.answered.coverage}".strip(), dim=True)
+        return _Turn(question, not step.answered, partial(self._interview.undo, account, step.id))
+
+    def _accept(self, group: Group, typed: str) -> _Turn:
+        if (name := choose_for_group(group.name, typed).folder) is None:
+            decline_group(self._account, group.key)
+            return _Turn(group, True, partial(decline_group, self._account, group.key, declined=False))
+        accepted = accept_group(self._account, group.key, name)
+        say(str(accepted), dim=True)
+        return _Turn(group, False, partial(undo_run, self._account, accepted.run))
+
+    def _undo(self) -> None:
+        if not self._past:
+            raise InputError("There is no answer to take back.")
+        turn = self._past.pop()
+        with sync_then_move(self._account):
+            turn.take_back()
+        say("Taken back.", dim=True)
+        self._ahead = [turn.about, *(about for about in self._ahead if about in self._groups)]
+
+
+def say_question(question: Question) -> None:
+    say()
+    say(f"{question.message.id:>6}  {headline(question.message)}", bold=True)
+    for line in textwrap.wrap(question.message.snippet, min(shutil.get_terminal_size().columns, 110) - 9):
+        say(f"        {line}")
+    say(f"        {f'Now in {question.place.name}. ' * question.place.is_topic}{question.why}", dim=True)
+    choices = zip(string.ascii_lowercase, question.suggestions, strict=False)
+    say("        " + "   ".join(f"{letter}) {'new ' * s.is_new}{s.folder}" for letter, s in choices))
