@@ -22,7 +22,7 @@ from itmd.sorting.asking.interview import Interview
 from itmd.sorting.asking.questions import Question
 from itmd.sorting.filing.groups import Group, accept_group, decline_group, groups_on_offer
 from itmd.sorting.folder_tree import UnknownFolderError
-from itmd.sorting.moves.undo import undo_run
+from itmd.sorting.moves.undo import Undone, undo_run
 from itmd.sorting.passes import prepare, sync_then_move
 from itmd.store import answers
 from itmd.text import counted
@@ -49,7 +49,7 @@ class _Turn(NamedTuple):
 
     about: Group | Question
     is_skipped: bool
-    take_back: Callable[[], object]
+    take_back: Callable[[], Undone | None]
 
 
 class _Dialogue:
@@ -130,7 +130,7 @@ class _Dialogue:
             warn(report.refusals[0])
         if step.answered:
             say(f"→ {step.answered.folder.name}. {step.answered.coverage}".strip(), dim=True)
-        return _Turn(question, not step.answered, partial(self._interview.undo, account, step.id))
+        return _Turn(question, not step.answered, lambda: self._interview.take_back(account, step.id)[1])
 
     def _accept(self, group: Group, typed: str) -> _Turn:
         if (name := choose_for_group(group.name, typed).folder) is None:
@@ -145,8 +145,8 @@ class _Dialogue:
             raise InputError("There is no answer to take back.")
         turn = self._past.pop()
         with sync_then_move(self._account):
-            turn.take_back()
-        say("Taken back.", dim=True)
+            undone = turn.take_back()
+        say(" ".join(["Taken back.", *(undone.notes() if undone else [])]), dim=True)
         self._ahead = [turn.about, *(about for about in self._ahead if about in self._groups)]
 
 

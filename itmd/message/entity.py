@@ -52,6 +52,6 @@ def split_entity(data: bytes) -> Entity:
 
 
 def values_in(head: bytes, name: str) -> list[bytes]:
-    """The value of every field of that name, from the top."""
+    """The whole value of every field of that name, from the top."""
     found = re.findall(rb"(?im)^%s[ \t]*:(.*)" % re.escape(name.encode()), head)
-    return [value.strip()[:MAX_FIELD_BYTES] for value in found]
+    return [value.strip() for value in found]

@@ -6,12 +6,12 @@ import binascii
 import re
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from itertools import groupby, islice
+from itertools import groupby
 from operator import itemgetter
 from urllib.parse import unquote_to_bytes
 
 from itmd.message.charsets import decode
-from itmd.message.limits import MAX_LINE_CHARACTERS, MAX_RECIPIENTS
+from itmd.message.limits import MAX_LINE_CHARACTERS
 from itmd.message.transfer import decode_base64
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -63,7 +63,7 @@ def _one_line(text: str) -> str:
 def addresses_of(value: bytes) -> list[str]:
     """The bare addresses of a list, in lower case (RFC 5322 §3.4)."""
     found = (_address(mailbox[0]) for mailbox in _MAILBOX.finditer(value))
-    return list(islice(filter(None, found), MAX_RECIPIENTS))
+    return list(filter(None, found))
 
 
 def sender_of(value: bytes) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from itmd.message.entity import values_in
 from itmd.message.headers import addresses_of, text_of
+from itmd.message.limits import MAX_FIELD_BYTES
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Message:
         """The text of every field of that name, from the top."""
         if name.lower().encode() not in self.fields:
             return []
-        return [text_of(value) for value in values_in(self.head, name)]
+        return [text_of(value[:MAX_FIELD_BYTES]) for value in values_in(self.head, name)]
 
     def addresses(self, *names: str) -> list[str]:
         """Every address in the fields of these names, however many."""

@@ -14,7 +14,7 @@ from itmd.sorting.account import Account
 from itmd.sorting.asking import answers
 from itmd.sorting.asking.answers import SKIP, Answered, Answering, Choice, Cover, Seen
 from itmd.sorting.asking.questions import Question, Suggestion, ask
-from itmd.sorting.moves.undo import undo_run
+from itmd.sorting.moves.undo import Undone, undo_message
 from itmd.sorting.reports.message import excerpt_of
 from itmd.store import activity, messages
 from itmd.store.messages import Summary
@@ -33,7 +33,7 @@ def best_questions(account: Account, tree: str) -> list[Question]:
 
 @dataclass(frozen=True)
 class Step:
-    """An answer or a skip, which `Interview.undo` can take back."""
+    """An answer or a skip, which `Interview.take_back` can undo."""
 
     id: int
     message: int
@@ -76,7 +76,7 @@ class Interview:
         return question
 
     def follow(self, account: Account, message: int, choice: Choice, seen: Seen | None = None) -> Step:
-        """Do what the user chose, and remember it for `undo`."""
+        """Do what the user chose, and remember it for `take_back`."""
         answering = Answering(account)
         if answered := answering.follow(message, choice, seen):
             self._last_topic = answered.folder.name if answered.folder.is_topic else None
@@ -94,18 +94,20 @@ class Interview:
     def skip(self, account: Account, message: int) -> None:
         self.follow(account, message, SKIP)
 
-    def undo(self, account: Account, step_id: int | None = None) -> Summary:
-        """Take back that answer or skip, or else the last one. Its question then returns."""
+    def undo(self, account: Account) -> Summary:
+        return messages.summary(account.store, self.take_back(account)[0].message)
+
+    def take_back(self, account: Account, step_id: int | None = None) -> tuple[Step, Undone | None]:
+        """Undo that answer or skip, or else the last one. Its question then returns."""
         step = next((step for step in reversed(self._past) if step_id in (None, step.id)), None)
         if step is None:
-            raise InputError("That is undone already." if step_id else "There is no answer left to undo.")
+            raise InputError("That has been taken back already." if step_id else "There is no answer left to undo.")
         self._past.remove(step)
-        if step.run is None:
+        undone = undo_message(account, step.message, step.run) if step.run else None
+        if undone is None:
             answers.unskip(account, step.message)
-        elif not undo_run(account, step.run).taken_back:
-            raise InputError("You have moved that message or answered for it since, so itmd leaves it alone.")
         self._shown, self._last_topic = step.question or self._shown, None
-        return messages.summary(account.store, step.message)
+        return step, undone
 
 
 def _is_open(account: Account, question: Question) -> bool:
