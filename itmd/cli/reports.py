@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from itmd.sorting.passes import Report
     from itmd.store.messages import Summary
 
+RELOAD = "If itmd is running, reload it: `systemctl --user reload itmd`, or send it SIGHUP."
+
 
 def headline(message: Summary) -> str:
     return f"{shorten(message.author, 28)}: {shorten(message.title, 60)}"
@@ -30,9 +32,11 @@ def say_moved(account: Account, report: Report) -> None:
 
     if report.moved:
         every = account.folders.by_id
-        tally = Counter(every[move.target].name for move in report.moved).most_common()
+        by_folder = Counter(every[move.target].name for move in report.moved).most_common()
         back = " back" * all(move.kind == RunKind.UNDO for move in report.moved)
-        say(f"Moved {counted(len(report.moved), 'message')}{back}: {', '.join(f'{name} {n}' for name, n in tally)}.")
+        say(
+            f"Moved {counted(len(report.moved), 'message')}{back}: {', '.join(f'{name} {n}' for name, n in by_folder)}."
+        )
     for refusal in dict.fromkeys(report.refusals):
         warn(refusal)
     if report.refusals:

@@ -13,7 +13,7 @@ from msgspec import structs
 
 from itmd.config.reading import parse_toml, read_text, suggest
 from itmd.config.schedule import parse_schedule, zone_of
-from itmd.config.schema import Config, Server
+from itmd.config.schema import Config, RuleSettings, Server
 from itmd.errors import ConfigError, InputError
 from itmd.folders import INBOX, Role, role_of, tidy_name
 
@@ -47,6 +47,10 @@ def bare_address(typed: str) -> str:
     return found[0].lower() if len(found) == 1 else ""
 
 
+def is_header_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[!-9;-~]+", name))  # RFC 5322 §2.2
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -65,9 +69,8 @@ def _faults(config: Config) -> Iterator[str]:
         if not bare_address(address):
             yield f'{address!r} is not one mail address. Write each like "ada@example.org", in quotes of its own.'
     for name, account in config.accounts.items():
-        for rule in account.rules:
-            if (rule.sender is None) == (rule.list is None):
-                yield f"the rule for {rule.folder!r} in [accounts.{name}] needs either a sender or a list."
+        for number, rule in enumerate(account.rules, 1):
+            yield from (f"rule {number} of [accounts.{name}] {fault}" for fault in _rule_faults(rule))
         for folder, settings in account.folders.items():
             if settings.role and (settings.role is Role.INBOX) != (folder == INBOX):
                 yield f"in [accounts.{name}.folders], INBOX and no other folder has the role inbox. Remove that role."
@@ -79,6 +82,14 @@ def _faults(config: Config) -> Iterator[str]:
     yield from _digest_faults(config)
     if (config.learning.max_frequency or config.learning.min_frequency) < config.learning.min_frequency:
         yield "learning.max_frequency is below min_frequency, which leaves no words. Raise it."
+
+
+def _rule_faults(rule: RuleSettings) -> Iterator[str]:
+    if not (rule.sender or rule.list or rule.to or rule.subject or rule.header or rule.kind):
+        yield "has no condition. Add a sender, list, to, subject, header or kind."
+    for name in rule.header:
+        if not is_header_name(name):
+            yield f'tests {name!r}, which is no header\'s name. Write it like header = {{ X-Priority = "1" }}.'
 
 
 def _digest_faults(config: Config) -> Iterator[str]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import difflib
-import operator
+import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +18,6 @@ from itmd.folders import fold
 
 MAX_BYTES = 1024 * 1024
 T = TypeVar("T")
-_LIMITS = {"at least": operator.ge, "above": operator.gt, "at most": operator.le, "below": operator.lt}
 
 
 def read_toml(path: Path, shape: type[T]) -> T:
@@ -36,10 +36,12 @@ def parse_toml(text: str, path: Path, shape: type[T]) -> T:
             raise ValueError(f"There is no home directory for {value!r}") from None
 
     data = _parse(text, path)
+    convert = partial(msgspec.convert, data, shape, dec_hook=to_path)
     try:
-        return msgspec.convert(data, shape, dec_hook=to_path)
+        converted: T = convert()
     except msgspec.ValidationError as error:
-        raise ConfigError(f"{path}: {_fault(data, inspect.type_info(shape), '') or _plain(error)}") from None
+        raise ConfigError(f"{path}: {_explain(str(error), convert, data, inspect.type_info(shape))}") from None
+    return converted
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -79,78 +81,94 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path} nests too deeply or holds a huge number. Is it the right file?") from None
 
 
-def _plain(error: msgspec.ValidationError) -> str:
-    return str(error).replace("$.", "").replace(" | null", "") + "."
+def _explain(complaint: str, convert: Callable[[], object], value: Any, shape: inspect.Type) -> str:
+    """msgspec's complaint in a user's words. Only a choice is quoted, since a value may be a misplaced password."""
+    found = re.fullmatch(r"(.*?)(?: - at (`key` in )?`\$([\w.\[\]]*)`)?", complaint, re.DOTALL)
+    assert found
+    problem, where, shape = found[1], "", _chosen(shape, value)
+    for field, place in re.findall(r"\.(\w+)|\[([\d.]+)\]", found[3] or ""):
+        if isinstance(shape, inspect.DictType):
+            key = _key_at_fault(value, complaint, convert)
+            value, shape, where = value[key], shape.value_type, f"{where}.{key}"
+        elif isinstance(shape, inspect.CollectionType):
+            value, shape = value[int(place)], shape.item_type
+            where += f" no. {int(place) + 1}" if isinstance(shape, inspect.StructType) else ""
+        else:
+            value, shape, where = value[field], _fields(shape)[field], f"{where}.{field}"
+        shape = _chosen(shape, value)
+    where = re.sub(r"( no\. \d+)\.", r"\1: ", where.lstrip("."))
+    inside, name = f" in [{where}]" if where else "", problem.partition("`")[2].removesuffix("`")
+    if found[2]:
+        return f"{where} has an empty name. Fill it in."
+    if problem.startswith("Object contains unknown field"):
+        return f"unknown key {name!r}{inside}. {suggest(name, _fields(shape))}"
+    if problem.startswith("Object missing required field"):
+        named = ", ".join(_choices(_fields(shape)[name]))
+        return f"{name} is missing{inside}. Add it{f', as one of: {named}' if named else ''}."
+    if (choices := _choices(shape)) and isinstance(value, str):
+        return f"{where} can't be {value!r}. {suggest(value, choices)}"
+    if value == [] or (isinstance(value, str) and not value.strip()):
+        return f"{where} is empty. Fill it in, or remove it."
+    if isinstance(shape, inspect.CustomType) and isinstance(value, str):
+        return f"{where}: {problem}."
+    return f"{where} must be {_described(shape)}."
 
 
-def _fault(value: Any, shape: inspect.Type, where: str) -> str | None:
-    """The first fault below `where`, in better words than msgspec's, which lack table names and suggestions."""
-    if isinstance(shape, inspect.UnionType):
-        options = [option for option in shape.types if not isinstance(option, inspect.NoneType)]
-        tagged = {
-            str(option.tag): option for option in options if isinstance(option, inspect.StructType) and option.tag
-        }
-        if tagged and isinstance(value, dict):
-            if "kind" not in value:
-                return f"[{where}] needs a kind. Choose from: {', '.join(tagged)}."
-            return _choice(value["kind"], tagged, f"{where}.kind") or _fault(value, tagged[value["kind"]], where)
-        return _fault(value, options[0], where) if len(options) == 1 or tagged else None
-    if isinstance(shape, inspect.LiteralType):
-        return _choice(value, shape.values, where)
+def _key_at_fault(table: dict[str, Any], complaint: str, convert: Callable[[], object]) -> str:
+    """msgspec does not name the keys of a table such as [accounts], so leave each alone in it until one fails alike."""
+    for key, value in list(table.items()):
+        table.clear()
+        table[key] = value
+        try:
+            convert()
+        except msgspec.ValidationError as error:
+            if str(error) == complaint:
+                break
+    return key
+
+
+def _chosen(shape: inspect.Type, value: Any) -> inspect.Type:
+    """Of a union, the option that the value was meant as, if that shows."""
+    if not isinstance(shape, inspect.UnionType):
+        return shape
+    options = [option for option in shape.types if not isinstance(option, inspect.NoneType)]
+    for option in options:
+        if isinstance(option, inspect.StructType):
+            if not option.tag_field or not isinstance(value, dict) or value.get(option.tag_field) == option.tag:
+                return option
+        elif isinstance(option, inspect.CollectionType) == isinstance(value, list):
+            return option
+    return options[0] if len(options) == 1 else shape
+
+
+def _fields(shape: inspect.Type) -> dict[str, inspect.Type]:
+    """A table's keys. Until its kind is known, that is the only one."""
+    if isinstance(shape, inspect.StructType):
+        return {field.encode_name: field.type for field in shape.fields}
+    kinds = [option for option in getattr(shape, "types", ()) if isinstance(option, inspect.StructType)]
+    return {str(kinds[0].tag_field): inspect.LiteralType(tuple(str(kind.tag) for kind in kinds))}
+
+
+def _choices(shape: inspect.Type) -> list[str]:
     if isinstance(shape, inspect.EnumType):
-        return _choice(value, [member.value for member in shape.cls], where)
-    if isinstance(shape, inspect.StructType) and isinstance(value, dict):
-        return _table_fault(value, shape, where)
-    if isinstance(shape, inspect.DictType) and isinstance(value, dict):
-        return _first(_fault(item, shape.value_type, f"{where}.{key}") for key, item in value.items())
-    if isinstance(shape, inspect.VarTupleType | inspect.ListType):
-        if not isinstance(value, list):
-            return f"{where} must be a list. Put it in brackets, [like this]."
-        if len(value) < (shape.min_length or 0):
-            return f"{where} is empty. Put at least {shape.min_length} in it."
-        return _first(_fault(item, shape.item_type, where) for item in value)
-    return f"{where} must be {wanted}." if (wanted := _wanted(value, shape)) else None
+        return [member.value for member in shape.cls]
+    return list(map(str, shape.values)) if isinstance(shape, inspect.LiteralType) else []
 
 
-def _wanted(value: Any, shape: inspect.Type) -> str | None:
-    """What a single value should be, if it is not. It is never quoted, since it could be a misplaced password."""
+def _described(shape: inspect.Type) -> str:
     match shape:
         case inspect.StructType() | inspect.DictType():
-            return "a table, under a heading in single [brackets]"
-        case inspect.BoolType() if not isinstance(value, bool):
+            return "a table, under a heading in single [brackets] or as { key = value }"
+        case inspect.CollectionType(item_type=inspect.StructType()):
+            return "a list of tables, each under a heading in double [[brackets]]"
+        case inspect.CollectionType():
+            return "a list. Put it in brackets, [like this]"
+        case inspect.BoolType():
             return "true or false, without quotes"
-        case inspect.StrType() | inspect.CustomType() if not isinstance(value, str):
-            return "text in quotes"
-        case inspect.StrType() | inspect.CustomType() if not value.strip():
-            return "more than empty text. Fill it in, or remove it"
         case inspect.IntType() | inspect.FloatType():
-            is_whole = isinstance(shape, inspect.IntType)
-            if type(value) not in ((int,) if is_whole else (int, float)):
-                return f"a {'whole ' * is_whole}number, without quotes"
-            limits = {words: getattr(shape, test.__name__) for words, test in _LIMITS.items()}
-            if any(limit is not None and not _LIMITS[words](value, limit) for words, limit in limits.items()):
-                return " and ".join(f"{words} {limit:g}" for words, limit in limits.items() if limit is not None)
-    return None
-
-
-def _table_fault(table: dict[str, Any], shape: inspect.StructType, where: str) -> str | None:
-    fields = {field.encode_name: field for field in shape.fields}
-    inside = f" in [{where}]" if where else ""
-    for key in table:
-        if key not in fields and key != shape.tag_field:
-            return f"unknown key {key!r}{inside}. {suggest(key, fields)}"
-    for name, field in fields.items():
-        if field.required and name not in table:
-            return f"{name} is missing{inside}. Add it."
-    return _first(
-        _fault(table[name], fields[name].type, f"{where}.{name}".lstrip(".")) for name in fields if name in table
-    )
-
-
-def _choice(value: Any, choices: Iterable[Any], where: str) -> str | None:
-    choices = list(choices)
-    return None if value in choices else f"{where} can't be {value!r}. {suggest(str(value), map(str, choices))}"
-
-
-def _first(faults: Iterable[str | None]) -> str | None:
-    return next(filter(None, faults), None)
+            limits = {"at least": shape.ge, "above": shape.gt, "at most": shape.le, "below": shape.lt}
+            within = " and ".join(f"{words} {limit:g}" for words, limit in limits.items() if limit is not None)
+            return f"a {'whole ' * isinstance(shape, inspect.IntType)}number, without quotes, {within}".rstrip(", ")
+        case inspect.StrType(max_length=int(most)):
+            return f"text in quotes, of at most {most:,} characters"
+    return f"one of {', '.join(map(repr, _choices(shape)))}" if _choices(shape) else "text in quotes"

@@ -12,12 +12,15 @@ from itmd.datadir import DataDir
 from itmd.folders import Role
 from itmd.kinds import Kind
 
+MAX_PATTERN_CHARACTERS = 1000
+
 Port = Annotated[int, Meta(ge=1, le=65535)]
 Positive = Annotated[int, Meta(ge=1)]
 Weight = Annotated[float, Meta(ge=0, le=100)]
 Precision = Annotated[float, Meta(ge=0.8, lt=1)]
 Text = Annotated[str, Meta(min_length=1)]
-Patterns = Text | Annotated[tuple[Text, ...], Meta(min_length=1)]
+Pattern = Annotated[str, Meta(min_length=1, max_length=MAX_PATTERN_CHARACTERS)]
+Patterns = Pattern | Annotated[tuple[Pattern, ...], Meta(min_length=1)]
 Kinds = Kind | Annotated[tuple[Kind, ...], Meta(min_length=1)]
 
 
@@ -56,7 +59,7 @@ class FolderSettings(Section, frozen=True, kw_only=True):
     precision_target: Precision | None = None
 
 
-class RuleSettings(Section, frozen=True, kw_only=True):
+class RuleSettings(Section, frozen=True, kw_only=True, omit_defaults=True):
     """Every condition that is given must match, each by any one of its values."""
 
     sender: Patterns | None = None
@@ -67,6 +70,11 @@ class RuleSettings(Section, frozen=True, kw_only=True):
     kind: Kinds | None = None
     folder: Text
     wait: bool = True
+
+
+def values_of(setting: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    """Of a key that takes one value or several."""
+    return (setting,) if isinstance(setting, str) else setting or ()
 
 
 class Server(Section, frozen=True, kw_only=True):

@@ -60,18 +60,18 @@ def test_a_file_as_editors_save_it_means_the_same(load, saved):
         ),
         ("password_command", "password", "Did you mean 'password_command' or 'password_file' or 'password_env'?"),
         ('"maildir"', '"ＭＡＩＬＤＩＲ"', "Did you mean 'maildir'?"),
-        ('kind = "maildir"', "", "[accounts.home] needs a kind"),
+        ('kind = "maildir"', "", "kind is missing in [accounts.home]. Add it, as one of: maildir, imap"),
         ('path = "Mäil"', "", "path is missing in [accounts.home]"),
-        ('"Mäil"', '" "', "accounts.home.path must be more than empty text"),
+        ('"Mäil"', '" "', "accounts.home.path is empty"),
         ("0.97", '"0.97"', "learning.precision_target must be a number, without quotes"),
-        ("0.97", "97", "learning.precision_target must be at least 0.8 and below 1."),
-        ("0.97", "nan", "learning.precision_target must be at least 0.8"),
+        ("0.97", "97", "precision_target must be a number, without quotes, at least 0.8 and below 1."),
+        ("0.97", "nan", "precision_target must be a number, without quotes, at least 0.8"),
         ("precision_target = 0.97", 'inbox_means_stays = "no"', "must be true or false"),
         ("993", "993.5", "accounts.work.port must be a whole number"),
-        ("993", "99999", "accounts.work.port must be at least 1 and at most 65535"),
+        ("993", "99999", "work.port must be a whole number, without quotes, at least 1 and at most 65535"),
         ("993", "9" * 5000, "holds a huge number"),
         ('user = "zoe"', "user = 12345", "accounts.work.user must be text in quotes"),
-        ('"pass show mail"', '""', "accounts.work.password_command must be more than empty text"),
+        ('"pass show mail"', '""', "accounts.work.password_command is empty"),
         ("pass show", "pass\u00a0show", "accounts.work.password_command holds a no-break space"),
         ('"zoe"', "“zoe”", "curly quotes"),
         ("\n", "\r", "bare carriage return"),
@@ -103,6 +103,32 @@ def test_a_fault_is_named(load, old, new, said):
 def test_a_file_that_cannot_be_read_says_why(load, content, said):
     with pytest.raises(ConfigError, match=said):
         load(content)
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ("", "rule 2 of [accounts.work] has no condition"),
+        ("sender = []", "accounts.work.rules no. 2: sender is empty"),
+        ('to = ["a@example.org", 5]', "no. 2: to must be text in quotes"),
+        ('subject = ""', "subject is empty"),
+        (f'subject = "{"*a" * 501}"', "subject must be text in quotes, of at most 1,000 characters"),
+        ('kind = ["code", "reciept"]', "kind can't be 'reciept'. Did you mean 'receipt'?"),
+        ("kind = true", "kind must be one of 'code', 'security'"),
+        ('header = "X-Reason: review"', "header must be a table"),
+        ('header = { A = "a", X-Priority = 1 }', "header.X-Priority must be text in quotes"),
+        ('header = { "X-Reason:" = "review" }', "'X-Reason:', which is no header's name"),
+        ('header = { "" = "review" }', "header has an empty name"),
+        ('subjekt = "x"', "unknown key 'subjekt' in [accounts.work.rules no. 2]. Did you mean 'subject'?"),
+        ('list = "a"\nwait = "no"', "wait must be true or false"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_fault_in_a_rule_is_named_with_its_number(load, keys, said):
+    heading = '[[accounts.work.rules]]\nfolder = "A"\n'
+    with pytest.raises(ConfigError) as refusal:
+        load(f'{CLEAN}{heading}sender = "a.example"\n{heading}{keys}')
+    assert said in str(refusal.value)
 
 
 def test_a_misplaced_password_is_never_quoted(load):

@@ -1,90 +1,141 @@
-"""Rules from the config, and the pins that answers made. Both say where mail goes before the model is asked."""
+"""Rules from the config, and the pins and groups that answers made. They say where mail goes before the model does."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from functools import cached_property
 
+from itmd.config.schema import RuleSettings
 from itmd.errors import InputError
-from itmd.kinds import Kind
+from itmd.folders import Role, fold
 from itmd.sorting.account import Account
+from itmd.sorting.filing.conditions import HEADER, Condition, Fields, conditions_of
+from itmd.sorting.folder_tree import FolderTree, UnknownFolderError
 from itmd.store import answers
+from itmd.store.answers import StoredPin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Summary
+
+TARGET_ROLES = (Role.TOPIC, Role.ARCHIVE, Role.TRASH)  # what a rule in the config may name
 
 
 @dataclass(frozen=True)
 class Rule:
     name: str  # of the folder
-    folder: Folder | None  # None if there is no such topic, and the mail stays
-    sender: str | None = None
-    list: str | None = None
-    kind: Kind | None = None
-    headers: frozenset[str] = frozenset()  # the names, in lower case, of those that it tests
+    folder: Folder | None  # None if mail can't go there, so that it stays
+    conditions: tuple[Condition, ...]  # all must hold
+    key: str  # what the journal knows it by
     waits: bool = True
+    number: int | None = None  # its place among the account's rules in the config, from 1
     pin: int | None = None  # if an answer made it, rather than the config
     is_group: bool = False  # a pin that was accepted as a whole group
+    fault: str | None = None  # why it has no folder
 
-    @property
-    def key(self) -> str:
-        """What the journal knows it by."""
-        return answers.pin_key(self.pin) if self.pin else f"rule {self.subject}"
+    @classmethod
+    def of_pin(cls, pin: StoredPin, folder: Folder) -> Rule:
+        values = {"sender": pin.sender, "list": pin.list, "kind": pin.kind}
+        conditions = tuple(
+            Condition(field, (value,), is_literal=True) for field, value in values.items() if value is not None
+        )
+        return cls(folder.name, folder, conditions, answers.pin_key(pin.id), pin=pin.id, is_group=pin.is_group)
 
-    @property
+    @cached_property
+    def headers(self) -> frozenset[str]:
+        """The names, in lower case, of those that it tests."""
+        return frozenset(each.field.removeprefix(HEADER) for each in self.conditions if each.field.startswith(HEADER))
+
+    @cached_property
     def subject(self) -> str:
-        if self.kind:
-            return f"{self.kind} mail"
-        return f"mail from {self.sender}" if self.sender else f"the list {self.list}"
+        """The mail that it takes, in words."""
+        return f"mail {', '.join(map(str, self.conditions))}"
+
+    @property
+    def tree(self) -> str:
+        return self.folder.tree if self.folder else OWN_TREE
 
     def matches(self, message: Summary) -> bool:
-        if self.kind:
-            return message.kind is self.kind
-        pattern, value = (self.sender, message.sender) if self.sender else (self.list or "", message.list_id)
-        if self.pin is not None:  # taken from a message, so nothing in it is a wildcard
-            return value == pattern
-        if self.sender and "@" not in pattern[1:]:
-            pattern = f"*@{pattern.lstrip('@')}"
-        return bool(value) and fnmatchcase(value, pattern)
+        return next(matching(message, [self]), None) is not None
 
     def __str__(self) -> str:
-        return f"{self.subject} is pinned to {self.name}{'' if self.folder else ', which is not a topic folder'}"
+        if self.folder is None:
+            return f"by your rule, {self.subject} stays, since it can't go to {self.name}"
+        if self.pin and not self.is_group:
+            return f"{self.subject} is pinned to {self.name}"
+        goes = "stays in" if self.folder.role is Role.INBOX else "goes to"
+        origin = "as a group that you accepted" if self.is_group else "by your rule"
+        return f"{origin}, {self.subject} {goes} {self.name}{'' if self.waits else ' without waiting'}"
 
 
 def rules_of(account: Account, tree: str) -> list[Rule]:
     """In the order in which they apply: the config's, then the pins, then the groups. Newer pins come first."""
-    known, rules = account.folders, []
-    for written in account.settings.rules:
-        try:
-            folder: Folder | None = known.find(written.folder, tree)
-        except InputError:
-            folder = None
-        if (folder.tree if folder else OWN_TREE) == tree:
-            name = folder.name if folder else written.folder
-            rules.append(Rule(name, folder, _bare(written.sender), _bare(written.list)))
+    known = account.folders
+    rules = [rule for rule in written_rules(account.settings.rules, known, tree) if rule.tree == tree]
     for pin in answers.pins(account.store):
         folder = known.by_id[pin.folder]
         if folder.tree == tree and (folder.is_topic or folder == known.inboxes.get(tree)):
-            rules.append(Rule(folder.name, folder, pin.sender, pin.list, pin.kind, pin=pin.id, is_group=pin.is_group))
+            rules.append(Rule.of_pin(pin, folder))
     return rules
+
+
+def written_rules(settings: Sequence[RuleSettings], known: FolderTree, tree: str) -> list[Rule]:
+    """The config's rules with the folders that they name, as seen from that tree."""
+    rules = []
+    for number, written in enumerate(settings, 1):
+        folder, fault, conditions = None, None, conditions_of(written)
+        try:
+            folder = _folder_named(written.folder, known, tree)
+        except InputError as error:
+            fault = str(error)
+        name, key = folder.name if folder else written.folder, _key(conditions, written.folder)
+        rules.append(Rule(name, folder, conditions, key, written.wait, number, fault=fault))
+    return rules
+
+
+def matching(message: Summary, rules: Sequence[Rule]) -> Iterator[Rule]:
+    """Those whose conditions it meets, in order."""
+    fields = Fields(message)
+    # Plain loops, since a backlog and a long config meet here millions of times.
+    for rule in rules:
+        for condition in rule.conditions:
+            for value in fields[condition.field]:
+                if condition.accepts(value):
+                    break
+            else:
+                break
+        else:
+            yield rule
 
 
 def rule_for(message: Summary, rules: Sequence[Rule]) -> Rule | None:
     """The first that matches, groups aside. Mail that the server has marked is only for a rule that tests the mark."""
-    for rule in rules:
-        is_allowed = not message.warnings or not rule.headers.isdisjoint(message.warnings)
-        if is_allowed and not rule.is_group and rule.matches(message):
+    for rule in matching(message, rules):
+        if not rule.is_group and not (message.warnings and rule.headers.isdisjoint(message.warnings)):
             return rule
     return None
 
 
 def tested_headers(account: Account) -> frozenset[str]:
     """The headers whose values the store must keep for the rules."""
-    return frozenset(
-        name for tree in account.folders.inboxes for rule in rules_of(account, tree) for name in rule.headers
-    )
+    return frozenset(name.lower() for rule in account.settings.rules for name in rule.header)
 
 
-def _bare(typed: object) -> str | None:
-    """People paste a whole header: `Python users <python-list.python.org>`."""
-    return typed.rpartition("<")[2].strip("> ").lower() if isinstance(typed, str) else None
+def _folder_named(typed: str, known: FolderTree, tree: str) -> Folder:
+    if exact := known.exactly(typed, tree, TARGET_ROLES):
+        return exact
+    try:
+        return known.find(typed, tree)
+    except UnknownFolderError:
+        found = known.find(typed, tree, TARGET_ROLES)
+    # A mail client deletes a folder by moving it below Trash, where it keeps the last part of its name.
+    parent = known.by_name.get(found.name.rpartition("/")[0])
+    if found.role is Role.TRASH and parent and parent.role is Role.TRASH:
+        raise InputError(f"{typed} has been deleted: it lies in {parent.name}. Move it back, or remove the rule.")
+    return found
+
+
+def _key(conditions: Sequence[Condition], folder: str) -> str:
+    """The same wherever the rule stands in the config, and in whatever order it gives its keys and values."""
+    parts = sorted(f"{each.field}\0{pattern.lower()}" for each in conditions for pattern in each.patterns)
+    return f"rule {hashlib.sha256(chr(0).join([*parts, fold(folder)]).encode()).hexdigest()[:16]}"
