@@ -25,10 +25,12 @@ def run(invocation: Invocation, once: bool, dry_run: bool) -> None:
     """Watch for new mail, and file what itmd is sure of."""
     names = invocation.account_names()
     if not once:
+        from itmd.daemon.reloading import Assignment
         from itmd.daemon.running import run_daemon
 
         log_activity()
-        run_daemon(invocation.config, names, dry_run, partial(_say_plans, set()) if dry_run else lambda *_: None)
+        assignment = Assignment(invocation.config_path, invocation.config, invocation.account_name)
+        run_daemon(assignment, dry_run, partial(_say_plans, set()) if dry_run else lambda *_: None)
     elif not all([_run_once(invocation, name, dry_run) for name in names]):  # noqa: C419 (one failure stops no other)
         raise click.exceptions.Exit(1)
 
@@ -69,10 +71,12 @@ def _say_plans(said: set[tuple[str, int]], account: Account, report: Report) -> 
 
 
 def _sum_up(account: Account, report: Report, dry_run: bool) -> None:
-    """Silent under cron when nothing happened."""
+    """Say what the pass did. Under cron, say nothing if nothing happened."""
     going = sum(decision.target is not None for decision in report.decisions)
     if dry_run:
         say(f"{account.name}: would file {going:,} of {counted(len(report.decisions), 'new message')}.")
     elif report.moved or is_interactive():
         new = counted(len(report.decisions), "new message")
         say(f"{account.name}: {new}, {len(report.moved):,} moved. `itmd log` shows the moves.")
+    if (postponed := account.mailbox.postponed()) and (dry_run or report.moved or is_interactive()):
+        say(f"{account.name}: {postponed}")

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
+from itmd.config.loading import default_path
 from itmd.config.schema import Config
-from itmd.daemon.stopping import stop_on_signals, stop_workers
+from itmd.daemon.reloading import Assignment, MainLoop
 from itmd.daemon.threads import prepare_for_threads
 from itmd.daemon.training import BackgroundTrainer
-from itmd.daemon.worker import Worker
-from itmd.errors import ItmdError, describe
+from itmd.daemon.worker import Worker, working
 from itmd.sorting.account import Account
 from itmd.sorting.filing.new_mail import Trainer, fresh_model, note_gate_summary
 from itmd.sorting.health import watched
@@ -20,33 +19,43 @@ from itmd.sorting.passes import sync_then_move
 from itmd.web.address import Address
 from itmd.web.server import serving
 
-log = logging.getLogger(__name__)
+
+class Page:
+    """Keeps the page's address from one config to the next, so that open tabs go on working."""
+
+    def __init__(self, loop: MainLoop, read_only: bool) -> None:
+        self._loop = loop
+        self._read_only = read_only
+        self.address: Address | None = None
+
+    @contextmanager
+    def serving(self, assignment: Assignment, workers: Mapping[str, Worker]) -> Iterator[Address]:
+        wakers = {name: worker.wake for name, worker in workers.items()}
+        with serving(assignment.config, wakers, self._read_only, self.address) as address:
+            self.address = address
+            yield address
 
 
-@contextmanager
-def page_beside(config: Config, sorters: Mapping[str, Worker], dry_run: bool) -> Iterator[None]:
-    """Sorting goes on without a page that can't start."""
-    with ExitStack() as stack:
-        if config.page.enabled:
-            try:
-                stack.enter_context(serving(config, {name: sorter.wake for name, sorter in sorters.items()}, dry_run))
-            except (ItmdError, OSError) as error:
-                log.warning("%s Sorting goes on.", describe(error))
-        yield
+def run_page(first: Assignment, announce: Callable[[Address], None]) -> None:
+    """Serve the page until a signal. This makes the moves that are asked for, but files no new mail."""
+    prepare_for_threads()
+    loop = MainLoop()
+    page = Page(loop, read_only=False)
+
+    @contextmanager
+    def at_work(assignment: Assignment) -> Iterator[list[Worker]]:
+        stop, before = threading.Event(), page.address
+        workers = {name: _helper(assignment.config, name, stop) for name in assignment.accounts}
+        with page.serving(assignment, workers) as address, working(list(workers.values()), stop):
+            if not before or address.url != before.url:
+                announce(address)
+            yield list(workers.values())
+
+    loop.run(first, at_work)
 
 
 def serve_page(config: Config, accounts: Sequence[str], announce: Callable[[Address], None]) -> None:
-    """Until a signal. It makes the moves that are asked for, but files no new mail."""
-    prepare_for_threads()
-    stop = stop_on_signals()
-    workers = {name: _helper(config, name, stop) for name in accounts}
-    with ExitStack() as stack:
-        address = stack.enter_context(serving(config, {name: worker.wake for name, worker in workers.items()}))
-        for worker in workers.values():
-            worker.start()
-        stack.callback(stop_workers, list(workers.values()), stop)
-        announce(address)
-        stop.wait()
+    run_page(Assignment(default_path(), config, accounts[0] if len(accounts) == 1 else None), announce)
 
 
 def _helper(config: Config, name: str, stop: threading.Event) -> Worker:

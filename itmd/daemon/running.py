@@ -1,64 +1,47 @@
-"""Starts the workers and what wakes them, and stops them on a signal."""
+"""The daemon: the workers for a config, and all that wakes them."""
 
 from __future__ import annotations
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import UTC
 from functools import partial
-from itertools import product
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from itmd.config.schedule import parse_schedule, zone_of
 from itmd.config.schema import Config
-from itmd.connectors.opening import open_mailbox
-from itmd.daemon import jobs, systemd
-from itmd.daemon.page import page_beside
-from itmd.daemon.stopping import stop_on_signals, stop_workers
+from itmd.connectors.opening import open_feed, open_mailbox
+from itmd.daemon import jobs
+from itmd.daemon.page import Page
+from itmd.daemon.reloading import Assignment, MainLoop
 from itmd.daemon.threads import prepare_for_threads
 from itmd.daemon.training import BackgroundTrainer
-from itmd.daemon.worker import Worker
+from itmd.daemon.worker import Worker, working
 from itmd.digest.replies.listener import listen_for_replies
-from itmd.errors import ConnectorError, ItmdError
+from itmd.errors import ConnectorError, ItmdError, describe
 from itmd.locks import locked
 from itmd.sorting.account import Account
 from itmd.sorting.passes import Report
 
 log = logging.getLogger(__name__)
 
-POLL_MINUTES = 5  # the safety net under the watchers; it also finds delayed filing and digests that are due
+POLL_MINUTES = 5  # the safety net under the watchers; it also finds waiting mail and digests that are due
 LOCK_PATIENCE_SECONDS = 1  # `itmd status` takes the lock for an instant
 
+Show = Callable[[Account, Report], None]
 
-def run_daemon(config: Config, accounts: Sequence[str], dry_run: bool, show: Callable[[Account, Report], None]) -> None:
+
+def run_daemon(assignment: Assignment, dry_run: bool, show: Show) -> None:
+    """Work until a signal says to stop."""
     prepare_for_threads()
-    stop = stop_on_signals()
-    config.paths.account(accounts[0]).make()
-    with ExitStack() as stack:
-        stack.enter_context(locked(config.paths.daemon_lock, partial(_refuse_second_daemon, config, time.monotonic())))
-        sorters = {name: _sorter(config, name, dry_run, show, stop) for name in accounts}
-        pullers = {
-            feed: Worker(feed, config, name, partial(_pull, feed, sorters[name]), stop)
-            for name in ([] if dry_run else accounts)
-            for feed in config.feeds_of(name)
-        }
-        workers = [*sorters.values(), *pullers.values()]
-        stack.callback(stop_workers, workers, stop)
-        for worker in workers:
-            worker.start()
-        for name, sorter in sorters.items():
-            mailbox = open_mailbox(name, config.accounts[name], config.paths.account(name).path)
-            threading.Thread(target=mailbox.watch, args=(sorter.wake, stop), name=f"watch {name}", daemon=True).start()
-        if not dry_run:
-            _listen(stack, config, sorters)
-        stack.callback(_schedule(config, sorters, pullers).shutdown, wait=False)
-        stack.enter_context(page_beside(config, sorters, dry_run))
-        log.info("Watching %s", ", ".join([*sorters, *pullers]))
-        _wait_for(stop, workers)
+    loop, config = MainLoop(), assignment.config
+    config.paths.account(assignment.accounts[0]).make()
+    with locked(config.paths.daemon_lock, partial(_refuse_second_daemon, config, time.monotonic())):
+        loop.run(assignment, partial(_at_work, Page(loop, dry_run), dry_run, show))
     log.info("Stopped")
 
 
@@ -67,11 +50,50 @@ def _refuse_second_daemon(config: Config, since: float) -> None:
         raise ItmdError(f"itmd is already running on {config.data_dir}. Stop it first, or use `itmd run --once`.")
 
 
-def _sorter(
-    config: Config, name: str, dry_run: bool, show: Callable[[Account, Report], None], stop: threading.Event
-) -> Worker:
-    trainer = BackgroundTrainer()
-    return Worker(name, config, name, lambda account: show(account, jobs.sort_account(account, dry_run, trainer)), stop)
+@contextmanager
+def _at_work(page: Page, dry_run: bool, show: Show, assignment: Assignment) -> Iterator[list[Worker]]:
+    """Everything that depends on the config. The page starts first and ends last, so a reload hardly interrupts it."""
+    config, stop = assignment.config, threading.Event()
+    sorters = {name: _sorter(config, name, dry_run, show, stop) for name in assignment.accounts}
+    pullers = {
+        feed: Worker(feed, config, name, partial(_pull, feed, sorter), stop)
+        for name, sorter in sorters.items()
+        for feed in ([] if dry_run else config.feeds_of(name))
+    }
+    workers = [*sorters.values(), *pullers.values()]
+    with ExitStack() as stack:
+        try:
+            if config.page.enabled:
+                stack.enter_context(page.serving(assignment, sorters))
+        except (ItmdError, OSError) as error:
+            log.warning("%s Sorting goes on.", describe(error))
+        if not dry_run:
+            _listen(stack, config, sorters)
+        stack.callback(_schedule(config, sorters, pullers).shutdown, wait=False)
+        stack.enter_context(working(workers, stop))
+        for name, sorter in sorters.items():
+            _watch(open_mailbox(name, config.accounts[name], config.paths.account(name).path).watch, sorter, stop)
+        for name, puller in pullers.items():
+            _watch(open_feed(name, config.feeds[name]).watch, puller, stop)
+        log.info("Watching %s", ", ".join([*sorters, *pullers]))
+        yield workers
+
+
+def _sorter(config: Config, name: str, dry_run: bool, show: Show, stop: threading.Event) -> Worker:
+    trainer, postponed = BackgroundTrainer(), ""
+
+    def sort(account: Account) -> None:
+        nonlocal postponed
+        report = jobs.sort_account(account, dry_run, trainer)
+        show(account, report)
+        if (notice := account.mailbox.postponed()) and not postponed:
+            log.info("%s: %s", name, notice)
+        postponed = notice
+        if report.has_more:
+            worker.wake()
+
+    worker = Worker(name, config, name, sort, stop)
+    return worker
 
 
 def _pull(feed: str, sorter: Worker, account: Account) -> None:
@@ -80,6 +102,10 @@ def _pull(feed: str, sorter: Worker, account: Account) -> None:
             sorter.wake()
     finally:
         account.close()  # servers drop a connection that idles until the next pull
+
+
+def _watch(watch: Callable[[Callable[[], None], threading.Event], None], worker: Worker, stop: threading.Event) -> None:
+    threading.Thread(target=watch, args=(worker.wake, stop), name=f"watch {worker.name}", daemon=True).start()
 
 
 def _listen(stack: ExitStack, config: Config, sorters: dict[str, Worker]) -> None:
@@ -93,21 +119,12 @@ def _listen(stack: ExitStack, config: Config, sorters: dict[str, Worker]) -> Non
 def _schedule(config: Config, sorters: dict[str, Worker], pullers: dict[str, Worker]) -> BackgroundScheduler:
     # Without misfire_grace_time=None, a job that a sleeping laptop missed would be dropped.
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
+    digests = parse_schedule(config.digest.schedule)
     for sorter in sorters.values():
         scheduler.add_job(sorter.wake, "interval", minutes=1 if config.filing.when == "delay" else POLL_MINUTES)
+        if digests:
+            scheduler.add_job(sorter.wake, digests.trigger(zone_of(config.digest.timezone)))
     for feed, puller in pullers.items():
         scheduler.add_job(puller.wake, "interval", minutes=config.feeds[feed].poll_minutes)
-    if digests := parse_schedule(config.digest.schedule):
-        days, zone = ",".join(map(str, digests.days)), zone_of(config.digest.timezone)  # 0 is Monday in both
-        for sorter, at in product(sorters.values(), digests.times):
-            scheduler.add_job(sorter.wake, "cron", day_of_week=days, hour=at.hour, minute=at.minute, timezone=zone)
     scheduler.start()
     return scheduler
-
-
-def _wait_for(stop: threading.Event, workers: Sequence[Worker]) -> None:
-    systemd.notify("READY=1")
-    while not stop.wait(systemd.watchdog_seconds()):
-        if all(worker.is_alive() for worker in workers):
-            systemd.notify("WATCHDOG=1")
-    systemd.notify("STOPPING=1")

@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import socket
+from collections.abc import Iterable
 from contextlib import suppress
+
+from itmd.daemon.worker import Worker
+
+log = logging.getLogger(__name__)
+
+USUAL_PERIOD_SECONDS = 600  # where systemd sets none
 
 
 def notify(state: str) -> None:
@@ -13,7 +21,25 @@ def notify(state: str) -> None:
             channel.sendto(state.encode(), "\0" + address[1:] if address.startswith("@") else address)
 
 
-def watchdog_seconds() -> float | None:
-    """How often systemd wants a sign of life: twice in each of its periods."""
-    period = os.environ.get("WATCHDOG_USEC", "")
-    return int(period) / 2e6 if period.isdigit() else None
+class Watchdog:
+    """Gives systemd signs of life, but none while a worker has died or has made no progress for a whole period."""
+
+    def __init__(self) -> None:
+        period = os.environ.get("WATCHDOG_USEC", "")
+        self._period = (period.isdigit() and int(period) / 1e6) or USUAL_PERIOD_SECONDS
+        self.interval = self._period / 4  # between calls of `check`
+        self._workers: list[Worker] = []
+        self._stuck: list[Worker] = []
+
+    def watch(self, workers: Iterable[Worker]) -> None:
+        """Add these. One that a reload could not stop is still watched, since it may hold its account's lock."""
+        self._workers = [*filter(Worker.is_alive, self._workers), *workers]
+
+    def check(self) -> None:
+        stuck = [worker for worker in self._workers if worker.is_stuck(self._period)]
+        for worker in stuck:
+            if worker not in self._stuck:
+                log.error("%s: no progress for %.0f seconds. If that lasts, restart itmd.", worker.name, self._period)
+        self._stuck = stuck
+        if not stuck:
+            notify("WATCHDOG=1")

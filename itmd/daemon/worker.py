@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import logging
+import multiprocessing
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from itmd.config.schema import Config
 from itmd.daemon.threads import release_memory
-from itmd.errors import LoginError, describe
+from itmd.errors import LoginError, ThrottledError, describe
 from itmd.sorting.account import Account
 
 log = logging.getLogger(__name__)
 
+STOP_SECONDS = 10
 GATHER_SECONDS = 0.1  # a delivery or a client's move is several events
 FIRST_RETRY_SECONDS = 2
 LAST_RETRY_SECONDS = 600
@@ -29,21 +33,31 @@ class Worker(threading.Thread):
         self, name: str, config: Config, account: str, job: Callable[[Account], object], stop: threading.Event
     ) -> None:
         super().__init__(name=name, daemon=True)
-        self._account = Account(config, account, progress=self._leave_if_stopped)
+        self._account = Account(config, account, progress=self._note_progress)
         self._job = job
         self._stopping = stop
         self._woken = threading.Event()
+        self._last_progress: float | None = None  # None between jobs
 
     def wake(self) -> None:
         self._woken.set()
 
+    def is_stuck(self, seconds: float) -> bool:
+        """Whether it has died, or its job has reported no progress for so long."""
+        if not self.is_alive():
+            return not self._stopping.is_set()
+        last = self._last_progress
+        return last is not None and time.monotonic() - last > seconds
+
     def run(self) -> None:
         retry, complaint = FIRST_RETRY_SECONDS, None
         with self._account:
-            while not self._stopping.is_set():
+            while True:
                 self._woken.clear()
+                if self._stopping.is_set():
+                    return
                 try:
-                    self._job(self._account)
+                    self._do_job()
                 except _StoppedError:
                     return
                 except Exception as error:
@@ -51,9 +65,9 @@ class Worker(threading.Thread):
                         log.error("%s: %s", self.name, complaint)
                         log.debug("where it happened", exc_info=True)
                     self._account.close()
-                    self._woken.wait(retry)
+                    self._stopping.wait(_least_pause_after(error))
+                    self._woken.wait(retry - FIRST_RETRY_SECONDS)
                     retry = min(2 * retry, LAST_RETRY_SECONDS)
-                    self._stopping.wait(LOGIN_RETRY_SECONDS if isinstance(error, LoginError) else FIRST_RETRY_SECONDS)
                 else:
                     if complaint:
                         log.info("%s: working again", self.name)
@@ -62,6 +76,39 @@ class Worker(threading.Thread):
                     self._woken.wait(LONGEST_SLEEP_SECONDS)
                     self._stopping.wait(GATHER_SECONDS)
 
-    def _leave_if_stopped(self, task: str, done: int, total: int) -> None:
+    def _do_job(self) -> None:
+        self._last_progress = time.monotonic()
+        try:
+            self._job(self._account)
+        finally:
+            self._last_progress = None
+
+    def _note_progress(self, task: str, done: int, total: int) -> None:
+        self._last_progress = time.monotonic()
         if self._stopping.is_set():
             raise _StoppedError
+
+
+@contextmanager
+def working(workers: Sequence[Worker], stop: threading.Event) -> Iterator[None]:
+    """Start the workers, and stop them at the end. One that hangs is left behind, which the journal makes safe."""
+    for worker in workers:
+        worker.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        deadline = time.monotonic() + STOP_SECONDS
+        for worker in workers:
+            worker.wake()
+        for worker in workers:
+            worker.join(max(0, deadline - time.monotonic()))
+        for child in multiprocessing.active_children():
+            child.kill()
+
+
+def _least_pause_after(error: Exception) -> float:
+    """How long to rest even if woken."""
+    if isinstance(error, ThrottledError):
+        return error.seconds
+    return LOGIN_RETRY_SECONDS if isinstance(error, LoginError) else FIRST_RETRY_SECONDS

@@ -18,7 +18,7 @@ LASTING_SECONDS = 3600
 
 @contextmanager
 def watched(account: Account, source: str) -> Iterator[list[str]]:
-    """The work can add problems that did not stop it to the list."""
+    """Record whether the work inside succeeds. It can add problems that did not stop it to the list."""
     problems: list[str] = []
     try:
         yield problems
@@ -30,6 +30,17 @@ def watched(account: Account, source: str) -> Iterator[list[str]]:
         _note_failure(account, source, problems[0])
     else:
         sources.save_health(account.store, Health(source, last_ok=account.now()))
+
+
+def note_reload(account: Account, refusal: str | None) -> None:
+    """Record why the daemon refused a changed config, or that it runs on the current one."""
+    with suppress(ItmdError, OSError, sqlite3.Error):
+        if not account.paths.store.stat().st_size:  # a missing or empty store is for a pass to make or restore
+            return
+        if refusal:
+            sources.save_health(account.store, Health(sources.CONFIG, failing_since=account.now(), error=refusal))
+        elif sources.health(account.store, sources.CONFIG).failing_since:
+            sources.save_health(account.store, Health(sources.CONFIG, last_ok=account.now()))
 
 
 def _note_failure(account: Account, source: str, error: str) -> None:

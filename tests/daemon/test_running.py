@@ -1,13 +1,23 @@
 """The real daemon, in a process of its own."""
 
 import os
+import pty
+import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
+
+from itmd.daemon import systemd, worker
+from itmd.errors import ThrottledError
+from tests.support.accounts import new_account, shared_dovecot  # noqa: F401
+from tests.support.mail_clients import letter
+from tests.support.remote_world import DovecotWorld
 
 NO_PAGE = "[page]\nenabled = false"
 
@@ -23,6 +33,21 @@ def command(world, *arguments):
     return [sys.executable, "-m", "itmd", "--config", world.config_path, *arguments]
 
 
+class Running:
+    def __init__(self, process, log):
+        self.process, self.read_text = process, log.read_text
+
+    def reload(self, until):
+        """Send SIGHUP, and wait for these words to be logged once more."""
+        before = self.read_text().count(until)
+        self.process.send_signal(signal.SIGHUP)
+        eventually(lambda: self.read_text().count(until) > before)
+
+
+def errors(world):
+    return [source["error"] for source in world.rows("status")[0]["sources"] if source["error"]]
+
+
 @contextmanager
 def daemon(world, *arguments, **environment):
     log = world.home / "log"
@@ -32,7 +57,7 @@ def daemon(world, *arguments, **environment):
         )
     try:
         eventually(lambda: "Watching" in log.read_text() or process.poll() is not None)
-        yield log
+        yield Running(process, log)
         process.terminate()
         assert process.wait(60) == 0
         assert "Traceback" not in log.read_text()
@@ -79,8 +104,108 @@ def test_a_dry_daemon_only_tells(filer):
 @pytest.mark.skipif(sys.platform != "linux", reason="systemd's abstract sockets need Linux")
 def test_it_tells_systemd_that_it_is_ready_and_alive(world):
     world.configure(NO_PAGE)
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
-        systemd.bind(f"\0itmd-test-{os.getpid()}")
-        systemd.settimeout(120)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
+        channel.bind(f"\0itmd-test-{os.getpid()}")
+        channel.settimeout(120)
         with daemon(world, NOTIFY_SOCKET=f"@itmd-test-{os.getpid()}", WATCHDOG_USEC="1000000"):
-            assert [systemd.recv(100), systemd.recv(100)] == [b"READY=1", b"WATCHDOG=1"]
+            assert [channel.recv(100), channel.recv(100)] == [b"READY=1", b"WATCHDOG=1"]
+
+
+def test_a_changed_config_is_taken_up_and_a_wrong_one_is_refused(world):
+    world.create("Travel")
+    rule = '[[accounts.home.rules]]\nsender = "air.example"\nfolder = "Travel"'
+    fetch = build_opener(ProxyHandler({})).open
+    with daemon(world) as log:
+        eventually(lambda: world.rows("status")[0]["sources"][0]["last_ok"])
+        address = world.itmd("page", "--print").stdout.strip()
+        world.configure(account=rule)
+        log.reload(until="Watching")
+        assert fetch(address).status == 200
+
+        good = world.config_path.read_text()
+        world.configure(account="colour = 1")
+        log.reload(until="colour")
+        world.config_path.write_text(good.replace('"data"', '"elsewhere"'))
+        log.reload(until="data_dir can't change")
+        raw = world.deliver("Travel", From="noreply@air.example")
+        eventually(lambda: world.where(raw) == "Travel")
+
+        world.config_path.write_text(good)
+        eventually(lambda: "data_dir can't change" in world.itmd("status").output)
+        log.reload(until="Watching")
+        eventually(lambda: not errors(world))
+        assert fetch(address).status == 200
+
+
+def test_closing_its_terminal_stops_it(world):
+    world.configure(NO_PAGE)
+    window, terminal = pty.openpty()
+    with subprocess.Popen(command(world, "run"), stdin=terminal, stderr=subprocess.PIPE) as process:
+        try:
+            assert any(b"Watching" in line for line in process.stderr)
+            os.close(terminal)
+            os.close(window)
+            process.send_signal(signal.SIGHUP)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+
+
+def test_an_outage_and_its_end_show_in_status_without_a_poll(tmp_path, new_account):  # noqa: F811
+    world = DovecotWorld(tmp_path, new_account())
+    world.configure(NO_PAGE)
+    with daemon(world):
+        eventually(lambda: world.proxy.count(b"IDLE") and world.rows("status")[0]["sources"][0]["last_ok"])
+        world.proxy.rewrite = lambda line: b"* BYE Going down\r\n"
+        world.put(letter(1))
+        eventually(lambda: errors(world))
+        world.proxy.rewrite = lambda line: line
+        eventually(lambda: not errors(world))
+
+
+def test_the_watchdog_is_fed_only_while_every_worker_gets_on(world, monkeypatch):
+    signs, stop, has_begun, may_end = [], threading.Event(), threading.Event(), threading.Event()
+    monkeypatch.setattr(systemd, "notify", signs.append)
+    monkeypatch.setenv("WATCHDOG_USEC", "60000000")
+    skew = 0
+    monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic: now() + skew)
+
+    def is_fed():
+        signs.clear()
+        watchdog.check()
+        return signs == ["WATCHDOG=1"]
+
+    def job(account):
+        accounts.append(account)
+        has_begun.set()
+        may_end.wait()
+
+    accounts, watchdog = [], systemd.Watchdog()
+    watchdog.watch(workers := [worker.Worker("home", world.account().config, "home", job, stop)])
+    with worker.working(workers, stop):
+        has_begun.wait()
+        assert is_fed()
+        skew += 61
+        assert not is_fed()
+        accounts[0].progress("Reading mail", 1, 2)
+        assert is_fed()
+        skew += 61
+        may_end.set()
+        eventually(is_fed)  # rest is no hang
+
+
+def test_a_throttled_worker_rests_even_if_woken(world):
+    pauses = []
+
+    class Stop(threading.Event):
+        def wait(self, timeout=None):
+            pauses.append(timeout)
+            self.set()
+
+    def job(account):
+        throttled.wake()
+        raise ThrottledError("Slow down.", 77)
+
+    throttled = worker.Worker("home", world.account().config, "home", job, Stop())
+    throttled.run()
+    assert pauses == [77]

@@ -1,0 +1,104 @@
+"""The main thread's loop: start the work for a config, start it anew for a changed one, and end it on a signal."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+from itmd.config.loading import load_config
+from itmd.config.schema import Config
+from itmd.daemon import systemd
+from itmd.daemon.worker import Worker
+from itmd.errors import ConfigError, describe
+from itmd.sorting.account import Account
+from itmd.sorting.health import note_reload
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What a process that goes on running works on."""
+
+    config_path: Path
+    config: Config
+    only: str | None  # the one account to work on, or None for all
+
+    @property
+    def accounts(self) -> list[str]:
+        return [self.only] if self.only else list(self.config.accounts)
+
+    def reloaded(self) -> Assignment:
+        config = load_config(self.config_path)
+        if config.data_dir != self.config.data_dir:
+            raise ConfigError("data_dir can't change while itmd runs. Restart it, or put the old value back.")
+        if self.only and self.only not in config.accounts:
+            raise ConfigError(f"It has no account {self.only!r}, which --account names.")
+        return replace(self, config=config)
+
+
+class _Request(Enum):
+    STOP = auto()
+    RELOAD = auto()
+
+
+class MainLoop:
+    """Takes over the signals as soon as it is made. SIGHUP reloads, unless it comes from a closed terminal."""
+
+    def __init__(self) -> None:
+        self._requests: SimpleQueue[_Request] = SimpleQueue()  # unlike an Event, it is safe in a signal handler
+        self._watchdog = systemd.Watchdog()
+        is_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+        self._terminals = [] if is_nohup else list(filter(os.isatty, range(3)))
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if number == signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, self._on_signal)
+
+    def reload(self) -> None:
+        """Ask for a reload, from any thread."""
+        self._requests.put(_Request.RELOAD)
+
+    def run(self, first: Assignment, at_work: Callable[[Assignment], AbstractContextManager[Sequence[Worker]]]) -> None:
+        assignment: Assignment | None = first
+        while assignment:
+            with at_work(assignment) as workers:
+                self._watchdog.watch(workers)
+                systemd.notify("READY=1")
+                _note_reload(assignment, None)
+                assignment = self._next_assignment(assignment)
+                systemd.notify("RELOADING=1" if assignment else "STOPPING=1")
+
+    def _on_signal(self, number: int, _frame: object) -> None:
+        is_reload = number == signal.SIGHUP and all(map(os.isatty, self._terminals))
+        self._requests.put(_Request.RELOAD if is_reload else _Request.STOP)
+
+    def _next_assignment(self, current: Assignment) -> Assignment | None:
+        """Wait for the reload of a config that can be used, or for the end, which gives None."""
+        while True:
+            with suppress(Empty):
+                if self._requests.get(timeout=self._watchdog.interval) is _Request.STOP:
+                    return None
+                try:
+                    reloaded = current.reloaded()
+                except Exception as error:
+                    refusal = f"itmd goes on with the config that it had, and refused the new one. {describe(error)}"
+                    log.error("%s", refusal)
+                    _note_reload(current, refusal)
+                else:
+                    log.info("Reloaded the config")
+                    return reloaded
+            self._watchdog.check()
+            self._terminals = list(filter(os.isatty, self._terminals))  # one may close without a signal, after `disown`
+
+
+def _note_reload(assignment: Assignment, refusal: str | None) -> None:
+    for name in assignment.accounts:
+        with Account(assignment.config, name) as account:
+            note_reload(account, refusal)
