@@ -39,6 +39,7 @@ _SPAM_MARKS = {
 }
 _SPAM_HEADERS = frozenset(name.encode() for name in _SPAM_MARKS)
 _RESULTS = "authentication-results"
+WARNING_HEADERS = frozenset([_RESULTS, *_SPAM_MARKS])  # every name that `warnings_of` can give
 _MAX_REPORTS = 50  # for a list's signature; a failure counts in any number of them
 
 _COMMENT_MARK = re.compile(r'(\\.|[()"])')
@@ -82,7 +83,7 @@ def _came_through_list(message: Message, failure: _Report, reports: list[_Report
     passed = failure.passed
     for report in reports:
         if report.server == failure.server:
-            passed = report.passed | passed
+            passed = {method: report.passed[method] for method in report.passed.keys() - {"arc"}} | passed
     takes_posts = is_discussion(message)
     # A forger may own a domain and call it a list. But firms don't post to lists, and lists rewrite strict domains.
     doubts = sum((has_role_address(message), failure.strict, not takes_posts))

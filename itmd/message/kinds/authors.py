@@ -18,6 +18,11 @@ _SERVICE_HEADERS = frozenset(
 )
 _LIBRARY = re.compile(rb"phpmailer|swiftmailer|nodemailer|^php|drupal|wordpress|mime::lite|codeigniter", re.IGNORECASE)
 _LETTERS = re.compile(r"[^\W\d_]+")
+_TWO_NAMES = re.compile(r"[a-z'-]+(?:[._]+[a-z'-]+)+\d*")
+_CLIENT = re.compile(
+    rb"thunderbird|apple mail|iphone mail|ipad mail|outlook|mutt|evolution|kmail|claws|roundcube|k-9|mail\.gmail\.com>",
+    re.IGNORECASE,
+)
 _SHORTEST_COMPOUND = 7  # letters of a word that counts within a longer one too, as in customerservice@
 
 
@@ -38,38 +43,48 @@ def is_from_program(message: Message) -> bool:
     return b"x-mailer" in message.fields and bool(_LIBRARY.search(message.fields[b"x-mailer"]))
 
 
+def is_from_mail_client(message: Message) -> bool:
+    """Whether it was typed in a mail client, as mail from info@ or hello@ may be."""
+    return any(_CLIENT.search(message.fields.get(name, b"")) for name in (b"user-agent", b"x-mailer", b"message-id"))
+
+
 def has_role_address(message: Message) -> bool:
     """Whether the sender is a firm or one of its desks, like billing@ or "Northbank" at northbank.example."""
     return "role" in sender_groups(message)
 
 
 def sender_groups(message: Message) -> frozenset[str]:
-    """The groups of `senders.toml` that the sender's address and name fall into."""
+    """What the sender's address and name show: "person", or "role" and any kinds of `senders.toml`, or nothing."""
     return _groups_of(message.sender[:200], message.sender_name[:100])
 
 
 @lru_cache(maxsize=4096)
 def _groups_of(address: str, name: str) -> frozenset[str]:
-    local, _, domain = address.rpartition("@")
-    local_words = _LETTERS.findall(local.partition("+")[0])
+    mailbox, _, domain = address.rpartition("@")
+    local = mailbox.partition("+")[0]
+    local_words = _LETTERS.findall(local)
     name_words = [word for word in tokens_of(name) if word.isalpha()] if "@" not in name else []
     labels = domain.replace("-", "").split(".")[:-1]
     known = address_words()
-    groups = {group for group, words in known.items() if not words.isdisjoint(local_words)} - {"firm", "provider"}
-    if _compounds().search(local) or not known["firm"].isdisjoint(name_words):
-        groups.add("role")
-    if labels and not known["provider"].isdisjoint(labels[:1]):
-        return frozenset(groups | {"role", "provider"} if groups else {"provider"})
+    groups = {group for group in _desks() if not known[group].isdisjoint(local_words)}
+    if groups or _compounds().search(local) or not known["firm"].isdisjoint(name_words):
+        return frozenset({*groups, "role"})
+    is_named = any(word in local for word in name_words if len(word) > 2)
     # A firm is named as its domain is. So are some people, but their address has a part of their name.
-    brands = {"".join(name_words[:count]) for count in (1, 2, 3)} & set(labels)
-    if brands and (len(name_words) == 1 or not set(local_words) & set(name_words)):
-        groups.add("role")
-    return frozenset(groups | {"role"} if groups else ())
+    is_brand = any("".join(name_words[:count]) in labels for count in (1, 2, 3))
+    if is_brand and (len(name_words) == 1 or not is_named):
+        return frozenset({"role"})
+    is_person = is_named or _TWO_NAMES.fullmatch(local) or not known["provider"].isdisjoint(labels[:1])
+    return frozenset({"person"} if is_person else ())
+
+
+def _desks() -> set[str]:
+    return address_words().keys() - {"firm", "provider"}
 
 
 @lru_cache(maxsize=1)
 def _compounds() -> re.Pattern[str]:
-    words = (word for group, words in address_words().items() if group not in ("firm", "provider") for word in words)
+    words = (word for group in _desks() for word in address_words()[group])
     return re.compile("|".join(word for word in words if len(word) >= _SHORTEST_COMPOUND))
 
 

@@ -24,7 +24,7 @@ _ENOUGH_COMMON_WORDS = 2
 # On UTF-8: all of ASCII to spaces, but for letters, digits and the signs that mean something in a text, or in cues.
 _SEPARATE, _SEPARATE_CUES = (
     bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in signs else ord(" ") for byte in range(256))
-    for signs in ("%" + STOP, "%*/,")
+    for signs in ("%?" + STOP, "%?*/,")
 )
 _ALTERNATIVE = re.compile(" */ *")
 _SENTENCE_ENDS = (". ", "! ", "? ", "\n")
@@ -47,6 +47,7 @@ class _Node:
 class Sentence(NamedTuple):
     stated: int  # the groups that it asserts
     mentioned: int  # those, and the ones under an "if" or a "never"
+    start: int  # the number of tokens before its first cue
 
 
 @cache
@@ -74,7 +75,7 @@ def tokens_of(text: str) -> list[str]:
     """Words in lower case and without accents, single characters of scripts that set no spaces, and STOP."""
     text = _fold(text)
     for end in _SENTENCE_ENDS:
-        text = text.replace(end, f" {STOP} ")
+        text = text.replace(end, f" {end} {STOP} ")
     return text.encode(errors="replace").translate(_SEPARATE).decode().split()
 
 
@@ -83,7 +84,7 @@ def _fold(text: str) -> str:
     if not text.isascii():
         text = _PUNCTUATION.sub(" ", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).replace("。", "\n")
         text = " ".join(_UNSPACED.split(text))
-    return text.replace("%", " % ")
+    return text.replace("%", " % ").replace("?", " ? ")
 
 
 def vocabulary_for(tokens: Iterable[str]) -> Vocabulary:
@@ -156,12 +157,12 @@ class Vocabulary:
         words = [*map(self._spellings.__getitem__, tokens), (STOP,)]
         first = self._root.following
         found = []
-        stated = mentioned = ignored_until = 0
+        stated = mentioned = ignored_until = start = 0
         for position, spellings in enumerate(words):
             for spelling in spellings:
                 if spelling == STOP:
                     if mentioned:
-                        found.append(Sentence(stated, mentioned))
+                        found.append(Sentence(stated, mentioned, start))
                         stated = mentioned = 0
                 elif spelling in first and position >= ignored_until:
                     node = first[spelling]
@@ -171,6 +172,8 @@ class Vocabulary:
                         if groups & self._ignore:
                             ignored_until = end
                             continue
+                    if not mentioned:
+                        start = position
                     mentioned |= groups
                     if groups & self._hedge_after:
                         stated = 0

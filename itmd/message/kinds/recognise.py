@@ -7,7 +7,9 @@ program, and more where its words are likely to be talk: in a newsletter, on a l
 from __future__ import annotations
 
 import re
-from functools import cache, lru_cache
+from enum import IntEnum
+from functools import cache, lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from itmd.kinds import WAITING_KINDS, Kind
@@ -18,13 +20,16 @@ from itmd.message.parsed import Message
 # How much is read. What a message is about stands at its start, and what misleads in its footer.
 _SUBJECT_CHARACTERS = 200
 _OPENING_CHARACTERS = 900
-_PERSONAL_CHARACTERS = 250
+_BRIEF_CHARACTERS = 250
 _SEARCHED_CHARACTERS = 4000  # for that opening, among links and white space
 _ARTICLE_CHARACTERS = 3000  # bulk mail that is longer is for reading
 
 _SUBJECT_POINTS = 3
 _SENTENCE_POINTS = 2
-_ENOUGH_POINTS = 2
+_LEADING_TOKENS = 70  # a sentence after these earns a point less
+
+# Groups that make a subject routine. "Your order" alone may be followed by bad news.
+_ALL_IS_WELL = ["done", "receipt", "shipped", "tracking", "itinerary", "notification", "reminder"]
 
 _CALENDAR_KINDS = {"request": Kind.INVITATION, "add": Kind.INVITATION, "counter": Kind.INVITATION}
 _CALENDAR_KINDS |= {"cancel": Kind.PROBLEM, "reply": Kind.NOTIFICATION}
@@ -36,10 +41,21 @@ _QUOTE = re.compile(r"\n(?:>|-- \n| ?-{3,} ?(?:Original|Forwarded))")
 _WRAPPED = re.compile(r"\n(?=[a-zß-ÿа-я])")
 
 
+class _Bar(IntEnum):
+    """The points that a kind that waits needs."""
+
+    PLAIN = 2  # from a program, with no sign of another kind
+    ROUTINE = 3  # its subject says that all is well, or it sells something
+    GUARDED = 4  # it may be from a person, or an article
+    TALK = 6  # from a person, on a list or in a newsletter: subject and text must both say so
+
+
 class _Rule(NamedTuple):
     kind: Kind
     needed: int
     barred: int
+    needed_anywhere: int
+    barred_anywhere: int
 
 
 class _Wording(NamedTuple):
@@ -50,6 +66,13 @@ class _Wording(NamedTuple):
     def has(self, group: str) -> bool:
         return bool(self.mentioned & group_bits()[group])
 
+    @property
+    def subject_kinds(self) -> tuple[Kind, ...]:
+        return _kinds_in(self.subject, self.mentioned & _context_bits(), True)
+
+    def kinds_of(self, sentence: Sentence) -> tuple[Kind, ...]:
+        return _kinds_in(sentence.stated, self.mentioned & _context_bits(), False)
+
 
 def kind_of(message: Message) -> Kind:
     if message.groups:
@@ -58,16 +81,16 @@ def kind_of(message: Message) -> Kind:
         return kind
     is_reply = bool(_REPLY.match(message.subject.lower()))
     sender = authors.sender_groups(message)
-    is_discussion = authors.is_discussion(message)
-    if is_discussion or message.list_id:
-        # A team's address may be a list, and get codes and alerts.
-        if is_reply or (is_discussion and "role" not in sender):
-            return Kind.LIST
-    elif "role" not in sender and not authors.is_from_program(message):
-        return Kind.PERSONAL if is_reply else _kind_from_name(message, sender)
-    elif is_reply and not authors.is_from_program(message):
-        return _urgent_kind(_read(message, _PERSONAL_CHARACTERS, with_subject=False), 4) or Kind.PERSONAL
-    return _kind_from_firm(message, sender, is_discussion)
+    is_role = "role" in sender and not authors.is_from_mail_client(message)
+    if authors.is_discussion(message):
+        return _kind_on_list(message) if is_role and not is_reply else Kind.LIST
+    if message.list_id and is_reply:
+        return Kind.LIST
+    if authors.is_from_program(message) or (is_role and not is_reply):
+        return _kind_from_firm(message, sender)
+    if is_role:  # a help desk answers
+        return _urgent_kind(_read("", _opening(message.text, _BRIEF_CHARACTERS)), _Bar.GUARDED) or Kind.PERSONAL
+    return Kind.PERSONAL if is_reply else _kind_from_name(message, sender)
 
 
 def _kind_by_structure(message: Message) -> Kind | None:
@@ -80,97 +103,105 @@ def _kind_by_structure(message: Message) -> Kind | None:
     return None
 
 
+def _kind_on_list(message: Message) -> Kind:
+    """For a program's post to a list. A team's address may be a list, and get codes and alerts."""
+    return _urgent_kind(_read(message.subject, _opening(message.text, _OPENING_CHARACTERS)), _Bar.TALK) or Kind.LIST
+
+
 def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
-    """For mail whose headers could be a person's. Only wording that no person uses makes it another kind."""
-    is_page = b"text/html" in message.media_types and b"text/plain" not in message.media_types
-    wording = _read(message, _OPENING_CHARACTERS if is_page else _PERSONAL_CHARACTERS)
-    if not wording.mentioned:
-        return Kind.PERSONAL
-    if wording.has("automated") and "provider" not in sender:
-        return _kind_from_firm(message, sender, False)
-    if urgent := _urgent_kind(wording, 4 if is_page else 5):
+    """For mail whose headers could be a person's. Only a firm's formulas make it another kind."""
+    is_person = "person" in sender or authors.is_from_mail_client(message)
+    has_html = b"text/html" in message.media_types
+    if is_person and not has_html and not _read(message.subject, "").subject_kinds:
+        return Kind.PERSONAL  # the text alone cannot earn enough
+    text = _opening(message.text, _BRIEF_CHARACTERS if is_person else _OPENING_CHARACTERS)
+    wording = _read(message.subject, text)
+    may_be_firm = not is_person or b"text/plain" not in message.media_types
+    if may_be_firm and (wording.has("automated") or _read("", message.text[-_BRIEF_CHARACTERS:]).has("automated")):
+        return _kind_from_firm(message, sender)
+    if urgent := _urgent_kind(wording, _Bar.TALK if is_person else _Bar.GUARDED):
         return urgent
     routine, points = _routine_kind(wording, sender)
-    is_formula = points > _SUBJECT_POINTS and (is_page or wording.subject & group_bits()["your"])
-    return routine if is_formula and "provider" not in sender else Kind.PERSONAL
+    is_formula = points > _SUBJECT_POINTS and (has_html or wording.subject & group_bits()["your"])
+    return routine if is_formula and not is_person else Kind.PERSONAL
 
 
-def _kind_from_firm(message: Message, sender: frozenset[str], is_discussion: bool) -> Kind:
-    wording = _read(message, _OPENING_CHARACTERS)
+def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
+    wording = _read(message.subject, _opening(message.text, _OPENING_CHARACTERS))
     routine, points = _routine_kind(wording, sender)
     is_bulk = authors.is_bulk(message)
-    is_editorial = wording.has("newsletter") or "newsletter" in sender or routine is Kind.NEWSLETTER
-    needed = _ENOUGH_POINTS + (points >= _SUBJECT_POINTS or is_editorial)
-    if is_discussion or (is_bulk and is_editorial):
-        needed = 6
-    elif is_bulk:
-        needed = 5 if len(message.text) > _ARTICLE_CHARACTERS else 3
-    if urgent := _urgent_kind(wording, needed, must_address=is_discussion or (is_bulk and needed > 3)):
+    is_editorial = routine is Kind.NEWSLETTER or "newsletter" in sender
+    is_about_reader = wording.subject & group_bits()["your"] and Kind.NEWSLETTER not in wording.subject_kinds
+    if is_bulk and not is_about_reader and (is_editorial or wording.has("newsletter") or "person" in sender):
+        bar = _Bar.TALK
+    elif is_bulk and len(message.text) > _ARTICLE_CHARACTERS:
+        bar = _Bar.GUARDED
+    elif is_editorial or wording.subject & _bits(_ALL_IS_WELL) or (is_bulk and len(message.text) > _OPENING_CHARACTERS):
+        bar = _Bar.ROUTINE
+    else:
+        bar = _Bar.PLAIN
+    if urgent := _urgent_kind(wording, bar):
         return urgent
-    if is_discussion:
-        return Kind.LIST
-    if points >= (_SUBJECT_POINTS if is_bulk else 1):
+    if not is_bulk:
         return routine
-    if message.list_id and "role" not in sender and b"text/html" not in message.media_types and not is_editorial:
+    if points >= _SUBJECT_POINTS and not (is_editorial and points == _SUBJECT_POINTS):
+        return routine
+    if message.list_id and "person" in sender and b"text/html" not in message.media_types and not is_editorial:
         return Kind.LIST
-    if is_bulk:
-        return routine if routine is Kind.NOTIFICATION and not is_editorial else Kind.NEWSLETTER
-    return Kind.OTHER
+    is_notice = routine is Kind.NOTIFICATION and not is_editorial and len(message.text) <= _ARTICLE_CHARACTERS
+    return routine if is_notice else Kind.NEWSLETTER
 
 
-def _urgent_kind(wording: _Wording, needed: int, must_address: bool = False) -> Kind | None:
-    """The kind that waits, if the wording earns enough points. Speaking of "your" account or flight adds one."""
-    your = group_bits()["your"]
-    points: dict[Kind, int] = {}
-    addressed = False
-    for kind in _kinds_in(wording.subject, True):
-        if kind in WAITING_KINDS:
-            addressed = addressed or bool(wording.subject & your)
-            points[kind] = _SUBJECT_POINTS + addressed
+def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:
+    """The kind that waits, if the wording earns enough points."""
+    in_subject: dict[Kind, int] = {}
     in_text: dict[Kind, int] = {}
+    is_direct = False
+    for kind in wording.subject_kinds:
+        if kind in WAITING_KINDS:
+            direct = bool(wording.subject & (group_bits()["your"] | _groups_for("direct")[kind]))
+            in_subject[kind] = _SUBJECT_POINTS + direct
+            is_direct |= direct
     for sentence in wording.sentences:
-        for kind in _kinds_in(sentence.stated, False):
+        for kind in wording.kinds_of(sentence):
             if kind in WAITING_KINDS:
-                addressed = addressed or bool(sentence.stated & your)
-                in_text[kind] = max(in_text.get(kind, 0), _SENTENCE_POINTS + bool(sentence.stated & your))
-    if not points and not in_text:
+                direct = bool(sentence.stated & _groups_for("direct")[kind])
+                points = _SENTENCE_POINTS + direct - (sentence.start > _LEADING_TOKENS)
+                in_text[kind] = max(in_text.get(kind, 0), points)
+                is_direct |= direct
+    support = {kind: bool(wording.mentioned & _groups_for("support")[kind]) for kind in in_subject | in_text}
+    if not support:
         return None
     # An alert may have the subject of one such kind and the text of another, so they earn their points together.
-    support = {kind: bool(wording.mentioned & _support()[kind]) for kind in points | in_text}
-    total = max(points.values(), default=0) + max(in_text.values(), default=0) + any(support.values())
-    if total < needed or (must_address and not addressed and not any(support.values())):
+    total = max(in_subject.values(), default=0) + max(in_text.values(), default=0) + any(support.values())
+    if total < bar or (bar >= _Bar.GUARDED and not is_direct and not any(support.values())):
         return None
-    return max(support, key=lambda kind: points.get(kind, 0) + in_text.get(kind, 0) + support[kind])
+    return max(support, key=lambda kind: in_subject.get(kind, 0) + in_text.get(kind, 0) + support[kind])
 
 
 def _routine_kind(wording: _Wording, sender: frozenset[str]) -> tuple[Kind, int]:
     """The best of the kinds that don't wait, with its points. Of equals, the first in `rules.toml` wins."""
-    points = {kind: _SUBJECT_POINTS for kind in _kinds_in(wording.subject, True) if kind not in WAITING_KINDS}
-    for groups in {sentence.stated for sentence in wording.sentences}:
-        for kind in _kinds_in(groups, False):
-            if kind not in WAITING_KINDS:
-                limit = _SUBJECT_POINTS * (kind in _kinds_in(wording.subject, True)) + _SENTENCE_POINTS
-                points[kind] = min(points.get(kind, 0) + 1, limit)
-    for kind in _support():
-        if kind in sender:
-            points[kind] = points.get(kind, 0) + 1
-    if not points:
-        return Kind.OTHER, 0
-    best = max((kind for kind in _support() if kind in points), key=points.__getitem__)
-    return best, points[best]
+    in_subject = wording.subject_kinds
+    in_text = [kind for sentence in wording.sentences for kind in wording.kinds_of(sentence)]
+    best, most = Kind.OTHER, 0
+    for kind in _routine_kinds():
+        points = _SUBJECT_POINTS * (kind in in_subject) + min(in_text.count(kind), _SENTENCE_POINTS) + (kind in sender)
+        if points > most:
+            best, most = kind, points
+    return best, most
 
 
-def _read(message: Message, length: int, with_subject: bool = True) -> _Wording:
-    subject = tokens_of(message.subject[:_SUBJECT_CHARACTERS]) if with_subject else []
-    opening = tokens_of(_opening(message.text, length))
-    vocabulary = vocabulary_for(subject + opening)
+def _read(subject: str, text: str) -> _Wording:
+    subject_tokens, text_tokens = tokens_of(subject[:_SUBJECT_CHARACTERS]), tokens_of(text)
+    vocabulary = vocabulary_for(subject_tokens + text_tokens)
     stated = mentioned = 0
-    for part in vocabulary.sentences(subject):
+    for part in vocabulary.sentences(subject_tokens):
         stated, mentioned = stated | part.stated, mentioned | part.mentioned
-    sentences = vocabulary.sentences(opening)
+    sentences = vocabulary.sentences(text_tokens)
     for sentence in sentences:
         mentioned |= sentence.mentioned
-    return _Wording(stated, sentences, mentioned)
+    # A question in the text is mostly a footer's: "Trouble with your order?" In the subject it is the point.
+    return _Wording(stated & ~group_bits()["question"], sentences, mentioned)
 
 
 def _opening(text: str, length: int) -> str:
@@ -184,10 +215,15 @@ def _opening(text: str, length: int) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _kinds_in(groups: int, is_subject: bool) -> tuple[Kind, ...]:
-    """The kinds that a sentence with these groups speaks for."""
-    rules = _rules(is_subject)
-    return tuple(dict.fromkeys(kind for kind, needed, barred in rules if groups & (needed | barred) == needed))
+def _kinds_in(groups: int, context: int, is_subject: bool) -> tuple[Kind, ...]:
+    """The kinds that a sentence with these groups speaks for, in a message with the groups of `context`."""
+    kinds = (
+        kind
+        for kind, needed, barred, needed_anywhere, barred_anywhere in _rules(is_subject)
+        if groups & needed == needed and not groups & barred
+        if context & (needed_anywhere | barred_anywhere) == needed_anywhere
+    )
+    return tuple(dict.fromkeys(kinds))
 
 
 @cache
@@ -195,15 +231,27 @@ def _rules(is_subject: bool) -> list[_Rule]:
     rules = []
     for kind, table in read_data("rules").items():
         for rule in table["anywhere"] + table["subject" if is_subject else "text"]:
-            groups = rule.split()
-            barred = [group[1:] for group in groups if group.startswith("-")] + table.get("never", [])
-            rules.append(_Rule(Kind(kind), _bits([group for group in groups if group[0] != "-"]), _bits(barred)))
+            marked = {"": 0, "-": _bits(table.get("never", [])), "~": 0, "-~": 0}
+            for word in rule.split():
+                group = word.lstrip("-~")
+                marked[word.removesuffix(group)] |= group_bits()[group]
+            rules.append(_Rule(Kind(kind), *marked.values()))
     return rules
 
 
 @cache
-def _support() -> dict[Kind, int]:
-    return {Kind(kind): _bits(table.get("support", [])) for kind, table in read_data("rules").items()}
+def _context_bits() -> int:
+    return reduce(or_, (rule.needed_anywhere | rule.barred_anywhere for rule in _rules(True) + _rules(False)))
+
+
+@cache
+def _groups_for(purpose: str) -> dict[Kind, int]:
+    return {Kind(kind): _bits(table.get(purpose, [])) for kind, table in read_data("rules").items()}
+
+
+@cache
+def _routine_kinds() -> list[Kind]:
+    return [Kind(kind) for kind in read_data("rules") if kind not in WAITING_KINDS]
 
 
 def _bits(groups: list[str]) -> int:

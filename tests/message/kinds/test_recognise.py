@@ -1,0 +1,131 @@
+import random
+from email.message import EmailMessage
+from pathlib import Path
+
+import pytest
+
+from itmd.kinds import WAITING_KINDS, Kind
+from itmd.message.kinds.recognise import kind_of
+from itmd.message.parse import parse
+
+LINES = Path(__file__).with_name("wordings.txt").read_text(encoding="utf-8").splitlines()
+WORDINGS = [line.replace("//", "\n").split(" | ") for line in LINES if line and not line.startswith("#")]
+URGENT = [wording for wording in WORDINGS if wording[0] in WAITING_KINDS]
+FIRM, ANN = "no-reply@firm.example", "Ann Lee <ann@friends.example>"
+BULK = {"List_Unsubscribe": "<https://firm.example/leave>", "List_Id": "<mail.firm.example>"}
+LIST = {"List_Id": "<dev.lists.example>", "List_Post": "<mailto:dev@lists.example>"}
+
+
+def mail(subject, text="", sender=FIRM, subtype="plain", **headers):
+    message = EmailMessage()
+    message["From"], message["To"], message["Subject"] = sender, "me@example.org", subject
+    for name, value in headers.items():
+        message[name.replace("_", "-")] = value
+    message.set_content(text, subtype=subtype)
+    return message
+
+
+def kind(*arguments, **options):
+    return kind_of(parse(bytes(mail(*arguments, **options))))
+
+
+def test_wording_tells_the_kind_in_every_language():
+    assert [(said, *each) for each in WORDINGS if (said := kind(*each[1:])) != each[0]] == []
+
+
+def test_urgent_mail_waits_though_it_has_list_headers():
+    assert [each for each in URGENT if kind(*each[1:], **BULK) not in WAITING_KINDS] == []
+
+
+def test_a_reply_between_people_is_personal_whatever_it_quotes():
+    assert {kind(f"Re: {subject}", f"See below.\n> {text}", ANN) for _, subject, text in WORDINGS} == {Kind.PERSONAL}
+
+
+def test_a_post_to_a_list_is_list_whatever_it_is_about():
+    assert {kind(subject, text, ANN, **LIST) for _, subject, text in WORDINGS} == {Kind.LIST}
+
+
+@pytest.mark.parametrize(
+    ("sender", "subject", "text", "headers"),
+    [
+        (ANN, "my flight is cancelled", "Stuck in Oslo, the flight was cancelled. Back Tuesday.", {}),
+        (ANN, "wifi", "The new password is on the fridge, door code 4471.", {}),
+        (ANN, "Your parcel", "Your parcel is with me, come by any time.", {}),
+        (ANN, "Fwd: Your receipt", "Can you pay me back?\n\nUnsubscribe", {}),
+        ("xy99@gmail.com", "Tickets for Saturday", "I booked the tickets, thanks for the tip.", {}),
+        ("oma@familie.example", "Sonntag", "Kommst du zum Essen?", {}),
+        ("山田 <t2@mail.example.jp>", "週末のこと", "土曜日に会いましょう。", {}),
+        ("Ann Lee <hello@annlee.example>", "Lunch", "Thursday?", {"User_Agent": "Mozilla Thunderbird"}),
+        ("support@firm.example", "Re: my question", "Yes, it comes in blue too.", {}),
+    ],
+)
+def test_peoples_mail_is_personal(sender, subject, text, headers):
+    assert kind(subject, text, sender, **headers) is Kind.PERSONAL
+
+
+@pytest.mark.parametrize(
+    ("sender", "text", "headers"),
+    [
+        ("kundenservice@firma.example", "Guten Tag.", {}),
+        ("Northbank <nb@northbank.example>", "Hello.", {}),
+        ("Ann from Acme <ann@acme.example>", "Hello.", {"X_SES_Outgoing": "1"}),
+        (ANN, "I am away.", {"Auto_Submitted": "auto-replied"}),
+        ("x1@acme.example", "Hello. " * 300 + "\nThis message was automatically generated.", {}),
+    ],
+)
+def test_a_firms_or_programs_mail_is_not(sender, text, headers):
+    assert kind("Hello", text, sender, **headers) is not Kind.PERSONAL
+
+
+@pytest.mark.parametrize("sender", ["Skyways <f1@sw-mail.example>", "Tom Hale <tom.hale@travel.example>"])
+def test_a_cancellation_waits_whoever_sends_it(sender):
+    assert kind("Your flight is cancelled", "Your flight to Oslo has been cancelled.", sender) is Kind.PROBLEM
+
+
+@pytest.mark.parametrize(
+    ("subject", "text"),
+    [
+        ("Suspicious logins are on the rise", "This week: attackers steal verification codes. Read more."),
+        ("Why your password was leaked", "A breach exposed millions of passwords."),
+        ("Flights cancelled as storm hits", "Hundreds of flights were cancelled on Monday. " * 80),
+        ("Phishing: So schützen Sie Ihr Konto", "Betrüger behaupten, Ihr Konto sei gesperrt."),
+    ],
+)
+def test_a_newsletter_about_trouble_is_a_newsletter(subject, text):
+    assert kind(subject, text, "The Wire <w1@letters.example>", **BULK) is Kind.NEWSLETTER
+
+
+def test_a_code_that_comes_through_a_teams_list_waits():
+    assert kind("Your verification code", "Your verification code is 551920.", **LIST) is Kind.CODE
+    assert kind("[app] Password reset fails (Issue 12)", "The link is broken.", **LIST) is Kind.LIST
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"),
+    [("REQUEST", Kind.INVITATION), ("CANCEL", Kind.PROBLEM), ("REPLY", Kind.NOTIFICATION), ("PUBLISH", Kind.PERSONAL)],
+)
+@pytest.mark.parametrize("media_type", ["text/calendar", "application/ics", "application/octet-stream"])
+def test_a_calendars_method_decides(method, expected, media_type):
+    message = mail("Planning", "See you there.", ANN)
+    calendar = f"BEGIN:VCALENDAR\r\nMETHOD:{method}\r\nEND:VCALENDAR\r\n".encode()
+    message.add_attachment(calendar, *media_type.split("/"), filename="invite.ics")
+    assert kind_of(parse(bytes(message))) is expected
+
+
+def test_a_bounce_is_a_problem():
+    assert kind("Notice", sender="mailer-daemon@mx.example", X_Failed_Recipients="bob@example.org") is Kind.PROBLEM
+
+
+def test_a_page_with_long_links_and_wrapped_lines_is_read():
+    text = f"Logo https://t.example/{'x' * 1500}\n\nWe are sorry that your payment\nwas declined."
+    assert kind("About your account", text) is Kind.PROBLEM
+    assert kind("About your account", "<p>Your <b>payment</b> was declined.</p>", subtype="html") is Kind.PROBLEM
+
+
+def test_any_jumble_has_a_kind():
+    chance = random.Random(1)
+    pieces = [*" ".join(LINES).split(), "\n", "?", "|", "*", "/", "\u3099", "\ufdfa" * 50, "https://", "> "]
+    for _ in range(200):
+        subject, text = (" ".join(chance.choices(pieces, k=count)) for count in (5, 200))
+        raw = f"From: {chance.choice(pieces)} <{chance.choice([FIRM, 'a@b', ''])}>\nSubject: {subject}\n\n{text}"
+        assert kind_of(parse(raw.encode())) in Kind
