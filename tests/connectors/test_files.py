@@ -1,6 +1,8 @@
 import logging
 import os
 import sys
+import threading
+from email import message_from_bytes, policy
 
 import pytest
 
@@ -14,12 +16,16 @@ MAIL = b"From: ada@example.org\nSubject: Saved\n\nhello\n"
 
 
 class Reader:
-    """Pulls as the sorter does."""
+    """Pulls as the sorter does, which opens the feed anew each time."""
 
     def __init__(self, path):
-        self.source = FilesSource(FilesFeed(path=path, deliver_to="home"))
+        self.path = path
         self.cursor = None
         self.delivered = {}
+
+    @property
+    def source(self):
+        return FilesSource(FilesFeed(path=self.path, deliver_to="home"))
 
     def pull(self):
         subjects = []
@@ -49,10 +55,64 @@ def test_each_kind_arrives_once_oldest_first_and_stays_as_it_was(tmp_path, reade
     assert reader.pull() == ["Saved", "Page", "Note"]
     assert reader.pull() == []
     mail, _, note = reader.delivered.values()
-    assert mail == MAIL
+    assert mail == f"X-Itmd-File: {tmp_path}/z.eml\n".encode() + MAIL
     assert (parse(note).sender_name, parse(note).date) == ("März.txt", 1002)
     assert {name: (tmp_path / name).read_bytes() for name in contents} == contents
     assert reader.source.check().startswith("3 files")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"Note",
+        b"From ada Tue Mar  5 10:00:00 2024\n" + MAIL,
+        MAIL.replace(b"\n", b"\r\n"),
+        MAIL.decode().encode("utf-16"),
+    ],
+)
+def test_a_copy_says_which_file_it_came_from(tmp_path, reader, content):
+    write(tmp_path / "März/index", content)
+    assert reader.pull() == ["Note" if content == b"Note" else "Saved"]
+    [copy] = [message_from_bytes(raw, policy=policy.default) for raw in reader.delivered.values()]
+    assert copy["X-Itmd-File"] == f"{tmp_path}/März/index"
+    assert copy.get_all("From") == ["März/index <files@itmd.invalid>" if content == b"Note" else "ada@example.org"]
+
+
+def test_only_what_is_new_is_read(tmp_path, reader, monkeypatch):
+    for name, content in {"old": b"old", "copy": b"old", "picture": b"\x89PNG\0\0\0"}.items():
+        write(tmp_path / name, content)
+    reader.pull()
+    read, read_whole = [], files._read_whole
+    monkeypatch.setattr(files, "_read_whole", lambda file: read.append(file.path.name) or read_whole(file))
+    write(tmp_path / "new", b"new")
+    assert (reader.pull(), reader.pull(), read) == (["new"], [], ["new"])
+    assert list(reader.source.pull(reader.cursor, reader.delivered.__contains__)) == []
+
+
+RELEASED_KEYS = {
+    "50a40150992ff34bf1b49831dc5a734d": ("a.md", b"---\ntitle: Soup\n---\n# Leeks\n"),
+    "c28a7695394d5f5b1393b9703d0ea7d9": ("b.md", b"# Leeks\r\n"),
+    "6d6c3fd29c140265785ad86007c7ec84": ("c.txt", b"Gr\xfc\xdfe\n"),
+    "dea278eac9de4a7bc604416b48a0d5d0": ("d.html", b"<title>A &amp; B</title><p>x"),
+    "c4ab1965303e6ec51e84a6d32a1c8e1a": ("e.html", b"<p>One</p><p>two"),
+    "fbc9e01c79846eddbc1456db7605f5de": ("f.eml", b"\xef\xbb\xbfSubject: x\n\ny\n"),
+}
+
+
+def test_what_the_first_version_delivered_does_not_come_again(tmp_path, reader):
+    for name, content in RELEASED_KEYS.values():
+        write(tmp_path / name, content)
+    reader.cursor, reader.delivered = "0123456789abcdef" * 2, dict.fromkeys(RELEASED_KEYS)
+    assert reader.pull() == []
+
+
+def test_watching_tells_when_the_directory_has_gone(tmp_path, monkeypatch):
+    stop, glances = threading.Event(), [lambda: None, (tmp_path / "feed").rmdir]
+    (tmp_path / "feed").mkdir()
+    monkeypatch.setattr(stop, "wait", lambda _: glances.pop(0)() if glances else True)
+    woken = []
+    Reader(tmp_path / "feed").source.watch(lambda: woken.append(len(glances)), stop)
+    assert woken == [0]
 
 
 def test_a_file_is_new_by_its_content_alone(tmp_path, reader):

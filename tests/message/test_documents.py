@@ -47,6 +47,23 @@ def test_files_as_people_save_them(read, text, encoding, line_end):
     assert (saved.subject, saved.text) == (clean.subject, clean.text)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "subject"),
+    [
+        ("a.md", '---\ndate: 2024-03-05\ntitle: "Soup: a guide"\n---\n\n# Leeks\n', "Soup: a guide"),
+        ("a.txt", "\ufeff---\r\ntags:\r\n  - food\r\n...\r\n\r\n## Leeks ##\r\ntext", "Leeks"),
+        ("a.md", "+++\ntitle = 'Soup'\n+++\ntext", "Soup"),
+        ("a.md", "---\n---\nLeeks", "Leeks"),
+        ("a.md", "---\ntitle:\n---\n<h1>Leeks</h1>", "Leeks"),
+        ("Soup.md", "---\ndraft: true\n---", "Soup"),
+        ("a.md", "# C#\n\n---\ntitle: no\n---\n", "C#"),
+        ("a.txt", "# of leeks", "# of leeks"),
+    ],
+)
+def test_markdown_goes_by_its_title_and_never_by_its_front_matter(read, name, text, subject):
+    assert parse(read(text, name)).subject == subject
+
+
 def test_a_first_line_stays_text(read):
     assert parse(read("=?utf-8?q?x?= \x1b\nrest")).subject == "=?utf-8?q?x?="
 

@@ -13,7 +13,7 @@ from itmd.connectors.maildir.layout import Layout
 from itmd.connectors.maildir.names import is_own_name
 from itmd.connectors.maildir.spelling import why_out_of_sync
 from itmd.connectors.maildir.sync_tools import SyncTool, message_files
-from itmd.folders import INBOX, Role
+from itmd.folders import INBOX, Role, to_utf7
 
 OVERDUE_SECONDS = 24 * 3600  # for a sync tool to take up a new folder
 _ENCRYPTED = b"CRYPTED\x03\x07"  # how Dovecot's mail_crypt starts a file
@@ -23,7 +23,7 @@ _MAX_NAMES = 5
 
 def find_problems(layout: Layout, roles: Mapping[str, Role]) -> Iterator[str]:
     read = {name: path for name, path in layout.folders.items() if roles.get(name) is not Role.IGNORE}
-    filled = {name: path for name, path in read.items() if roles.get(name) in (Role.INBOX, Role.TOPIC)}
+    filled = {name: path for name, path in read.items() if roles.get(name) in (Role.INBOX, Role, to_utf7.TOPIC)}
     advice = f"Check the permissions and the mount of {layout.root}."
 
     if unreadable := [name for name, path in read.items() if not _is_readable(path)]:
@@ -41,9 +41,14 @@ def find_problems(layout: Layout, roles: Mapping[str, Role]) -> Iterator[str]:
         own = [name for name in filled if name not in (INBOX, *misspelled) and not f"{name}/".startswith(feeds)]
         if overdue := [name for name in own if _is_overdue(tool, filled[name])]:
             settings = "Patterns and Create Both" if tool is SyncTool.MBSYNC else "folderfilter and createfolders"
+            renames = "".join(
+                f" If it says that {filled[name].name} is no valid name, rename that to {to_utf7(filled[name].name)}."
+                for name in overdue[:_MAX_NAMES]
+                if not filled[name].name.isascii() and filled[name].name.isprintable()
+            )
             yield (
                 f"{tool} has not sent the mail that was filed into {_some(overdue)} to the server. "
-                f"Run it, and check {settings} in its config."
+                f"Run it, and check {settings} in its config.{renames}"
             )
 
 
