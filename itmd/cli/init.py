@@ -12,7 +12,7 @@ import click
 from itmd.cli.ask import converse
 from itmd.cli.invocation import Invocation, with_account
 from itmd.cli.login import log_in
-from itmd.cli.output import is_interactive, say
+from itmd.cli.output import is_interactive, say, warn
 from itmd.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,27 +44,30 @@ def init(invocation: Invocation, questions: int, **said: Any) -> None:
     """
     from itmd.setup.init import AccountOptions
 
+    is_new = False
     if any(said.values()) or not invocation.config_path.exists():
-        invocation.account_name = _enrol(invocation, AccountOptions(**said))
+        invocation.account_name, is_new = _add_account(invocation, AccountOptions(**said))
     for name in invocation.account_names():
-        _learn(invocation, name, questions if is_interactive() else 0)
+        _learn(invocation, name, questions if is_interactive() else 0, offered_server=is_new and is_interactive())
 
 
-def _enrol(invocation: Invocation, options: AccountOptions) -> str:
+def _add_account(invocation: Invocation, options: AccountOptions) -> tuple[str, bool]:
+    """Return the account's name, and whether it is new."""
     from itmd.setup.init import draft_account
 
     if not (options.maildir or options.address or options.imap_keys):
         options = _ask_for_mailbox() if is_interactive() else _only_maildir()
-    if is_interactive():
-        options = _ask_for_the_rest(options)
+    is_known = options.maildir and not draft_account(invocation.config_path, options, invocation.account_name).is_new
+    if is_interactive() and not is_known:
+        options = _ask_for_the_rest(_offer_the_server(options))
     draft = draft_account(invocation.config_path, options, invocation.account_name)
     if not draft.is_new:
         say(f"{draft.path} has that mailbox already, as {draft.name}, and is left as it is.")
-        return draft.name
+        return draft.name, False
     log_in(draft.config, draft.name)
     draft.save()
     say(f"{'Added the account to' if draft.earlier_text else 'Wrote'} {draft.path}")
-    return draft.name
+    return draft.name, True
 
 
 def _only_maildir() -> AccountOptions:
@@ -89,19 +92,51 @@ def _ask_for_mailbox() -> AccountOptions:
     return AccountOptions(address=typed) if is_address else AccountOptions(maildir=Path(typed))
 
 
+def _offer_the_server(options: AccountOptions) -> AccountOptions:
+    from itmd.setup.init import why_server_is_better
+
+    if options.maildir and (why := why_server_is_better(options.maildir)):
+        _say_wrapped(why)
+        if click.confirm("File on the server instead?", default=True):
+            return replace(options, maildir=None)
+    return options
+
+
 def _ask_for_the_rest(options: AccountOptions) -> AccountOptions:
-    if options.maildir and not options.address:
-        typed = click.prompt("Your own address, for a daily digest (Enter for none)", default="", show_default=False)
-        return replace(options, address=typed.strip() or None)
-    if not (options.maildir or options.host):
-        options = replace(options, host=click.prompt("IMAP server", default=str(options.table()["host"])).strip())
+    if options.maildir:
+        if not options.address:
+            options = replace(options, address=_ask_for_address("Your own address, for a daily digest", optional=True))
+        return options
+    if not (options.address or options.user):
+        if options.host:
+            typed = click.prompt("Your mail address, or the name to log in with").strip()
+            options = replace(options, address=typed) if "@" in typed else replace(options, user=typed)
+        else:
+            options = replace(options, address=_ask_for_address("Your mail address"))
+    if not options.host:
+        usual = str(options.table()["host"]) if options.own_address else None
+        options = replace(options, host=click.prompt("IMAP server", default=usual).strip())
     if "oauth" in options.table() and not options.client_id:
         say("Microsoft takes no passwords. docs/imap.md says how to get an application id to log in with.")
         options = replace(options, client_id=click.prompt("Application (client) id").strip())
     return options
 
 
-def _learn(invocation: Invocation, name: str, questions: int) -> None:
+def _ask_for_address(prompt: str, optional: bool = False) -> str | None:
+    from itmd.setup.init import AccountOptions
+
+    prompt, default = (f"{prompt} (Enter for none)", "") if optional else (prompt, None)
+    while True:
+        try:
+            address = AccountOptions(address=click.prompt(prompt, default, show_default=False).strip()).own_address
+        except InputError as error:
+            warn(str(error))
+        else:
+            if address or optional:
+                return address or None
+
+
+def _learn(invocation: Invocation, name: str, questions: int, offered_server: bool) -> None:
     from itmd.setup import credentials
     from itmd.setup import init as setup
     from itmd.sorting.passes import run_pass
@@ -112,12 +147,21 @@ def _learn(invocation: Invocation, name: str, questions: int) -> None:
         run_pass(account, dry_run=True)
         say()
         say(f"The folders of {name}", bold=True)
-        for meaning, names in setup.roles(account).items():
+        for meaning, names in setup.folders_by_role(account).items():
             _say_wrapped(f"  {meaning}: {names}", indent="    ")
         say("The config can give a folder another role.", dim=True)
+        maildir = account.settings.maildir
+        if maildir and not offered_server and (why := setup.why_server_is_better(maildir)):
+            say()
+            _say_wrapped(
+                f"{why} To switch, remove this account from the config, and run `itmd init --address ADDRESS`."
+            )
+        if why := setup.why_only_one(account):
+            say()
+            _say_wrapped(why)
         if questions and setup.has_backlog(account):
             say()
-            say("A few questions teach it most. An answer moves that one message.", bold=True)
+            _say_wrapped(setup.first_questions(account), bold=True)
             converse(account, questions)
         expectation, steps = setup.prospects(account)
     say()

@@ -34,18 +34,17 @@ def login(invocation: Invocation) -> None:
 
 def log_in(config: Config, name: str) -> None:
     """Get what only the user can give, and make sure that the account works with it."""
-    from itmd.config.schema import ImapAccount
     from itmd.setup import credentials
 
-    settings = config.accounts[name]
+    server = config.accounts[name].server
     if credentials.keeps_password(config, name):
         _ask_for_password(config, name)
         return
-    if isinstance(settings, ImapAccount) and settings.oauth:
+    if server and server.oauth:
         from itmd.connectors import oauth
 
         config.paths.account(name).make()
-        oauth.login(settings, config.paths.account(name).path, say)
+        oauth.login(server, config.paths.account(name).path, say)
     credentials.try_connection(config, name)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from itmd.config.loading import bare_address
-from itmd.config.schema import Config, ImapAccount
+from itmd.config.schema import Config
 from itmd.connectors import providers
 from itmd.connectors.opening import open_mailbox
 from itmd.datadir import private_file
@@ -21,8 +21,8 @@ def password_path(config: Config, name: str) -> Path:
 
 
 def keeps_password(config: Config, name: str) -> bool:
-    settings = config.accounts[name]
-    return isinstance(settings, ImapAccount) and settings.password_file == password_path(config, name)
+    server = config.accounts[name].server
+    return server is not None and server.password_file == password_path(config, name)
 
 
 def lacks_password(config: Config, name: str) -> bool:
@@ -30,24 +30,23 @@ def lacks_password(config: Config, name: str) -> bool:
 
 
 def keeps_login(config: Config, name: str) -> bool:
-    settings = config.accounts[name]
-    return keeps_password(config, name) or (isinstance(settings, ImapAccount) and settings.oauth is not None)
+    server = config.accounts[name].server
+    return server is not None and (keeps_password(config, name) or server.oauth is not None)
 
 
 def password_hint(config: Config, name: str) -> str | None:
     """Which password the provider wants, if the server is the one that the address suggests."""
-    settings = config.accounts[name]
-    address = isinstance(settings, ImapAccount) and bare_address(settings.address or settings.user or "")
-    if address and providers.settings_for(address)["host"] == getattr(settings, "host", None):
-        return providers.hint_for(address)
+    server = config.accounts[name].server
+    if server and (address := bare_address(server.address or server.user or "")):
+        return providers.hint_for(address) if providers.settings_for(address)["host"] == server.host else None
     return None
 
 
 def try_connection(config: Config, name: str, password: str | None = None) -> None:
     """Raises what would stop a first sync. A typed password is tried without touching the disk."""
     settings = config.accounts[name]
-    if password is not None and isinstance(settings, ImapAccount):
-        settings = replace(settings, password_file=None, password_env=_ON_TRIAL)
+    if password is not None and settings.server:
+        settings = replace(settings.server, password_file=None, password_env=_ON_TRIAL)
         os.environ[_ON_TRIAL] = password
     mailbox = open_mailbox(name, settings, config.paths.account(name).path)
     try:

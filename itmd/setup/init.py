@@ -1,4 +1,4 @@
-"""Adds an account to the config, or writes the first config."""
+"""What `itmd init` does: finds a mailbox, adds its account to the config, and says what to expect of it."""
 
 from __future__ import annotations
 
@@ -14,20 +14,38 @@ from itmd.config.loading import bare_address, parse_config
 from itmd.config.reading import read_text
 from itmd.config.schema import Config
 from itmd.connectors import providers
+from itmd.connectors.maildir.mailbox import Maildir
 from itmd.datadir import private_file
 from itmd.errors import ConfigError, InputError
 from itmd.folders import Role
 from itmd.setup.credentials import password_path
 from itmd.sorting.account import Account
-from itmd.sorting.reports.status import status_of
+from itmd.sorting.reports.status import gate_summary_of, status_of
 from itmd.store import locations
 from itmd.store.database import Store
+from itmd.store.folders import OWN_TREE
 from itmd.text import counted
+
+USUAL_MAILDIRS = ("Maildir", "Mail", "mail", ".mail", ".maildir", ".local/share/mail")
+MAX_NAMES = 12
+A_PILE = 50  # messages
+A_GOOD_SHARE = 0.5  # of new mail filed
+
+_MEANINGS = {
+    Role.INBOX: "Sorted from",
+    Role.TOPIC: "Learned and filled",
+    Role.ARCHIVE: "Archive, never filled",
+    Role.SENT: "Sent mail",
+    Role.TRASH: "Trash",
+    Role.JUNK: "Junk",
+    Role.OTHER: "Never filled",
+    Role.IGNORE: "Never read",
+}
 
 
 @dataclass(frozen=True)
 class AccountOptions:
-    """What the user has said of an account. All but the first two are keys of an IMAP account."""
+    """What the user has given of an account. All but the first two are keys of an IMAP account."""
 
     maildir: Path | None = None
     address: str | None = None
@@ -96,17 +114,17 @@ class Draft:
 
 
 def draft_account(path: Path, options: AccountOptions, name: str | None = None) -> Draft:
-    """A mailbox that the config has already is not added again: two accounts would fight over it."""
+    """The config with this account added. A mailbox that it has already is not added a second time."""
     earlier, table = _text_at(path), options.table()
     text = earlier or writing.first_config(Config().data_dir, options.own_address)
     base = parse_config(text, path)
-    place = str(table["path"]) if options.maildir else f"{table['user']}@{table['host']}"
+    mailbox_id = str(table["path"]) if options.maildir else f"{table['user']}@{table['host']}"
     for known, settings in base.accounts.items():
-        if _is_same(settings.mailbox_id, place):
+        if _is_same(settings.mailbox_id, mailbox_id):
             return Draft(path, known, base, text, earlier)
     if name in base.accounts:
         raise InputError(f"{path} has another account called {name}. Give this one a new name with --account.")
-    name = name or _free_name(base, options, place)
+    name = name or _free_name(base, options, mailbox_id)
     if not (options.maildir or options.has_secret or "oauth" in table):
         table["password_file"] = password_path(base, name)
     text = writing.with_account(text, name, table, is_first=not base.accounts)
@@ -121,40 +139,37 @@ def _text_at(path: Path) -> str | None:
     return read_text(path) if path.exists() else None
 
 
-def _is_same(place: str, other: str) -> bool:
-    if place.startswith("/") and other.startswith("/"):
-        return Path(place).resolve() == Path(other).resolve()
-    return place.lower() == other.lower()
+def _is_same(mailbox_id: str, other: str) -> bool:
+    if mailbox_id.startswith("/") and other.startswith("/"):
+        return Path(mailbox_id).resolve() == Path(other).resolve()
+    return mailbox_id.lower() == other.lower()
 
 
-def _free_name(config: Config, options: AccountOptions, place: str) -> str:
+def _free_name(config: Config, options: AccountOptions, mailbox_id: str) -> str:
     telling = options.maildir.name if options.maildir else options.own_address.rpartition("@")[2].partition(".")[0]
     stem = (re.sub(r"[^a-z0-9]", "", telling.lower())[:40] or "mail") if config.accounts else "home"
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     taken = config.accounts.keys() | config.feeds.keys()
-    return next(name for name in names if name not in taken and not _has_learned_another(config, name, place))
+    return next(name for name in names if name not in taken and not _has_learned_another(config, name, mailbox_id))
 
 
-def _has_learned_another(config: Config, name: str, place: str) -> bool:
+def _has_learned_another(config: Config, name: str, mailbox_id: str) -> bool:
     """An earlier or a second config may have used that name for another mailbox."""
     if not (path := config.paths.account(name).store).exists():
         return False
     with closing(Store(path)) as store:
-        return not _is_same(store.fact("mailbox") or place, place)
-
-
-USUAL_PLACES = ("Maildir", "Mail", "mail", ".mail", ".maildir", ".local/share/mail")
+        return not _is_same(store.fact("mailbox") or mailbox_id, mailbox_id)
 
 
 def find_maildirs() -> list[Path]:
-    """A place that is no Maildir may hold one for each account, as mbsync is often set up."""
-    places = [Path.home() / place for place in USUAL_PLACES]
+    """Those at the usual paths. A directory there may also hold one for each account, as mbsync is often set up."""
+    usual = [Path.home() / path for path in USUAL_MAILDIRS]
     if named := os.environ.get("MAILDIR"):
-        places.insert(0, Path(named))
+        usual.insert(0, Path(named))
     found: dict[int, Path] = {}
-    for place in places:
+    for directory in usual:
         with suppress(OSError):
-            for path in [place] if _is_maildir(place) else filter(_is_maildir, sorted(place.iterdir())):
+            for path in [directory] if _is_maildir(directory) else filter(_is_maildir, sorted(directory.iterdir())):
                 found.setdefault(path.stat().st_ino, path)  # Mail and mail are one on macOS
     return list(found.values())
 
@@ -163,23 +178,7 @@ def _is_maildir(path: Path) -> bool:
     return any((path / inbox / "cur").is_dir() for inbox in (".", "INBOX", "Inbox", "inbox"))
 
 
-MAX_NAMES = 12
-A_PILE = 50  # messages
-A_GOOD_SHARE = 0.5  # of new mail filed
-
-_MEANINGS = {
-    Role.INBOX: "Sorted from",
-    Role.TOPIC: "Learned and filled",
-    Role.ARCHIVE: "Archive, never filled",
-    Role.SENT: "Sent mail",
-    Role.TRASH: "Trash",
-    Role.JUNK: "Junk",
-    Role.OTHER: "Never filled",
-    Role.IGNORE: "Never read",
-}
-
-
-def roles(account: Account) -> dict[str, str]:
+def folders_by_role(account: Account) -> dict[str, str]:
     """The folders of each role, the fullest first, by what that role means."""
     counts = locations.counts(account.store)
     fullest = sorted(account.folders.by_name.values(), key=lambda folder: -counts.get(folder.id, 0))
@@ -196,23 +195,58 @@ def has_backlog(account: Account) -> bool:
     return any(tree.in_inbox for tree in status_of(account).trees)
 
 
+def why_server_is_better(maildir: Path) -> str | None:
+    """Why to file on the server instead, if a tool syncs this Maildir with one."""
+    if not (tool := Maildir(_absolute(maildir)).sync_tool()):
+        return None
+    return (
+        f"{tool} syncs this Maildir with a server, and it is safer to file on that server. {tool} carries a move over "
+        "as an upload and a deletion, so if you read, flag or move a message on your phone between two syncs while "
+        f"itmd files it here, what you did is lost. What itmd files on the server, {tool} brings here as usual."
+    )
+
+
+def why_only_one(account: Account) -> str | None:
+    """Say so if a second itmd could not tell what this one has moved."""
+    if account.mailbox.keeps_claims():
+        return None
+    return (
+        "Run only one itmd for this account, on one machine. The mailbox keeps no keywords for itmd, "
+        "so a second one could file a message twice."
+    )
+
+
+def first_questions(account: Account) -> str:
+    """What to say before them."""
+    if account.folders.topics(OWN_TREE):
+        return "A few questions teach it most. Only the mail that you answer for is moved."
+    return (
+        "You have no folders yet. itmd offers any whole groups that it sees, such as receipts or newsletters, and then "
+        "asks about single messages. Nothing is moved or made without your answer."
+    )
+
+
 def prospects(account: Account) -> tuple[str, dict[str, str]]:
     """What to expect, and the commands to go on with, each with its purpose."""
     own = status_of(account).trees[0]
+    gate = gate_summary_of(account, OWN_TREE)
     is_piler = own.labels < A_PILE <= own.in_inbox
-    is_ready = bool(own.outlook and not own.outlook.paused and own.outlook.share)
+    is_ready = bool(gate and not gate.paused and gate.share)
     steps = {}
     if own.in_inbox and (is_piler or not is_ready):
-        steps["ask --count 30"] = "answer questions, naming folders as you go"
-    elif own.in_inbox and own.outlook and own.outlook.share < A_GOOD_SHARE:
+        steps["ask --count 30"] = "accept groups and answer questions, naming folders as you go"
+    elif own.in_inbox and gate and gate.share < A_GOOD_SHARE:
         steps["ask --count 10"] = "say whether mail that you left in the inbox has a folder, so that it files more"
     if own.in_inbox >= A_PILE:
         steps["sort"] = "preview how it would sort what is in the inbox now"
     if is_ready and not is_piler:
         steps["evaluate"] = "see how it would have done, folder by folder"
+    if account.config.page.enabled:
+        steps["page"] = "answer, sort and undo in your browser"
     if is_piler:
         pile = counted(own.in_inbox, "message")
-        return f"The inbox holds {pile}, and little is filed yet. About a hundred answers teach it to sort them.", steps
-    if own.topics and own.outlook:
-        return str(own.outlook), steps
+        how = "Accept a few groups and answer some questions, and itmd can sort them."
+        return f"The inbox holds {pile}, and little is filed yet. {how}", steps
+    if own.topics and gate:
+        return str(gate), steps
     return "There is no filed mail to learn from yet. itmd learns as you file or answer.", steps

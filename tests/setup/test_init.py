@@ -1,3 +1,4 @@
+import itertools
 import random
 import tomllib
 
@@ -8,7 +9,7 @@ from itmd.config.loading import default_path, load_config
 from itmd.connectors import oauth
 from itmd.errors import ConfigError
 from itmd.setup.init import AccountOptions, draft_account, prospects
-from itmd.sorting.reports.status import Outlook, save_outlook
+from itmd.sorting.reports.status import GateSummary, save_gate_summary
 from tests.support.dovecot import PASSWORD
 from tests.support.mail_clients import MaildirUser, letter
 from tests.support.servers import reserved_port
@@ -62,6 +63,40 @@ def test_on_a_terminal_it_asks_and_moves_only_what_was_answered(world, terminal,
     mail = [world.deliver(topic) for topic in ("Chess", "Family") * 5]
     command("init", input=f"{world.root}\nada@example.org\nnew Keep safe\nquit\n")
     assert sorted(map(world.where, mail)) == ["INBOX"] * 9 + ["Keep safe"]
+
+
+def test_a_synced_maildir_is_taken_off_a_terminal_with_a_word_on_the_server(world, command):
+    said = command("init", "--maildir", world.root)
+    assert "Run only one itmd" in said and "itmd page" in said and "server" not in said
+    (world.root / ".uidvalidity").touch()
+    assert "mbsync syncs this Maildir with a server" in command("init")
+
+
+def test_on_a_terminal_a_synced_maildir_can_give_way_to_its_server(world, terminal, command, monkeypatch):
+    (world.root / "cur/1.x,U=1,FMD5=ab:2,").write_bytes(letter("one"))
+    monkeypatch.setattr("itmd.cli.init.log_in", lambda *_: None)
+    monkeypatch.setattr("itmd.cli.init._learn", lambda *_, **__: None)
+    said = command("init", "--maildir", world.root, input="\nada\nada@example.org\n127.0.0.1\n")
+    assert "offlineimap syncs" in said and "phone" in said and "not one mail address" in said
+    assert load_config(default_path()).accounts["home"].mailbox_id == "ada@example.org@127.0.0.1"
+    default_path().unlink()
+    command("init", "--maildir", world.root, input="n\n\n")
+    assert load_config(default_path()).accounts["home"].path == world.root
+    assert "instead?" not in command("init", "--maildir", world.root)
+
+
+@pytest.mark.parametrize("left_out", [["--user"], ["--host"], ["--user", "--host"]])
+def test_it_asks_for_what_the_options_leave_open(terminal, command, imap, left_out):
+    options = dict(zip(imap[::2], imap[1::2], strict=True)) | {"--user": "ada@example.org"}
+    typed = "".join(f"{options.pop(option)}\n" for option in left_out)
+    said = command("init", *itertools.chain(*options.items()), input=f"{typed}{PASSWORD}\n")
+    assert "The folders of home" in said and "only one itmd" not in said
+
+
+def test_an_mbox_is_named_before_anything_is_asked(home, terminal, command):
+    (home / "mbox").write_bytes(b"From ada Tue Mar  5 10:00:00 2024\n" + letter("one"))
+    assert "is an mbox file" in command("init", "--maildir", home / "mbox", status=1)
+    assert not default_path().exists()
 
 
 def test_a_config_is_kept_and_a_mailbox_is_never_added_twice(world, tmp_path):
@@ -183,5 +218,5 @@ def test_a_filer_whose_mail_would_mostly_stay_is_told_to_answer(filer, share, sh
     filer.deliver("Travel", flags="F")
     filer.run()
     with filer.account() as account:
-        save_outlook(account, "", Outlook(None, 500, 0.95, share))
+        save_gate_summary(account, "", GateSummary(None, 500, 0.95, share))
         assert any(step.startswith("ask") for step in prospects(account)[1]) == should_ask

@@ -18,6 +18,7 @@ from itmd.connectors.maildir.listing import Listing, list_folder, stamp_of
 from itmd.connectors.maildir.names import flags_of, key_of, letters_of, moved_name, unique_name
 from itmd.connectors.maildir.problems import find_problems
 from itmd.connectors.maildir.spelling import directories_for, why_out_of_sync, with_servers_prefix
+from itmd.connectors.maildir.sync_tools import SyncTool
 from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import Role
 from itmd.message.compression import read_start
@@ -143,6 +144,10 @@ class Maildir(Mailbox):
         if folder not in layout.folders:
             directories_for(layout, folder)
         return folder
+
+    def sync_tool(self) -> SyncTool | None:
+        """The program that keeps it in step with a server, if any."""
+        return self._read_layout().sync_tool
 
     def problems(self, roles: Mapping[str, Role]) -> Iterator[str]:
         return find_problems(self._read_layout(), roles)
