@@ -142,7 +142,7 @@ def fold(name: str) -> str:
 
 def plain_spelling(name: str) -> str:
     """The form in which a name equals its spelling on a disk, such as INBOX.B&APw-cher. Letter case counts."""
-    first, slash, rest = unicodedata.normalize("NFC", from_utf7(name)).replace(".", "/").partition("/")
+    first, slash, rest = unicodedata.normalize("NFC", from_utf7(name.replace(".", "/"))).partition("/")
     return (INBOX if first.upper() == INBOX else first) + slash + rest
 
 
@@ -185,13 +185,17 @@ def role_of(name: str, known: Mapping[str, Role]) -> Role:
     if name == INBOX:
         return Role.INBOX
     role = _implied_role(name, known)
-    if role is Role.TOPIC and "." in name:
-        # Sync tools and migrations leave names such as INBOX.Trash, with the separator of the server they came from.
-        parent, slash, last = name.rpartition("/")
-        levels = _LEVEL_DOT.sub("/", last)
-        if levels != last and not is_domain(last):
-            return role_of(parent + slash + levels, known)
-    return role
+    return _role_by_dotted_name(name.rpartition("/")[2]) if role is Role.TOPIC and "." in name else role
+
+
+def _role_by_dotted_name(level: str) -> Role:
+    """Sync tools and migrations leave names such as INBOX.Trash, with the separator of the server they came from."""
+    first, *rest = _LEVEL_DOT.split(level)
+    if not rest or is_domain(level):
+        return Role.TOPIC
+    # The dot may also be part of the name, so Shared.Photos is not taken for a shared folder.
+    is_doubtful = _role_by_name(fold(first), at_top=False) is Role.TOPIC and first.upper() != INBOX
+    return role_of("/".join([first, *rest]), {first: Role.TOPIC} if is_doubtful else {})
 
 
 def _implied_role(name: str, known: Mapping[str, Role]) -> Role:

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from itmd.errors import InputError
-from itmd.folders import MAX_NAME_BYTES, Role, role_of, tidy_name
+from itmd.folders import MAX_NAME_BYTES, Role, from_utf7, plain_spelling, role_of, roles_of, tidy_name, to_utf7
 
 ROLES = {
     Role.TOPIC: ["2024", "Bücher", "Archive/Taxes", "Work/Notes", "Old/Inbox/Travel", "INBOX/Travel", "Projects/2025"],
@@ -34,7 +34,23 @@ ROLES = {
 }
 
 
-@pytest.mark.parametrize(("name", "role"), [(name, role) for role, names in ROLES.items() for name in names])
+SPELLED_OTHERWISE = {
+    Role.TOPIC: """Orders/Bulk, Travel/Kos, Important, Todos, Draft 2024, Amazon.com, spam.org, Shared.Photos,
+        INBOX.Bank, Work.Notes, Dr. Junk, R&D, Trash talk, Sentences, Archive (Taxes), Fashion/Modelos, B&APw-cher""",
+    Role.TRASH: """INBOX.Trash, [Gmail].Papierkorb, Trash.Old, Work.Deleted Items, Gel&APY-schte Elemente,
+        INBOX.&BBoEPgRABDcEOAQ9BDA-, Trash/Inbox/Travel, Trash/[Gmail]/Sent, deleted_items, Elements supprimes,
+        Удалённые, Archive/Trash, Deleted Items1, A/B/C/已删除邮件, 🗑 Trash, SF_TRASH""",
+    Role.JUNK: "Bulk, INBOX.Bulk, INBOX.spam, Junk E-mail, JunkMail, Spam 2023, !Lixo Eletrônico, Old/Niechciane",
+    Role.SENT: "[Gmail].Sent Mail, Archive/Sent, SentItems, Work/Wysłane, Sent Items (2), Old/送信済みトレイ",
+    Role.ARCHIVE: "Archives.2025, INBOX.Archive",
+    Role.OTHER: "[Gmail].Entw&APw-rfe, INBOX.Notes, Old/Черновики, Old/下書き, Old/Posteingang, [Mailspring]/Snoozed",
+    Role.IGNORE: "[Gmail].Important, [Google Mail].Todos, Old/[Gmail]/Wichtig, Tutti i messaggi, Old/Вся почта",
+}
+CASES = [(name, role) for role, names in ROLES.items() for name in names]
+CASES += [(name.strip(), role) for role, names in SPELLED_OTHERWISE.items() for name in names.split(",")]
+
+
+@pytest.mark.parametrize(("name", "role"), CASES)
 def test_roles_by_name(name, role):
     assert role_of(name, {}) is role
 
@@ -42,6 +58,24 @@ def test_roles_by_name(name, role):
 def test_a_known_role_wins_and_is_inherited():
     known = {"Skrald": Role.TRASH, "Notes": Role.TOPIC}
     assert [role_of(name, known) for name in ("Skrald/Old", "Notes/Ideas")] == [Role.TRASH, Role.TOPIC]
+
+
+def test_doubtful_names_are_special_among_an_accounts_other_special_folders():
+    yahoo, exchange = ["Yahoo/Inbox", "Yahoo/Bulk", "Yahoo/Draft"], ["Calendar", "Contacts", "Journal", "Tasks"]
+    topics = ["Yahoo/Travel", "Orders/Bulk", "Orders/Trash talk", "Work/Notes", "Work/Tasks"]
+    roles = roles_of([*yahoo, *exchange, "Work/Sent", *topics], {"Journal": Role.TOPIC})
+    assert [name for name, role in roles.items() if role is Role.TOPIC] == ["Journal", *topics]
+    assert roles["Yahoo/Bulk"] is Role.JUNK
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.text(st.characters(codec="utf-8") | st.sampled_from("/&-+,aA"), max_size=20))
+def test_a_name_survives_modified_utf7(name):
+    assert to_utf7(name).isascii() and from_utf7(to_utf7(name)) == name
+
+
+def test_a_name_equals_its_spelling_on_a_disk():
+    assert plain_spelling("Inbox.B&APw-cher.Q&A") == plain_spelling("INBOX/Bücher/Q&A")
 
 
 @settings(derandomize=True, max_examples=300)

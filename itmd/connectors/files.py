@@ -70,7 +70,7 @@ class FilesSource(Feed):
         earlier = set((cursor or "").split())
         files, passed_over = self._list()
         waiting = [file for file in files if _digest(file) not in earlier]
-        done = earlier.intersection(map(_digest, [*files, *(file.path for file in files)]))
+        done = earlier.intersection(_digest(what) for file in files for what in (file, file.path))
 
         def pass_over(path: Path, reason: str) -> None:
             done.add(_digest(path))

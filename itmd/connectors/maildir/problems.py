@@ -23,7 +23,7 @@ _MAX_NAMES = 5
 
 def find_problems(layout: Layout, roles: Mapping[str, Role]) -> Iterator[str]:
     read = {name: path for name, path in layout.folders.items() if roles.get(name) is not Role.IGNORE}
-    filled = {name: path for name, path in read.items() if roles.get(name) in (Role.INBOX, Role, to_utf7.TOPIC)}
+    filled = {name: path for name, path in read.items() if roles.get(name) in (Role.INBOX, Role.TOPIC)}
     advice = f"Check the permissions and the mount of {layout.root}."
 
     if unreadable := [name for name, path in read.items() if not _is_readable(path)]:
