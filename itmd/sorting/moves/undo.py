@@ -12,9 +12,10 @@ from itmd.errors import InputError
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
 from itmd.sorting.moves.request import expected_folders, request_move, withdraw
-from itmd.store import answers, folders, journal, messages, states
+from itmd.store import answers, folders, journal, states
 from itmd.store.folders import Folder
 from itmd.store.journal import Drop, Move, MoveState, RunKind
+from itmd.store.messages import summary
 from itmd.store.states import FilingState, State
 from itmd.text import counted, local_time
 
@@ -70,8 +71,13 @@ def run_to_undo(account: Account, run: int | None = None, folder: Folder | None 
     return Run(*found, len(_standing_moves_of_run(account, found[0], folder)), folder)
 
 
-def undo_run(account: Account, run: int, folder: Folder | None = None) -> Undone:
-    """Take back a run, or only what it put in one folder. Nothing is learned, and `sort` may move the mail again."""
+def undo_run(
+    account: Account, run: int, folder: Folder | None = None, messages: Collection[int] | None = None
+) -> Undone:
+    """Take back a run, or only its part for one folder or some messages.
+
+    Nothing is learned, and `sort` may move the mail again.
+    """
     store = account.store
     with store.write():
         moved = [move.message for move in _standing_moves_of_run(account, run, folder)]
@@ -80,9 +86,15 @@ def undo_run(account: Account, run: int, folder: Folder | None = None) -> Undone
             for message in answers.answered_in(store, run)
             if folder is None or _answers_in(account, run, message)[-1].folder == folder.id
         ]
-        pins = [pin.id for pin in journal.pins_of(store, run) if folder is None or pin.folder == folder.id]
-        undone = _take_all_back(account, [(run, message) for message in moved + answered], pins)
-        if folder is None:
+        chosen = None if messages is None else set(messages)
+        pins = [
+            pin.id
+            for pin in journal.pins_of(store, run)
+            if (folder is None or pin.folder == folder.id) and (chosen is None or pin.message in chosen)
+        ]
+        touched = [(run, message) for message in moved + answered if chosen is None or message in chosen]
+        undone = _take_all_back(account, touched, pins)
+        if folder is None and messages is None:
             journal.mark_run_undone(store, run, account.now())
     return undone
 
@@ -104,7 +116,7 @@ def undo_message(account: Account, message: int, run: int | None = None) -> Undo
     Later answers that only confirmed its folder go with it. `InputError` says why if there is nothing to take back.
     """
     store = account.store
-    messages.summary(store, message)
+    summary(store, message)
     with store.write():
         standing = _standing_runs(account, message)
         if not standing or run not in (None, *standing):
@@ -197,11 +209,14 @@ def _take_back(account: Account, run: int, message: int, back: int, as_correctio
         return False
     moves = [move for move in _standing_moves(account, message) if move.run == run]
     begun = [move for move in moves if move.state != MoveState.REQUESTED]
-    if begun and not (expected_folders(account, message)[begun[-1].target] and every[begun[0].source].gone is None):
+    left_in = begun[-1].target if begun else moves[0].source if moves else next(iter(state.labels), None)
+    home, here = begun[0].source if begun else left_in, left_in
+    for move in journal.of_message(store, message):
+        if move.kind == RunKind.UNDO and move.state == MoveState.REQUESTED and move.target == left_in:
+            here = move.source  # a later run has been undone, and its move back is still to be made
+    if begun and not (here in expected_folders(account, message) and every[begun[0].source].gone is None):
         return False
     withdraw(account, message)
-    here = begun[-1].target if begun else moves[0].source if moves else next(iter(state.labels), None)
-    home = begun[0].source if begun else here
     if moves and moves[0].is_own_idea:
         is_held = as_correction or state.filing_state is FilingState.HELD
         labels = {moves[0].source: int(Basis.MOVED)} if as_correction else {}
@@ -212,7 +227,7 @@ def _take_back(account: Account, run: int, message: int, back: int, as_correctio
         labels = forget_answer(account, run, message).labels
         home = next((folder for folder in labels if labels[folder] in _ANSWERS and every[folder].gone is None), home)
     if here and home:
-        copies = sum(move.target == here for move in begun) or None
+        copies = sum(move.target == left_in for move in begun) or None
         request_move(account, back, message, here, home, "you undid the move", copies=copies)
     journal.mark_undone(store, run, message, account.now())
     return True

@@ -107,3 +107,25 @@ def test_a_mistyped_folder_is_told_apart_once_its_answer_is_undone(world, accoun
     world.move(raw, "Tirps")
     world.run()
     assert not folders.abandoned(account.store)
+
+
+def test_some_messages_of_a_run_are_taken_back_and_the_rest_later(world, account):
+    mail, answering = inbox_of(world, "Travel", "Travel"), Answering(account)
+    for raw in mail:
+        answering.answer(world.id_of(raw), "Travel")
+    world.run()
+    undo_run(account, answering.run, messages=[world.id_of(mail[0])])
+    world.run()
+    assert [world.where(raw) for raw in mail] == ["INBOX", "Travel"]
+    assert run_to_undo(account).moves == 1
+
+
+@pytest.mark.parametrize("first", ["Travel", "INBOX"])
+def test_two_undos_before_any_move_back(world, account, first):
+    (raw,) = inbox_of(world, "Travel")
+    for folder in (first, "Receipts"):
+        Answering(account).answer(world.id_of(raw), folder)
+        world.run()
+    assert [undo_message(account, world.id_of(raw)).going_to for _ in range(2)] == [{first: 1}, {"INBOX": 1}]
+    world.run()
+    assert (world.where(raw), world.labels(raw)) == ("INBOX", {})
