@@ -11,7 +11,7 @@ from itmd.sorting.asking import questions
 from itmd.store import digests, journal
 from itmd.text import counted
 
-NEW_MAIL = ("flights", "python", "orders", "wohnung", "atlas", "friends", "hiring", "chorale", "climbing", "bills")
+NEW_MAIL = ("stays", "python", "orders", "wohnung", "atlas", "friends", "hiring", "chorale", "climbing", "bills")
 
 
 class Stage(Protocol):
@@ -26,7 +26,7 @@ class Stage(Protocol):
 
 
 def tour(sandbox: Sandbox, stage: Stage) -> None:
-    for chapter in (_learn, _file, _explain, _wait, _correct, _ask, _digest, _undo):
+    for chapter in (_learn, _file, _explain, _correct, _wait, _ask, _digest, _undo):
         chapter(sandbox, stage)
 
 
@@ -54,14 +54,6 @@ def _explain(sandbox: Sandbox, stage: Stage) -> None:
         stage.itmd("explain", min(move.message for move in moves))
 
 
-def _wait(sandbox: Sandbox, stage: Stage) -> None:
-    stage.chapter("Mail that needs you waits in the inbox")
-    stage.tell("One shop sends a sign-in code, and then a receipt.")
-    sandbox.deliver("shop-code", "shop-receipt")
-    stage.itmd("run", "--once", "--dry-run")
-    stage.itmd("run", "--once")
-
-
 def _correct(sandbox: Sandbox, stage: Stage) -> None:
     stage.chapter("It learns from what you move")
     stage.tell("A school that has never written before sends two letters.")
@@ -69,6 +61,14 @@ def _correct(sandbox: Sandbox, stage: Stage) -> None:
     stage.itmd("run", "--once", "--dry-run")
     sandbox.drag(first)
     stage.tell(f"In her mail client, Ada drags one to {first.folder}. That counts for the other at once.")
+    stage.itmd("run", "--once", "--dry-run")
+    stage.itmd("run", "--once")
+
+
+def _wait(sandbox: Sandbox, stage: Stage) -> None:
+    stage.chapter("Mail that needs you waits in the inbox")
+    stage.tell("One shop sends a sign-in code, and then a receipt.")
+    sandbox.deliver("shop-code", "shop-receipt")
     stage.itmd("run", "--once", "--dry-run")
     stage.itmd("run", "--once")
 

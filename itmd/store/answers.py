@@ -68,7 +68,8 @@ def answered_in(store: Store, run: int) -> list[int]:
 
 
 def count(store: Store) -> int:
-    number: int = store.value("SELECT count(*) FROM answers WHERE undone IS NULL")
+    """Mail that an answer covered is no answer of its own."""
+    number: int = store.value("SELECT count(*) FROM answers WHERE undone IS NULL AND covered_by IS NULL")
     return number
 
 

@@ -14,13 +14,12 @@ from itmd.errors import InputError
 from itmd.folders import Role, role_of
 from itmd.kinds import Kind
 from itmd.sorting.account import Account
-from itmd.sorting.asking.answers import find_or_name_folder
+from itmd.sorting.asking.answers import Answering
 from itmd.sorting.filing.candidates import candidates_in
 from itmd.sorting.filing.decide import Cause, Prediction, decide
 from itmd.sorting.filing.judge import policy_of
-from itmd.store import answers, journal, states
+from itmd.store import answers, states
 from itmd.store.folders import OWN_TREE, Folder
-from itmd.store.journal import RunKind
 from itmd.store.messages import Summary
 from itmd.store.states import FilingState
 from itmd.text import counted
@@ -100,9 +99,10 @@ def accept_group(account: Account, key: str, typed: str | None = None) -> Accept
         raise InputError("That group is accepted already, or no longer on offer. `itmd pins` lists those accepted.")
     if not (name := (typed or "").strip() or group.name):
         raise InputError("itmd has no good name for this group's folder. Type one.")
+    answering = Answering(account)
+    answering.check_new_name(name, OWN_TREE)
     with account.store.write():
-        folder = find_or_name_folder(account, name, OWN_TREE)
-        run = journal.start_run(account.store, RunKind.ANSWER, account.now())
+        folder, run = answering.name_folder(name, OWN_TREE), answering.run
         example = group.samples[0].id
         answers.add_pin(account.store, run, example, folder.id, list_id=group.list_id, kind=group.kind, is_group=True)
     return Accepted(run, group, folder)

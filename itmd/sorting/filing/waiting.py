@@ -22,7 +22,7 @@ RECENT = 31 * DAY  # older backlog does not begin to wait
 _NEEDS = {
     Kind.CODE: "a code or a sign-in link",
     Kind.SECURITY: "a security alert",
-    Kind.PROBLEM: "word of a problem",
+    Kind.PROBLEM: "a problem that needs you",
     Kind.INVITATION: "an invitation",
 }
 _CORRESPONDENT = "mail from someone you have written to"
@@ -35,7 +35,8 @@ class Wait:
     is_read: bool
 
     def __str__(self) -> str:
-        return f"it looks like {self.need}, so it waits until a day after you {'' if self.is_read else 'have '}read it"
+        verb = "is" if self.need == _CORRESPONDENT else "looks like"
+        return f"it {verb} {self.need}, so it waits until a day after you have read it"
 
 
 def wait_of(candidate: Candidate, rules: Sequence[Rule], now: float) -> Wait | None:

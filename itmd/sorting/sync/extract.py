@@ -38,6 +38,8 @@ def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
     own_words = " ".join(line for line in lines if not line.startswith(">")).split() or " ".join(lines).split()
     recipients = dict.fromkeys([*message.addresses("delivered-to"), *message.recipients])
     tested = {name: message.header(name)[:VALUES_KEPT] for name in tested_headers}
+    if len(message.subject) > HEADER_LENGTH:  # rules see all of it
+        tested.setdefault("subject", [message.subject])
     return Headers(
         message_id=message.message_id[:HEADER_LENGTH],
         sender=message.sender[:HEADER_LENGTH],
