@@ -44,6 +44,7 @@ class Fetched:
     key: str
     raw: bytes  # at most FETCH_LIMIT, from its start
     arrival: float  # seconds since the epoch
+    is_fresh: bool = False  # no mail client has moved it: it was delivered here, however late
 
 
 class Mailbox(ABC):
@@ -84,7 +85,18 @@ class Mailbox(ABC):
 
     @abstractmethod
     def finish_move(self, folder: str, key: str, target: str, copy_key: str) -> bool:
-        """Remove the source of an interrupted move, if its copy is there and has the same bytes. Say if it was."""
+        """Remove one of the two copies that an interrupted move left, if the other has the same bytes. Say if it was.
+
+        The copy that stays first gets the flags and keywords of the one that goes. Both may be in one folder.
+        """
+
+    def moves_by_copying(self) -> bool:
+        """Whether an interrupted move can leave a message in both folders."""
+        return True
+
+    def last_touched(self, folder: str, keys: Sequence[str]) -> dict[str, float]:
+        """When each was last moved or flagged, where a message that leaves and returns can have its old key."""
+        return {}
 
     def claim(self, folder: str, keys: Sequence[str]) -> list[str]:
         """Mark messages as `Flag.CLAIMED`, and return those that carry this itmd's mark and no other's.

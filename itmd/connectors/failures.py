@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import socket
 import ssl
+from collections.abc import Sequence
 
 from itmd.config.schema import Server
 from itmd.errors import ConnectorError
 from itmd.text import printable
 
 MAX_QUOTE = 300
+NAMES_SHOWN = 5
 
 
 def quote(said: object, *secrets: str) -> str:
@@ -18,6 +20,12 @@ def quote(said: object, *secrets: str) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         text = text.replace(secret, "***")
     return printable(text)[:MAX_QUOTE].strip(" .")
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few names, and how many more there are."""
+    more = len(names) - NAMES_SHOWN
+    return ", ".join(names[:NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def explain(error: Exception, server: Server, port: int) -> ConnectorError:

@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from itmd.connectors.failures import some_of
 from itmd.connectors.imap.listing import ListedFolder
 from itmd.connectors.imap.session import Session
 from itmd.connectors.imap.syntax import quoted
 from itmd.errors import RefusedError
 from itmd.folders import INBOX, Role
 from itmd.text import counted
-
-NAMES_SHOWN = 5
 
 _QUOTA = re.compile(rb"(?:STORAGE|MESSAGE) (\d+) (\d+)", re.IGNORECASE)  # RFC 9208 §4.2.1: the usage, the limit
 
@@ -34,9 +33,9 @@ def problems(session: Session, folders: Mapping[str, ListedFolder], roles: Mappi
         yield f"No mail can be filed: {refused.pop(INBOX)}"
     if refused:
         why = next(iter(refused.values()))
-        yield f'Can\'t open {_some(list(refused))}: {why} To pass over a folder, give it role = "ignore".'
+        yield f'Can\'t open {some_of(list(refused))}: {why} To pass over a folder, give it role = "ignore".'
     if closed:
-        yield f"You have no right to put mail in {_some(closed)}. Ask for it, or set fill = false there."
+        yield f"You have no right to put mail in {some_of(closed)}. Ask for it, or set fill = false there."
     if _is_full(session):
         yield "The mailbox is full, so the server may refuse moves and digests. Delete some mail, or get more space."
 
@@ -50,7 +49,7 @@ def limits(session: Session, folders: Mapping[str, ListedFolder]) -> Iterator[st
             "itmd learns from what it shows, and does not take older mail for deleted."
         )
     if labels := [name for name, folder in folders.items() if folder.is_label]:
-        yield f"itmd files into Proton's folders, and leaves its labels alone: {_some(labels)}."
+        yield f"itmd files into Proton's folders, and leaves its labels alone: {some_of(labels)}."
 
 
 def _takes_mail(session: Session, path: str) -> bool:
@@ -67,8 +66,3 @@ def _is_full(session: Session) -> bool:
             told = [line for line in session.run("GETQUOTAROOT", INBOX).get("QUOTA", []) if isinstance(line, bytes)]
             return any(0 < int(limit) <= int(usage) for usage, limit in _QUOTA.findall(b" ".join(told)))
     return False
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - NAMES_SHOWN
-    return ", ".join(names[:NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

@@ -78,19 +78,28 @@ class ImapMailbox(Mailbox):
 
     def finish_move(self, folder: str, key: str, target: str, copy_key: str) -> bool:
         source, destination = self._find(folder), self._find(target)
-        self._check_route(source, destination)
+        if source.path != destination.path or key == copy_key or self._is_gmail():
+            self._check_route(source, destination)
         copies = self._alive(uids.from_keys(self._session.select(destination.path).validity, [copy_key]))
         content = whole(self._session, copies[0]) if copies else None
         if content is None:
             return False
+        has = self._flag_words(copies[0])
         originals = uids.from_keys(self._open_to_change(source), [key])
         if not originals or whole(self._session, originals[0]) != content:
             return False
-        if self._is_gmail():
+        if self._is_gmail():  # both are one message, with one set of flags
             self._transfer(source, originals, destination)
-        else:
-            self._remove(originals)
-        return True
+            return True
+        if lacking := self._flag_words(originals[0]) - has - {r"\Deleted", r"\Recent"}:
+            if not self._add_flags(destination, copy_key, lacking):
+                return False
+            originals = uids.from_keys(self._open_to_change(source), [key])
+        self._remove(originals)
+        return bool(originals)
+
+    def moves_by_copying(self) -> bool:
+        return not (self._session.offers("MOVE") or self._is_gmail())
 
     def claim(self, folder: str, keys: Sequence[str]) -> list[str]:
         source, own = self._find(folder), claims.own_keyword(AccountDir(self._state_dir).machine)
@@ -210,6 +219,18 @@ class ImapMailbox(Mailbox):
 
     def _alive(self, wanted: Sequence[int]) -> list[int]:
         return [uid for uid, flags in self._session.flags(wanted).items() if Flag.DELETED not in flags]
+
+    def _flag_words(self, uid: int) -> set[str]:
+        """A message's flags, and its keywords in the case in which a client wrote them."""
+        words = map(text_of, self._session.fetch([uid], "FLAGS").get(uid, {}).get(b"FLAGS", ()))
+        return {word.title() if word.startswith("\\") else word for word in words}
+
+    def _add_flags(self, folder: ListedFolder, key: str, words: set[str]) -> bool:
+        """Say whether the message is still there."""
+        found = uids.from_keys(self._open_to_change(folder), [key])
+        if found:
+            self._session.run("UID", "STORE", str(found[0]), "+FLAGS.SILENT", f"({' '.join(sorted(words))})")
+        return bool(self._alive(found))
 
     def _check_route(self, source: ListedFolder, destination: ListedFolder) -> None:
         if source.path == destination.path:

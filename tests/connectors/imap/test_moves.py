@@ -7,7 +7,7 @@ from itmd.connectors.imap import uids
 from itmd.errors import ConnectorError, RefusedError
 from tests.support.accounts import imap_account
 from tests.support.dovecot import KINDS, dovecot
-from tests.support.mail_clients import DELETED, letter
+from tests.support.mail_clients import DELETED, FLAGGED, SEEN, letter
 
 ONE, TWO, BYSTANDER = letter(1), letter(2), letter("bystander")
 
@@ -141,3 +141,16 @@ def test_a_message_is_not_its_own_copy(new_account):
     with pytest.raises(RefusedError):
         account.mailbox.finish_move("INBOX", keys[0], "INBOX", keys[0])
     assert account.user.live("INBOX") == [ONE, TWO]
+
+
+@pytest.mark.parametrize("kind", ["no-move", "bare", "courier"])
+@pytest.mark.parametrize("target", ["Travel", "INBOX"])
+def test_the_copy_that_stays_gets_the_flags_of_the_one_that_goes(new_account, kind, target):
+    account = new_account(kind)
+    account.user.create("Travel")
+    account.user.deliver(ONE, flags=[FLAGGED, b"ToDo"])
+    account.user.deliver(ONE, target, flags=[SEEN])
+    assert account.mailbox.moves_by_copying()
+    assert account.mailbox.finish_move("INBOX", account.keys()[0], target, account.keys(target)[-1])
+    assert account.user.contents(target)[-1] == (ONE, {SEEN, FLAGGED, b"ToDo"})
+    assert account.user.live("INBOX") + account.user.live("Travel") == [ONE]
