@@ -26,16 +26,16 @@ def sort(
     invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: int, in_full: bool, feed: str | None
 ) -> None:
     """Preview how the inbox's backlog would be sorted, then sort it."""
-    from itmd.folders import Role
     from itmd.sorting.filing.backlog import preview, request_sort
+    from itmd.sorting.filing.rules import TARGET_ROLES
     from itmd.sorting.moves.request import withdraw_run
     from itmd.sorting.passes import prepare, sync_then_move
     from itmd.store import folders
 
-    only, roles = invocation.tree(feed), (Role.TOPIC, Role.ARCHIVE, Role.TRASH)
+    only = invocation.tree(feed)
     with invocation.account() as account:
         prepare(account)
-        targets = {account.folders.find(name, only or folders.OWN_TREE, roles).id for name in into}
+        targets = {account.folders.find(name, only or folders.OWN_TREE, TARGET_ROLES).id for name in into}
         trees = [tree for tree in account.folders.inboxes if only in (None, tree)]
         previews = [preview(account, tree, targets, older_than) for tree in trees]
         for shown in previews:

@@ -8,6 +8,7 @@ from itmd.store.database import Store
 
 DIGEST = "[digest]"  # under which the health of sending is kept; no account or feed can have this name
 CONFIG = "[config]"  # likewise, why the daemon refused a changed config
+POSTPONED = "postponed"  # a fact: what the mailbox last said of putting off old mail
 
 
 @dataclass(frozen=True, slots=True)

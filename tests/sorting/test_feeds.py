@@ -17,7 +17,7 @@ def add_article(world, raw):
     path = world.home / "incoming" / f"{len(list((world.home / 'incoming').iterdir()))}.eml"
     path.write_bytes(raw)
     os.utime(path, (time.time() - DAY,) * 2)  # or it may be still being written
-    return raw
+    return f"X-Itmd-File: {path}\n".encode() + raw
 
 
 def tally(world):

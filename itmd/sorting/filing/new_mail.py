@@ -17,7 +17,7 @@ from itmd.sorting.filing.judge import commit, judge, policy_of
 from itmd.sorting.filing.waiting import AFTER_READING, begin_waiting, begin_waiting_in_backlog
 from itmd.sorting.models import Model
 from itmd.sorting.reports.status import GateSummary, save_gate_summary
-from itmd.store import record, states
+from itmd.store import messages, record, states
 from itmd.store.evidence import Origin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
@@ -115,10 +115,19 @@ def _fingerprint(account: Account, tree: str) -> int:
     config, store = account.config, account.store
     shape = [(f.id, f.role, f.fill, f.keywords) for f in account.folders.by_name.values() if f.tree == tree]
     labels = states.label_revision(store, [folder for folder, *_ in shape])
-    day = account.now() // DAY
+    day, outdated = account.now() // DAY, messages.count_outdated(store)
     return zlib.crc32(
         msgspec.json.encode(
-            [config.model, config.learning, account.settings.folders, account.settings.rules, shape, labels, day]
+            [
+                config.model,
+                config.learning,
+                account.settings.folders,
+                account.settings.rules,
+                shape,
+                labels,
+                outdated,
+                day,
+            ]
         )
     )
 

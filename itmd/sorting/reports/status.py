@@ -17,7 +17,6 @@ from itmd.store.states import FilingState
 from itmd.text import DAY, counted, percent
 
 WEEK = 7 * DAY
-POSTPONED = "postponed"  # a fact: what the mailbox last said of putting off old mail
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ def status_of(account: Account) -> AccountStatus:
     labels = states.label_counts(store)
     watched = [sources.health(store, name) for name in (account.name, *account.config.feeds_of(account.name))]
     others = [sources.health(store, name) for name in (sources.DIGEST, sources.CONFIG)]
-    waiting, postponed = waiting_mail(account), store.fact(POSTPONED) or None
+    waiting, postponed = waiting_mail(account), store.fact(sources.POSTPONED) or None
     unfetched = 0 if postponed else locations.count_unfetched(store)
     return AccountStatus(
         account=account.name,

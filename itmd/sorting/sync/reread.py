@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from itmd.sorting.account import Account
 from itmd.sorting.filing.rules import tested_headers
-from itmd.sorting.filing.waiting import begin_waiting_in_backlog
-from itmd.sorting.reports.status import POSTPONED
 from itmd.sorting.sync.fetch import TERMS_CHANGED, fetch
 from itmd.store import messages
+from itmd.store.sources import POSTPONED
 
 IN_ONE_PASS = 2000
 _TESTED = "tested headers"
@@ -25,7 +24,6 @@ def read_again(account: Account, whole_inbox: bool = False) -> bool:
     fetch(account, [(folder, key) for _, folder, key in wanted])
     if not postponed:
         messages.put_off_reading(store, [message for message, _, _ in wanted])
-    begin_waiting_in_backlog(account)
     if messages.count_outdated(store):
         return not postponed
     if store.fact(TERMS_CHANGED):  # a snapshot can take a label back only with the terms that it learned

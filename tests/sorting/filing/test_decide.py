@@ -8,14 +8,15 @@ from itmd.kinds import WAITING_KINDS, Kind
 from itmd.sorting.filing.candidates import Candidate
 from itmd.sorting.filing.decide import Cause, Policy, Prediction, decide
 from itmd.sorting.filing.rules import Rule
+from itmd.store.answers import StoredPin
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary
 
 NOW = 1_800_000_000
 INBOX, NEWS = Folder(1, "INBOX", Role.INBOX), Folder(2, "News", Role.INBOX, "news")
 GUESSED, PINNED, GROUPED = (Folder(number, f"Topic {number}", Role.TOPIC) for number in (3, 4, 5))
-PIN = Rule(PINNED.name, PINNED, sender="shop@example.org", pin=1)
-GROUP = Rule(GROUPED.name, GROUPED, kind=Kind.RECEIPT, pin=2, is_group=True)
+PIN = Rule.of_pin(StoredPin(1, "shop@example.org", None, None, PINNED.id, False), PINNED)
+GROUP = Rule.of_pin(StoredPin(2, None, None, Kind.RECEIPT, GROUPED.id, True), GROUPED)
 POLICY = Policy(INBOX, NOW, fillable={3, 4, 5})
 SURE, UNSURE = Prediction((GUESSED,), 0.97, True), Prediction((GUESSED,), 0.6, False)
 

@@ -140,7 +140,7 @@ def test_a_folder_with_a_special_name_can_be_made_a_topic(world):
         ('sender = "*@*.example"\nfolder = "python"', "Lists/python"),
         ('list = "Trips <trips.example.org>"\nfolder = "Receipts"', "Receipts"),
         ('sender = "ann@travel.example"\nfolder = "Missing"', "INBOX"),
-        ('sender = "ann@travel.example"\nfolder = "Trash"', "INBOX"),
+        ('sender = "ann@travel.example"\nfolder = "Trash"', "Trash"),
         ('sender = "vel.example"\nfolder = "Receipts"', "Travel"),
     ],
 )
