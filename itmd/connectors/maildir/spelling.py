@@ -19,7 +19,7 @@ from itmd.folders import INBOX, from_utf7, is_domain, to_utf7, with_parents
 _MAX_NAME_BYTES = 255
 _MBSYNC_STYLES = {"verbatim": Style.NESTED, "legacy": Style.LEGACY, "maildir++": Style.MAILDIR_PLUS}
 _KMAIL_FOLDERS = {"inbox", "outbox", "sent-mail"}  # it makes these for everyone
-_SHOW_ONE = "Make this folder on the server and sync. From then on itmd can tell."
+_OR_SHOW_ONE = "Or make this folder on the server and sync; from then on itmd can tell."
 
 
 class Encoding(Enum):
@@ -44,10 +44,8 @@ def directories_for(layout: Layout, folder: str) -> list[Path]:
     if any(not level or level.startswith(".") or "\0" in level or printable(level) != level for level in levels):
         raise RefusedError(f"{folder!r} has a level that is empty, hidden or not text. Write it like Taxes/2027.")
     style = _style_for(layout, folder)
-    if style in (Style.MAILDIR_PLUS, Style.DOTTED) and "." in folder:
-        raise RefusedError(
-            f"This Maildir separates folders with dots, so {folder!r} can't have one. Try {folder.replace('.', '-')!r}."
-        )
+    if "." in folder:
+        _check_dot(layout, style, folder)
 
     # offlineimap makes the parents on the server, and its run then fails for want of them here.
     needs_parents = style in (Style.KMAIL, Style.LEGACY) or layout.sync_tool is SyncTool.OFFLINEIMAP
@@ -88,6 +86,18 @@ def why_out_of_sync(layout: Layout, path: Path) -> str | None:
         f"{tool} can't sync {printable(str(path))}, so mail that is filed there leaves the server. "
         f"Rename that directory to {right}, and sync."
     )
+
+
+def _check_dot(layout: Layout, style: Style, folder: str) -> None:
+    advice = f"Try {folder.replace('.', '-')!r}."
+    if style in (Style.MAILDIR_PLUS, Style.DOTTED):
+        raise RefusedError(f"This Maildir separates folders with dots, so {folder!r} can't have one. {advice}")
+    tool = layout.sync_tool
+    if tool and all(tool.has_passed_over(path) for name, path in layout.folders.items() if "." in name):
+        raise RefusedError(
+            f"itmd can't tell whether the server separates folders with dots. If it does, {tool} can't sync "
+            f"{folder!r}. {advice} {_OR_SHOW_ONE}"
+        )
 
 
 def _child(layout: Layout, style: Style, parent: Path, name: str) -> Path:
@@ -133,8 +143,8 @@ def _style_for(layout: Layout, folder: str) -> Style:
     if "/" not in folder and layout.others:
         return Style.NESTED  # at the top, these styles agree
     raise RefusedError(
-        f"itmd can't tell where mbsync would look for {folder}: there is no such folder yet to go by, and "
-        f"~/.mbsyncrc sets no SubFolders for {layout.root}. {_SHOW_ONE}"
+        f"itmd can't tell where mbsync would look for {folder!r}, since no folder shows it yet. "
+        f"Set SubFolders for {layout.root} in ~/.mbsyncrc. {_OR_SHOW_ONE}"
     )
 
 
@@ -148,7 +158,7 @@ def _encoded(layout: Layout, style: Style, level: str) -> str:
     if program := layout.sync_tool or ("Courier" if os.path.lexists(layout.inbox / "courierimapuiddb") else None):
         raise RefusedError(
             f"itmd can't tell how {program} spells {level!r} on the disk, in UTF-8 or in modified UTF-7. "
-            f"Choose a name in plain ASCII without &. Or: {_SHOW_ONE}"
+            f"Choose a name in plain ASCII without &. {_OR_SHOW_ONE}"
         )
     is_served = style is Style.MAILDIR_PLUS or any(layout.root.glob("dovecot*"))
     return to_utf7(level) if is_served else level

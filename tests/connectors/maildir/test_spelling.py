@@ -80,6 +80,7 @@ def test_new_folders_reach_the_server_with_their_mail(tmp_path, shared_dovecot, 
         ("mbsync", ["INBOX", "Work"], "R&D", "can't tell how mbsync spells"),
         ("mbsync", ["INBOX", "Gärten", "G&APw-ter"], "Bücher", "can't tell how mbsync spells"),
         ("mbsync", ["INBOX", "Work"], "Taxes/2027", "can't tell where mbsync"),
+        ("mbsync", ["INBOX", "Work"], "Amazon.com", "whether the server separates folders with dots"),
         ("mbsync", [""], "Taxes", "can't tell where mbsync"),
     ],
 )
@@ -90,6 +91,10 @@ def test_a_name_whose_spelling_is_in_doubt_is_refused(root, tool, directories, n
         with pytest.raises(RefusedError, match=cause):
             call(name)
     assert sorted(root.rglob("*")) == before
+
+
+def test_a_synced_name_with_a_dot_shows_that_the_server_takes_one(root):
+    assert left_by("mbsync", root, "INBOX", "Shops/Otto.de").name_for_new_folder("Amazon.com") == "Amazon.com"
 
 
 def test_courier_has_changed_its_encoding_so_a_folder_must_show_it(root):
