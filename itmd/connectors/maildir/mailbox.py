@@ -15,7 +15,15 @@ from itmd.connectors.maildir import disk
 from itmd.connectors.maildir.dovecot import subscribe, translate_keywords
 from itmd.connectors.maildir.layout import SUBDIRECTORIES, Layout, read_layout, usual_spelling, why_file_is_no_maildir
 from itmd.connectors.maildir.listing import Listing, list_folder, stamp_of
-from itmd.connectors.maildir.names import flags_of, key_of, letters_of, moved_name, unique_name
+from itmd.connectors.maildir.names import (
+    flags_of,
+    is_from_sync_tool,
+    key_of,
+    letters_of,
+    moved_name,
+    unique_name,
+    with_letters,
+)
 from itmd.connectors.maildir.problems import find_problems
 from itmd.connectors.maildir.spelling import directories_for, why_out_of_sync, with_servers_prefix
 from itmd.connectors.maildir.sync_tools import SyncTool
@@ -128,7 +136,7 @@ class Maildir(Mailbox):
                 return False
             if copy.resolve() == file.resolve() or not filecmp.cmp(file, copy, shallow=False):
                 return False
-            disk.sync_directory(copy.parent)
+            disk.sync_directory(_add_flags(file, copy).parent)
             _remove(file)
             return True
 
@@ -136,6 +144,10 @@ class Maildir(Mailbox):
             if target not in self.folders():
                 return False
             return any(removed for _, removed in self._with_files(folder, [key], remove_if_copied))
+
+    def last_touched(self, folder: str, keys: Sequence[str]) -> dict[str, float]:
+        with self._explained(f"read {folder}"):
+            return dict(self._with_files(folder, keys, lambda file: file.lstat().st_ctime))
 
     def name_for_new_folder(self, folder: str) -> str:
         layout, folder = self._read_layout(), usual_spelling(folder)
@@ -272,15 +284,27 @@ def _existing(file: Path) -> Path:
     return file
 
 
-def _read_start(file: Path) -> tuple[bytes, float] | None:
-    """A message's first bytes and its time of arrival, or None if it can't be read."""
+def _read_start(file: Path) -> tuple[bytes, float, bool] | None:
+    """The fields of `Fetched` after its key, or None if the file can't be read."""
+    is_fresh = file.parent.name == "new" or is_from_sync_tool(file.name)
     try:
         with file.open("rb") as opened:
-            return read_start(opened, FETCH_LIMIT), os.fstat(opened.fileno()).st_mtime
+            return read_start(opened, FETCH_LIMIT), os.fstat(opened.fileno()).st_mtime, is_fresh
     except FileNotFoundError:
         raise
     except OSError:
         return None
+
+
+def _add_flags(source: Path, copy: Path) -> Path:
+    """Give the copy the flags and keywords that only its source has, but no mark of deletion. Returns its path."""
+    folder, own = copy.parent.parent, set(letters_of(copy.name))
+    letters = own | set(translate_keywords(letters_of(source.name), source.parent.parent, folder)) - {"T"}
+    if letters == own:
+        return copy
+    flagged = folder / "cur" / with_letters(copy.name, "".join(sorted(letters)), source.name)
+    disk.rename(copy, flagged)
+    return flagged
 
 
 def _remove(file: Path) -> None:

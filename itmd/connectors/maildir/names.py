@@ -59,6 +59,17 @@ def moved_name(name: str, letters: str) -> str:
     return ",".join([unique_name() + (FROM_OFFLINEIMAP if is_from_offlineimap(name) else ""), *fields]) + info
 
 
+def with_letters(name: str, letters: str, other: str) -> str:
+    """The name with these flags. If it has had none, they are marked as in the `other` name."""
+    parts = _parts(name)
+    mark = (parts["info"] or _parts(other)["info"])[:3]
+    return parts["unique"] + parts["fields"] + mark + letters + name[parts.end() :]
+
+
+def is_from_sync_tool(name: str) -> bool:
+    return ",U=" in name
+
+
 def _parts(name: str) -> re.Match[str]:
     parts = _NAME.match(name)
     assert parts, "a file's name is never empty"

@@ -36,10 +36,11 @@ def roles_and_trees(
     given |= dict.fromkeys([INBOX, *roots], Role.INBOX)
 
     # Below Trash or Junk, only a setting for that very place counts, and none that has followed the folder there.
+    # But what is ignored stays unread.
     meant = {fold(plain_spelling(name.strip("/"))) for name in (*account.settings.folders, *roots)}
     for name in sorted(given):
         is_thrown_away = "/" in name and role_of(name.rpartition("/")[0], given) in (Role.TRASH, Role.JUNK)
-        if is_thrown_away and fold(plain_spelling(name)) not in meant:
+        if is_thrown_away and given[name] is not Role.IGNORE and fold(plain_spelling(name)) not in meant:
             del given[name]
 
     roles = roles_of(stated, given)

@@ -216,6 +216,24 @@ def test_a_key_survives_what_clients_and_sync_tools_do_to_a_name(root, box):
         cursor = changes.cursor
 
 
+def test_only_what_was_delivered_or_synced_is_fresh(root, box):
+    for name in ("new/1.x", "cur/2.x,U=7:2,S", "cur/3.x:2,"):
+        put(root / name)
+    assert [fetched.is_fresh for fetched in box.fetch("INBOX", ["1.x", "2.x", "3.x"])] == [True, True, False]
+
+
+def test_a_file_was_touched_when_it_was_renamed_whenever_it_arrived(root, box):
+    os.utime(put(root / "new/1.x"), (1000, 1000))
+    renamed = (root / "new/1.x").rename(root / "cur/1.x:2,")
+    assert box.last_touched("INBOX", ["1.x", "gone"]) == {"1.x": renamed.stat().st_ctime}
+
+
+def test_a_cursor_of_the_first_version_gets_a_complete_listing(root, box):
+    put(root / "cur/1.x!2,F")
+    changes = Maildir(root).changes("INBOX", box.changes("INBOX", None).cursor.replace("|", " "))
+    assert (changes.flags, changes.complete) == ({"1.x": Flag.FLAGGED}, True)
+
+
 def test_a_cursor_from_elsewhere_gets_a_complete_listing(root, box):
     put(root / "new/1.x")
     old = box.changes("INBOX", None).cursor
@@ -348,6 +366,15 @@ def test_a_message_is_not_its_own_copy(root, box):
     assert not box.finish_move("INBOX", "1.x", "INBOX", "1.x")
     assert not box.finish_move("INBOX", "1.x", "Work", "2.x")
     assert source.exists()
+
+
+@pytest.mark.parametrize(
+    ("copy", "kept"), [(".Work/new/2.x", ".Work/cur/2.x!2,FS"), ("cur/2.x,U=3:2,R", "cur/2.x,U=3:2,FRS")]
+)
+def test_a_finished_move_keeps_the_flags_of_both_copies(root, box, copy, kept):
+    put(root / "cur/1.x!2,FST"), put(root / copy)
+    assert box.finish_move("INBOX", "1.x", "Work" if "Work" in copy else "INBOX", "2.x")
+    assert mail_in(root) + mail_in(root / ".Work") == [root / kept]
 
 
 def test_keywords_keep_their_meaning(root, box):
