@@ -120,7 +120,7 @@ def to_utf7(name: str) -> str:
 
 def from_utf7(name: str) -> str:
     """Decode each level that is in modified UTF-7. Any other, such as R&D, stands for itself."""
-    if "&" not in name:
+    if "-" not in name.partition("&")[2]:
         return name
     if "/" in name:
         return "/".join(map(from_utf7, name.split("/")))
@@ -204,7 +204,7 @@ def _implied_role(name: str, known: Mapping[str, Role]) -> Role:
     if not parent or (parent.upper() == INBOX and known.get(parent, Role.INBOX) is Role.INBOX):
         return Role.OTHER if _key(last) in _INBOX_KEYS else _role_by_name(last, at_top=True)
     above = role_of(parent, known)
-    if above in (Role.TRASH, Role.JUNK):
+    if above in (Role.TRASH, Role.JUNK) or (above is Role.IGNORE and "/" in parent):
         return above
     if parents_last in GMAIL_PREFIXES:
         role = _role_by_name(last, at_top=True)

@@ -44,7 +44,8 @@ SPELLED_OTHERWISE = {
     Role.SENT: "[Gmail].Sent Mail, Archive/Sent, SentItems, Work/Wysłane, Sent Items (2), Old/送信済みトレイ",
     Role.ARCHIVE: "Archives.2025, INBOX.Archive",
     Role.OTHER: "[Gmail].Entw&APw-rfe, INBOX.Notes, Old/Черновики, Old/下書き, Old/Posteingang, [Mailspring]/Snoozed",
-    Role.IGNORE: "[Gmail].Important, [Google Mail].Todos, Old/[Gmail]/Wichtig, Tutti i messaggi, Old/Вся почта",
+    Role.IGNORE: """[Gmail].Important, [Google Mail].Todos, Old/[Gmail]/Wichtig, Shared/[Gmail]/Sent,
+        Tutti i messaggi, Old/Вся почта""",
 }
 CASES = [(name, role) for role, names in ROLES.items() for name in names]
 CASES += [(name.strip(), role) for role, names in SPELLED_OTHERWISE.items() for name in names.split(",")]
