@@ -17,27 +17,38 @@ if TYPE_CHECKING:
 @json_option
 @with_account
 def classify(invocation: Invocation, files: tuple[str, ...], feed: str | None, as_json: bool) -> None:
-    """Say where mail, text or HTML files would go. Changes nothing."""
+    """Say where mail, text or HTML files would go. Changes nothing.
+
+    An mbox gives a line for each message, and - reads standard input.
+    """
     from itmd.sorting.filing import classify
     from itmd.store.folders import OWN_TREE
 
     tree, failed = invocation.tree(feed) or OWN_TREE, False
     with invocation.account() as account:
-        for source, (decision, error) in zip(files, classify.classify(account, tree, files), strict=True):
+        for source, number, decision, error in classify.classify(account, tree, files):
+            name, row = f"{source}:{number}" if number else source, _row(decision)
             if error:
                 failed = True
-                warn(error if source in error else f"{source}: {error}")
-            row = _row(decision)
+                warn(error if name in error or name == "-" else f"{name}: {error}")
             if as_json:
-                emit({"source": source} | row | ({"error": error} if error else {}))
-            elif decision and decision.target:
-                say(f"{source}: {decision.target.name} (would be filed: {decision.reason})")
-            elif decision and row["folder"]:
-                say(f"{source}: {row['folder']} (would stay: {decision.reason})")
+                emit({"source": source} | _place_in_mbox(number, decision) | row | ({"error": error} if error else {}))
             elif decision:
-                say(f"{source}: no folder has been learned yet. Run `itmd run --once`, or `itmd ask`.")
+                say(f"{name}: {_verdict(decision, row['folder'])}")
     if failed:
         raise click.exceptions.Exit(1)
+
+
+def _verdict(decision: Decision, folder: object) -> str:
+    if not folder and not decision.rule:
+        return "no folder has been learned yet. Run `itmd run --once`, or `itmd ask`."
+    others = [each.name for each in decision.suggestions if each.name != folder]
+    verdict = f"{folder or decision.inbox.name} (would {'be filed' if decision.target else 'stay'}: {decision.reason})"
+    return verdict + (f", or else {' or '.join(others)}" if others else "")
+
+
+def _place_in_mbox(number: int | None, decision: Decision | None) -> dict[str, object]:
+    return {"number": number, "message_id": decision and decision.message.message_id} if number else {}
 
 
 def _row(decision: Decision | None) -> dict[str, object]:

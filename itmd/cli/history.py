@@ -6,25 +6,30 @@ from datetime import UTC, datetime
 
 import click
 
-from itmd.cli.invocation import MESSAGE_ID, Invocation, json_option, with_account
+from itmd.cli.invocation import NUMBER, Invocation, json_option, stdin_option, with_account
 from itmd.cli.output import confirm, emit, is_interactive, say
 from itmd.cli.reports import headline, message_fields, say_moved
-from itmd.text import counted, local_time, percent
+from itmd.text import local_time, percent
 
 
 @click.command()
 @click.option("--count", type=click.IntRange(1, 10**9), default=20, show_default=True, help="How many moves.")
+@click.option(
+    "--search", metavar="TEXT", default="", help="Only moves with each word in the sender, subject or folder."
+)
 @json_option
 @with_account
-def log(invocation: Invocation, count: int, as_json: bool) -> None:
+def log(invocation: Invocation, count: int, search: str, as_json: bool) -> None:
     """List the latest moves."""
-    from itmd.store import journal, messages
+    from itmd.sorting.lookup import latest_moves
+    from itmd.store import messages
 
     with invocation.account() as account:
-        moves, every = journal.completed(account.store, count), account.folders.by_id
-        summaries = messages.summaries(account.store, {move.message for move in moves})
+        store, every = account.store, account.folders.by_id
+        moves = latest_moves(account, search, count)
+        summaries = messages.summaries(store, {move.message for move in moves})
     if not moves and not as_json:
-        say("Nothing has been moved yet. `itmd status` says why.")
+        say(f"No move matches {search!r}." if search else "Nothing has been moved yet. `itmd status` says why.")
     for move in moves:
         message, target, when = summaries[move.message], every[move.target].name, move.finished or 0
         if as_json:
@@ -38,15 +43,21 @@ def log(invocation: Invocation, count: int, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("message", metavar="ID", type=MESSAGE_ID)
+@click.argument("message", required=False)
+@stdin_option
 @json_option
 @with_account
-def explain(invocation: Invocation, message: int, as_json: bool) -> None:
-    """Say why a message was filed, or was not."""
+def explain(invocation: Invocation, message: str | None, from_stdin: bool, as_json: bool) -> None:
+    """Say why a message was filed, or was not.
+
+    MESSAGE is an id, a <Message-ID> or the path of a message.
+    """
+    from itmd.sorting.lookup import sync_and_find
     from itmd.sorting.reports import explain
 
+    reference = invocation.reference(message, from_stdin)
     with invocation.account() as account:
-        found = explain.explain(account, message)
+        found = explain.explain(account, sync_and_find(account, reference))
     places = [place.name for place in found.places]
     if as_json:
         ranking = [{"folder": folder.name, "share": share} for folder, share in found.ranking]
@@ -61,31 +72,62 @@ def explain(invocation: Invocation, message: int, as_json: bool) -> None:
     if found.favoured and found.confidence is not None:
         best, *others = (folder.name for folder, _ in found.ranking)
         behind = f", ahead of {' and '.join(others[:2])}" if others else ""
-        say(f"Today's best guess is {best} ({percent(found.confidence)} sure){behind}.")
+        # The story has the confidence that it was decided by, and a second figure would only confuse.
+        sure = "" if any("% sure" in line for line in found.story) else f" ({percent(found.confidence)} sure)"
+        say(f"Today's best guess is {best}{sure}{behind}.")
         if found.terms:
             say(f"What speaks for {found.favoured.name}: {', '.join(term for term, _ in found.terms)}")
 
 
 @click.command()
-@click.argument("message", metavar="[ID]", type=MESSAGE_ID, required=False)
-@click.option("--run", "number", type=MESSAGE_ID, metavar="NUMBER", help="Take back this run rather than the last.")
+@click.argument("message", required=False)
+@stdin_option
+@click.option("--run", "number", type=NUMBER, metavar="NUMBER", help="Take back this run rather than the last.")
+@click.option("--folder", metavar="NAME", help="Only the run's moves into this folder.")
 @click.option("--yes", is_flag=True, help="Don't ask first.")
 @with_account
-def undo(invocation: Invocation, message: int | None, number: int | None, yes: bool) -> None:
-    """Take back one message's move, or with no ID the last run, sort or answer."""
-    from itmd.sorting.moves.undo import run_to_undo, undo_message, undo_run
+def undo(
+    invocation: Invocation, message: str | None, from_stdin: bool, number: int | None, folder: str | None, yes: bool
+) -> None:
+    """Take back one message's move, or else the last run, sort or answer.
+
+    MESSAGE is an id, a <Message-ID> or the path of a message.
+    """
+    if message is None and not from_stdin:
+        _undo_run(invocation, number, folder, yes)
+    elif number or folder is not None:
+        raise click.UsageError("--run and --folder are for a whole run. Give them without a message.")
+    else:
+        _undo_message(invocation, message, from_stdin)
+
+
+def _undo_message(invocation: Invocation, message: str | None, from_stdin: bool) -> None:
+    from itmd.sorting.lookup import find_message
+    from itmd.sorting.moves.undo import undo_message
     from itmd.sorting.passes import sync_then_move
 
-    if message and number:
-        raise click.UsageError("Give an ID or --run, not both.")
+    reference = invocation.reference(message, from_stdin)
     with invocation.account() as account:
-        run = None if message else run_to_undo(account, number)
-        if run and not yes and is_interactive() and not confirm(f"Take back {run}?"):
+        with sync_then_move(account) as report:
+            undone = undo_message(account, find_message(account, reference))
+        for line in ["Taken back."] * (not report.refusals) + undone.notes():
+            say(line)
+        say_moved(account, report)
+
+
+def _undo_run(invocation: Invocation, number: int | None, name: str | None, yes: bool) -> None:
+    from itmd.sorting.filing.rules import folder_named
+    from itmd.sorting.moves.undo import run_to_undo, undo_run
+    from itmd.sorting.passes import sync_then_move
+    from itmd.store.folders import OWN_TREE
+
+    with invocation.account() as account:
+        folder = None if name is None else folder_named(name, account.folders, OWN_TREE)
+        run = run_to_undo(account, number, folder)
+        if not yes and is_interactive() and not confirm(f"Take back {run}?"):
             return
         with sync_then_move(account) as report:
-            undone = undo_run(account, run.id) if run else undo_message(account, message or 0)
-        if not report.refusals:
-            say(f"Took back {run}." if run else "Taken back.")
-        if undone.left_alone:
-            say(f"Left alone, since you have dealt with them: {counted(undone.left_alone, 'message')}.")
+            undone = undo_run(account, run.id, folder)
+        for line in [f"Took back {run}."] * (not report.refusals) + undone.notes():
+            say(line)
         say_moved(account, report)

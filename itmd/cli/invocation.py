@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -16,11 +17,13 @@ from itmd.errors import InputError
 if TYPE_CHECKING:
     from itmd.config.schema import Config
     from itmd.sorting.account import Account
+    from itmd.sorting.lookup import Reference
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-MESSAGE_ID = click.IntRange(1, 2**63 - 1)
-MESSAGE_ID.name = "id"
+NUMBER = click.IntRange(1, 2**63 - 1)  # what SQLite can hold
+NUMBER.name = "number"
+stdin_option = click.option("--stdin", "from_stdin", is_flag=True, help="The message is the one that is piped in.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 feed_option = click.option("--feed", metavar="NAME", help="Only this feed's articles.")
 
@@ -62,6 +65,19 @@ class Invocation:
                 )
             self.account_name = self.config.feeds[feed].deliver_to
         return feed
+
+    def reference(self, typed: str | None, from_stdin: bool) -> Reference:
+        """The message that was named or piped in. Unless it is named by its id, that also settles the account."""
+        from itmd.sorting import lookup
+
+        if from_stdin == (typed is not None):
+            raise click.UsageError("Name one message, by its id, <Message-ID> or path, or pipe it in with --stdin.")
+        if from_stdin and sys.stdin.isatty():
+            raise click.UsageError("--stdin needs a message to be piped in.")
+        reference = lookup.piped_reference() if typed is None else lookup.reference_to(typed)
+        if reference.id is None and len(names := self.account_names()) > 1:
+            self.account_name = lookup.account_holding(self.config, names, reference)
+        return reference
 
     @contextmanager
     def account(self, name: str | None = None) -> Iterator[Account]:

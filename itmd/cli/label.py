@@ -3,11 +3,13 @@ from __future__ import annotations
 import csv
 import re
 import sys
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
-from itmd.cli.invocation import Invocation, with_account
+from itmd.cli.invocation import Invocation, stdin_option, with_account
 from itmd.cli.output import say, warn
 from itmd.cli.reports import say_moved
 from itmd.errors import InputError
@@ -15,13 +17,15 @@ from itmd.text import counted
 
 if TYPE_CHECKING:
     from itmd.sorting.asking.answers import Cover
+    from itmd.sorting.lookup import Reference
 
 MAX_INPUT_BYTES = 10 * 1024 * 1024
 
 
 @click.command()
-@click.argument("message", metavar="ID")
-@click.argument("folder", required=False)
+@click.argument("words", metavar="MESSAGE FOLDER", nargs=-1)
+@stdin_option
+@click.option("--guess", is_flag=True, help="In place of FOLDER: itmd's best guess, however unsure it is.")
 @click.option("--create", is_flag=True, help="Make the folder if it does not exist.")
 @click.option(
     "--cover",
@@ -29,41 +33,88 @@ MAX_INPUT_BYTES = 10 * 1024 * 1024
     help="Also answer for all mail from its sender or list, now and later.",
 )
 @with_account
-def label(invocation: Invocation, message: str, folder: str | None, create: bool, cover: Cover | None) -> None:
+def label(
+    invocation: Invocation, words: tuple[str, ...], from_stdin: bool, guess: bool, create: bool, cover: Cover | None
+) -> None:
     """Say where a message belongs, and move it there.
 
-    INBOX as the folder means that it stays. With - as the ID, lines of ID<TAB>FOLDER are read from standard input.
+    MESSAGE is an id, a <Message-ID> or the path of a message. INBOX as the folder means that it stays.
+    With - alone, lines of ID<TAB>FOLDER are read from standard input.
     """
-    from itmd.sorting.asking.answers import Answering
-    from itmd.sorting.folder_tree import UnknownFolderError
-    from itmd.sorting.passes import prepare, sync_then_move
+    if guess and (create or cover):
+        raise click.UsageError("--create and --cover need a FOLDER, not --guess.")
+    if words == ("-",) and not (from_stdin or guess):
+        _label_lines(invocation, create, cover)
+        return
+    if len(words) != 2 - from_stdin - guess or not all(map(str.strip, words)):
+        raise click.UsageError("Give a MESSAGE or --stdin, and a FOLDER or --guess. Or give - alone.")
+    reference = invocation.reference(None if from_stdin else words[0], from_stdin)
+    if guess:
+        _label_by_guess(invocation, reference)
+    else:
+        _label(invocation, {"": (reference, words[-1].strip())}, create, cover)
 
-    if (message == "-") != (folder is None):
-        raise click.UsageError("Give an ID and a FOLDER, or - alone.")
-    lines = _read_lines() if folder is None else {"": f"{message}\t{folder}"}
+
+def _label_lines(invocation: Invocation, create: bool, cover: Cover | None) -> None:
+    from itmd.sorting.lookup import reference_to
+
+    lines, wanted = _read_lines(), {}
+    for where, line in lines.items():
+        number, name = _cells(line)
+        if re.fullmatch(r"[0-9]{1,18}", number):
+            wanted[where] = reference_to(number), name
+        else:
+            warn(f"{where}Expected a message's id, a tab and a folder, not {line[:60]!r}.")
     if not lines:
         say("No answers were given.")
-        return
-    learned = 0
-    with invocation.account() as account:
-        with sync_then_move(account) as report, account.store.write():
-            answering = Answering(account)
-            for where, line in lines.items():
-                try:
-                    number, name = _cells(line) if folder is None else (message.strip(), folder)
-                    if not (re.fullmatch(r"\d{1,18}", number) and name.strip()):
-                        raise InputError(f"Expected a message's id, a tab and a folder, not {line[:60]!r}.")
-                    learned += 1 + answering.answer(int(number), name.strip(), create, cover).covered
-                except InputError as error:
-                    can_create = isinstance(error, UnknownFolderError) and not create
-                    warn(f"{where}{error}{' Add --create to make a new folder.' * can_create}")
-                    lines[where] = ""
-        if learned and not report.refusals:
-            prepare(account)
-            say(f"Learned from {counted(learned, 'message')}.")
-        say_moved(account, report)
-    if not all(lines.values()):
+    if wanted:
+        _label(invocation, wanted, create, cover)
+    if len(wanted) < len(lines):
         raise click.exceptions.Exit(1)
+
+
+def _label(
+    invocation: Invocation, wanted: Mapping[str, tuple[Reference, str]], create: bool, cover: Cover | None
+) -> None:
+    """`wanted` has each message and folder by how an error message refers to them."""
+    from itmd.sorting.asking.answers import Answering
+    from itmd.sorting.folder_tree import UnknownFolderError
+    from itmd.sorting.lookup import find_message
+    from itmd.sorting.passes import prepare, sync_then_move
+
+    given = []
+    with invocation.account() as account:
+        with sync_then_move(account) as report:
+            answering = Answering(account)
+            for reference, name in wanted.values() if create else ():
+                with suppress(InputError):  # raised again below. A server is never asked within a transaction
+                    answering.check_new_name(name, answering.tree_of(find_message(account, reference)))
+            with account.store.write():
+                for where, (reference, name) in wanted.items():
+                    try:
+                        given.append(answering.answer(find_message(account, reference), name, create, cover))
+                    except InputError as error:
+                        can_create = isinstance(error, UnknownFolderError) and not create
+                        warn(f"{where}{error}{' Add --create to make a new folder.' * can_create}")
+        if given and not report.refusals:
+            prepare(account)
+            say(f"Learned from {counted(len(given), 'message')}.")
+            for answered in given if cover else ():
+                say(answered.coverage)
+        say_moved(account, report)
+    if len(given) < len(wanted):
+        raise click.exceptions.Exit(1)
+
+
+def _label_by_guess(invocation: Invocation, reference: Reference) -> None:
+    from itmd.sorting.asking.guess import accept_guess
+    from itmd.sorting.lookup import find_message
+    from itmd.sorting.passes import sync_then_move
+
+    with invocation.account() as account:
+        with sync_then_move(account) as report:
+            accept_guess(account, find_message(account, reference))
+        say_moved(account, report)
 
 
 def _cells(line: str) -> tuple[str, str]:

@@ -222,5 +222,9 @@ class Config(Section, frozen=True, kw_only=True):
         found |= {f"feeds.{name}": feed.server for name, feed in self.feeds.items()} | {"digest.smtp": self.digest.smtp}
         return {where: server for where, server in found.items() if server}
 
+    def tested_headers(self, account: str) -> frozenset[str]:
+        """The headers, in lower case, whose values the store must keep for the account's rules."""
+        return frozenset(name.lower() for rule in self.accounts[account].rules for name in rule.header)
+
     def feeds_of(self, account: str) -> dict[str, FeedSettings]:
         return {name: feed for name, feed in self.feeds.items() if feed.deliver_to == account}

@@ -10,10 +10,14 @@ from typing import Any
 
 from itmd.model.data import Basis
 from itmd.store.database import Store
+from itmd.store.journal import Drop, why_not_moved
 
 _MESSAGE = """messages.id, message_id, sender AS "from", subject"""
 _MAIL = "JOIN messages ON messages.id = {0}.message AND messages.category = 'mail' JOIN headers USING (message)"
 _BASIS = "CASE basis " + " ".join(f"WHEN {basis} THEN '{basis.name.lower()}'" for basis in Basis) + " END"
+# Of a move that was given up, why that was.
+_DROPPED = " ".join(f"WHEN '{drop}' THEN '{why_not_moved(drop, None).replace(chr(39), chr(39) * 2)}'" for drop in Drop)
+_WHY = f"coalesce(refusal, CASE dropped {_DROPPED} END, reason)"
 
 
 def _time(column: str) -> str:
@@ -26,12 +30,14 @@ QUERIES = {
             {_time("began")} AS since, {_time("ended")} AS until
         FROM labels {_MAIL.format("labels")} JOIN folders ON folders.id = folder ORDER BY labels.id""",
     "moves": f"""
-        SELECT {_MESSAGE}, run, runs.kind, sources.name AS source, targets.name AS folder, state, reason, confidence,
-            {_time("finished")} AS time, {_time("moves.undone")} AS undone
+        SELECT {_MESSAGE}, run, runs.kind, sources.name AS source, targets.name AS folder, state,
+            {_WHY} AS reason, confidence, {_time("finished")} AS time, {_time("moves.undone")} AS undone
         FROM moves {_MAIL.format("moves")} JOIN runs ON runs.id = run
         JOIN folders AS sources ON sources.id = source JOIN folders AS targets ON targets.id = target
         ORDER BY moves.id""",
-    "pins": "SELECT sender, list, name AS folder FROM pins JOIN folders ON folders.id = folder ORDER BY pins.id",
+    "pins": """
+        SELECT sender, list, name AS folder, kind, iif(is_group, 'group', 'pin') AS origin
+        FROM pins JOIN folders ON folders.id = folder ORDER BY pins.id""",
 }
 
 

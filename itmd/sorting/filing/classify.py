@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from itmd.errors import ItmdError
 from itmd.folders import INBOX, Role
 from itmd.message.batch import in_parallel
 from itmd.message.counting import count_terms
-from itmd.message.documents import read_document
+from itmd.message.mbox import STDIN, Entry, entries_in
 from itmd.message.parse import parse
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import as_if_new
 from itmd.sorting.filing.decide import Decision
 from itmd.sorting.filing.judge import judge
-from itmd.sorting.filing.rules import tested_headers
 from itmd.sorting.sync.extract import extract
 from itmd.store.folders import Folder
 from itmd.store.messages import Parsed, Summary
@@ -27,54 +25,64 @@ from itmd.terms import Documents
 if TYPE_CHECKING:
     from itmd.sorting.models import Model
 
-FILES_PER_CHUNK = 250
-CHUNKS_AHEAD = 16
+CHUNK_LENGTH = 250
+CHUNKS_OF_PATHS_AHEAD = 16
 
 
 class Classified(NamedTuple):
+    source: str
+    number: int | None  # in an mbox of several, from 1
     decision: Decision | None = None
     error: str | None = None
 
 
-class _File(NamedTuple):
+class _Read(NamedTuple):
+    source: str
+    number: int | None
     parsed: Parsed | None = None
     error: str | None = None
 
 
-def classify(account: Account, tree: str, paths: Iterable[str]) -> Iterator[Classified]:
-    """What the daemon would decide if they arrived now, in the order of the paths."""
-    remaining = iter(paths)
-    chunks = iter(lambda: list(islice(remaining, FILES_PER_CHUNK)), [])
-    files = chain.from_iterable(
-        in_parallel(partial(_read, tested_headers(account), account.now()), chunks, CHUNKS_AHEAD)
-    )
-    first = list(islice(files, 1))
+def classify(account: Account, tree: str, paths: Sequence[str]) -> Iterator[Classified]:
+    """What the daemon would decide on each message in these files if it arrived now, in their order."""
+    # Many files are opened by the children. A few may be large mboxes, whose messages are shared out from here.
+    is_few = len(paths) <= CHUNK_LENGTH or STDIN in paths
+    items: Iterator[str | Entry] = chain.from_iterable(map(entries_in, paths)) if is_few else iter(paths)
+    chunks = iter(lambda: list(islice(items, CHUNK_LENGTH)), [])
+    read_chunk = partial(_read_chunk, account.config.tested_headers(account.name), account.now())
+    found = chain.from_iterable(in_parallel(read_chunk, chunks, 1 if is_few else CHUNKS_OF_PATHS_AHEAD))
+    first = list(islice(found, 1))
     # Only now, so that the children read on while scipy and the model load.
     from itmd.sorting.models import PREDICT_TOGETHER, current_model
 
-    model, files = current_model(account, tree), chain(first, files)
-    while batch := list(islice(files, PREDICT_TOGETHER)):
+    model, found = current_model(account, tree), chain(first, found)
+    while batch := list(islice(found, PREDICT_TOGETHER)):
         yield from _judge(model, batch)
 
 
-def _read(tested: Collection[str], now: float, paths: list[str]) -> list[_File]:
-    files = []
-    for path in paths:
-        try:
-            message = parse(read_document(Path(path)))
-            files.append(_File(extract(message, count_terms(message), now, tested)))
-        except ItmdError as error:
-            files.append(_File(error=str(error)))
-    return files
+def _read_chunk(tested: Collection[str], now: float, items: Iterable[str | Entry]) -> list[_Read]:
+    entries = (entry for item in items for entry in (entries_in(item) if isinstance(item, str) else [item]))
+    return [_read(entry, tested, now) for entry in entries]
 
 
-def _judge(model: Model, files: Sequence[_File]) -> Iterator[Classified]:
+def _read(entry: Entry, tested: Collection[str], now: float) -> _Read:
+    if entry.error:
+        return _Read(entry.source, entry.number, error=entry.error)
+    try:
+        message = parse(entry.raw)
+    except ItmdError as error:
+        return _Read(entry.source, entry.number, error=str(error))
+    return _Read(entry.source, entry.number, extract(message, count_terms(message), now, tested))
+
+
+def _judge(model: Model, batch: Sequence[_Read]) -> Iterator[Classified]:
     account, tree = model.account, model.scope.tree
     inbox = account.folders.inboxes.get(tree) or Folder(0, INBOX, Role.INBOX, tree)
-    read = [file.parsed for file in files if file.parsed]
+    read = [each.parsed for each in batch if each.parsed]
     candidates = as_if_new(account, [Summary.of(parsed, account.now()) for parsed in read])
     decisions: Iterator[Decision] = iter([])
     if read:
         made = model.learner.predict(Documents.unpack([parsed.terms for parsed in read]))
         decisions = iter(judge(account, inbox, candidates, made, model.gate))
-    return (Classified(next(decisions)) if file.parsed else Classified(error=file.error) for file in files)
+    for source, number, parsed, error in batch:
+        yield Classified(source, number, next(decisions) if parsed else None, error)

@@ -96,9 +96,11 @@ class Condition:
 
     def covers(self, other: Condition) -> bool:
         """Whether this holds wherever `other` does. In doubt, no."""
-        return self.field == other.field and all(map(self._covers, other._general_values()))
+        return self.field == other.field and all(map(self._covers, other._general_values))
 
-    def _general_values(self) -> Iterable[str]:
+    @cached_property
+    def _general_values(self) -> Sequence[str]:
+        """Its patterns as values that only a pattern at least as wide can match."""
         if self.is_literal or self.field == "kind":
             return self.patterns
         if self.field in ADDRESS_FIELDS:

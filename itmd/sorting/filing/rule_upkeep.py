@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from itmd.config import writing
 from itmd.config.schema import RuleSettings
 from itmd.errors import InputError
+from itmd.message.verdicts import WARNING_HEADERS
 from itmd.sorting.account import Account
 from itmd.sorting.filing.conditions import ADDRESS_FIELDS
 from itmd.sorting.filing.rules import Rule, rules_of, written_rules
@@ -81,7 +82,7 @@ def rule_faults(settings: Sequence[RuleSettings], folders: FolderTree) -> Iterat
 def hidden_by(rule: Rule, earlier: Sequence[Rule]) -> list[Rule]:
     """Those of the earlier rules that between them take all of its mail, if any do."""
     # Mail that the server has marked passes by every rule that does not test the mark.
-    marks = rule.headers
+    marks = rule.headers & WARNING_HEADERS
     earlier = [each for each in earlier if each.tree == rule.tree and marks <= each.headers]
     for split in rule.conditions:
         others, hiding = [each for each in rule.conditions if each is not split], []

@@ -85,7 +85,7 @@ def written_rules(settings: Sequence[RuleSettings], known: FolderTree, tree: str
     for number, written in enumerate(settings, 1):
         folder, fault, conditions = None, None, conditions_of(written)
         try:
-            folder = _folder_named(written.folder, known, tree)
+            folder = folder_named(written.folder, known, tree)
         except InputError as error:
             fault = str(error)
         name, key = folder.name if folder else written.folder, _key(conditions, written.folder)
@@ -118,10 +118,11 @@ def rule_for(message: Summary, rules: Sequence[Rule]) -> Rule | None:
 
 def tested_headers(account: Account) -> frozenset[str]:
     """The headers whose values the store must keep for the rules."""
-    return frozenset(name.lower() for rule in account.settings.rules for name in rule.header)
+    return account.config.tested_headers(account.name)
 
 
-def _folder_named(typed: str, known: FolderTree, tree: str) -> Folder:
+def folder_named(typed: str, known: FolderTree, tree: str) -> Folder:
+    """The folder that a rule with this name sends mail to. `InputError` says why if there is none."""
     if exact := known.exactly(typed, tree, TARGET_ROLES):
         return exact
     try:

@@ -1,0 +1,61 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from itmd.cli.invocation import Invocation, with_account
+from itmd.cli.output import confirm, is_interactive, say
+from itmd.cli.reports import RELOAD
+from itmd.text import counted
+
+if TYPE_CHECKING:
+    from itmd.setup.importing import Plan
+
+
+@click.group()
+def rules() -> None:
+    """Bring Thunderbird's filters. `itmd pins` lists and removes rules."""
+
+
+@rules.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--yes", is_flag=True, help="Add the rules without asking.")
+@with_account
+def import_filters(invocation: Invocation, file: Path, yes: bool) -> None:
+    """Add rules from Thunderbird's msgFilterRules.dat to the config, after a preview."""
+    from itmd.config.writing import add_rules
+    from itmd.setup.importing import plan_import
+    from itmd.setup.thunderbird import read_filters
+    from itmd.sorting.passes import sync_then_move
+
+    filters = read_filters(file)
+    with invocation.account() as account, sync_then_move(account, dry_run=True):
+        plan = plan_import(account, file, filters)
+    _say_plan(plan, account.name)
+    added = counted(len(plan.additions), "rule")
+    if not plan.additions:
+        say("There is no rule to add." if filters else f"{file} holds no filter.")
+    elif yes or (is_interactive() and confirm(f"Add {added} to {invocation.config_path}?")):
+        add_rules(invocation.config_path, account.name, [(each.settings, each.comment) for each in plan.additions])
+        say(f"Added {added} to {invocation.config_path}. {RELOAD}")
+        say("Rules file new mail, and `itmd sort` applies them to the inbox. Switch those filters off in Thunderbird.")
+    else:
+        say("Nothing was added. --yes adds the rules.")
+
+
+def _say_plan(plan: Plan, account: str) -> None:
+    from itmd.config.writing import rule_text
+
+    for each in plan.additions:
+        for line in rule_text(account, each.settings, each.comment).rstrip("\n").split("\n"):
+            say(line)
+        among = f"{'your newest ' if each.is_sample else ''}{counted(each.among, 'message')}"
+        placed = f", {each.in_folder:,} of them already in {each.rule.name}" if each.matches else ""
+        say(f"# It matches {each.matches:,} of {among}{placed}.", bold=True)
+        say()
+    if plan.left_out:
+        say("Left out:", bold=True)
+    for sentence in plan.left_out:
+        say(f"  {sentence}")

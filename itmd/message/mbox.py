@@ -1,0 +1,69 @@
+"""The messages in a file or a pipe: each one of an mbox (RFC 4155), or else the one that it holds."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
+from io import BytesIO
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from itmd.errors import ItmdError
+from itmd.message.compression import read_start
+from itmd.message.documents import as_message
+from itmd.message.limits import MAX_MESSAGE_BYTES
+
+STDIN = "-"
+# `mailbox.mbox` can't read a pipe, and would cut a message at any line of its text that starts with "From ".
+_SEPARATOR = re.compile(rb"(\xef\xbb\xbf)?From (?! *:)(-? *\r?\n|.{0,300}?\d:\d\d)")
+_FIELD = re.compile(rb"[!-9;-~]+:")
+
+
+class Entry(NamedTuple):
+    source: str
+    number: int | None = None  # in an mbox of several, from 1
+    raw: bytes = b""  # as much as is ever parsed
+    error: str | None = None
+
+
+def entries_in(source: str) -> Iterator[Entry]:
+    """In memory that does not grow with the file. What can't be read gives an entry with an error."""
+    path = Path("standard input" if source == STDIN else source)
+    try:
+        with nullcontext(sys.stdin.buffer) if source == STDIN else path.open("rb") as file:
+            start = file.read(MAX_MESSAGE_BYTES) if source == STDIN else read_start(file, MAX_MESSAGE_BYTES)  # type: ignore[arg-type]
+            if not _SEPARATOR.match(start):
+                yield Entry(source, None, as_message(start, path))
+                while source == STDIN and file.read(MAX_MESSAGE_BYTES):
+                    pass  # or the mail client that is writing would see a broken pipe
+                return
+            # What follows the start of a compressed file is not text.
+            is_plain = source == STDIN or not file.seekable() or file.tell() == len(start)
+            found = _split(start, file if is_plain else BytesIO())
+            first = list(islice(found, 2))
+            for number, raw in enumerate(chain(first, found), 1):
+                yield Entry(source, number if len(first) > 1 else None, raw)
+            if not is_plain and len(first) > 1 and len(start) == MAX_MESSAGE_BYTES:
+                yield Entry(source, error=f"Only the start of {path} was read, since it is compressed. Unpack it.")
+    except OSError as error:
+        yield Entry(source, error=f"Can't read {path}: {error.strerror}. Check its name and permissions.")
+    except ItmdError as error:
+        yield Entry(source, error=str(error))
+
+
+def _split(start: bytes, rest: IO[bytes]) -> Iterator[bytes]:
+    read_line = partial(rest.readline, MAX_MESSAGE_BYTES)
+    lines: list[bytes] = []
+    size = 0
+    for line, following in pairwise(chain(BytesIO(start + read_line()), iter(read_line, b""), [b""])):
+        if line.startswith(b"From ") and lines and _SEPARATOR.match(line) and _FIELD.match(following):
+            yield b"".join(lines)
+            lines, size = [], 0
+        if size < MAX_MESSAGE_BYTES:
+            lines.append(line)
+            size += len(line)
+    yield b"".join(lines)

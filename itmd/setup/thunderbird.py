@@ -1,0 +1,243 @@
+"""Reads Thunderbird's `msgFilterRules.dat`, and says each filter as rules where that can be done exactly.
+
+The format and the meaning of its tests are those of mailnews/search/src in Thunderbird's source: nsMsgFilterList.cpp,
+nsMsgSearchTerm.cpp and nsMsgLocalSearch.cpp.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from itmd.config.loading import is_header_name
+from itmd.config.reading import MAX_BYTES
+from itmd.config.schema import MAX_PATTERN_CHARACTERS, RuleSettings
+from itmd.errors import InputError
+from itmd.folders import INBOX
+from itmd.sorting.filing.conditions import literal_address, literal_text
+from itmd.text import shorten
+
+_ON_INCOMING_MAIL = 0x01 | 0x20 | 0x100  # nsMsgFilterType: before the junk check, after it, and every few minutes
+_MOVE, _STOP = "Move to folder", "Stop execution"
+_LINE = re.compile(r'(\w+)\s*=\s*"(.*)"')
+_KEYS = re.compile("version|logging|name|enabled|description|type|scriptname|action|actionvalue|condition|customid")
+_TERM = re.compile(r'\s*(AND|OR|)\s*\(((?:\\"|"(?:\\"|[^"])*+"|[^")])*+)\)\s*')
+_URI = re.compile(r"(imap|mailbox)://([^/]*)/(.+)")
+_PATTERNS = {"is": "{}", "contains": "*{}*", "begins with": "{}*", "ends with": "*{}"}
+_OTHER_OPERATORS = re.compile(
+    r"doesn't (contain|match)|matches|is(n't)?( empty| in ab)?|is (before|after|(higher|lower|greater|less) than)"
+)
+_HEADERS = {
+    "from": ["From"],
+    "to": ["To"],
+    "cc": ["Cc"],
+    "to or cc": ["To", "Cc"],
+    "all addresses": ["From", "To", "Cc", "Bcc"],
+}
+_WHERE = "It is called msgFilterRules.dat, and lies in the account's directory below ImapMail in Thunderbird's profile."
+
+
+class InexpressibleError(Exception):
+    """Why a filter can't become rules, as the rest of a sentence that starts with its name."""
+
+
+class Target(NamedTuple):
+    account: str | None  # user@host, if the filter names one
+    folder: str
+
+
+class _Test(NamedTuple):
+    key: str  # sender or subject, or else the name of a header
+    pattern: str
+    is_header: bool = False
+
+
+@dataclass
+class Filter:
+    line: int
+    values: dict[str, str] = field(default_factory=dict)  # by key, in lower case
+    lines: dict[str, int] = field(default_factory=dict)  # likewise
+    actions: list[list[str]] = field(default_factory=list)  # each with its value, if it has one
+
+    @property
+    def name(self) -> str:
+        return shorten(self.values["name"], 80)
+
+    @property
+    def is_enabled(self) -> bool:
+        return self.values.get("enabled") == "yes"
+
+
+def read_filters(path: Path) -> list[Filter]:
+    """`InputError` names the line and the cause if the file is not as Thunderbird writes it."""
+    filters: list[Filter] = []
+    for number, key, value in _attributes(path):
+        if key == "name":
+            filters.append(Filter(number))
+        elif key in ("version", "logging"):
+            continue
+        elif not filters or (key in filters[-1].values and key in ("enabled", "type", "condition")):
+            raise InputError(
+                f"{path}, line {number}: this {key} belongs to no filter. A name line is missing above it."
+            )
+        last = filters[-1]
+        last.values[key], last.lines[key] = value, number
+        if key == "action":
+            last.actions.append([value])
+        elif key == "actionvalue" and last.actions:
+            last.actions[-1].append(value)
+    for each in filters:
+        if fault := next(_faults(each), None):
+            raise InputError(f'{path}, line {fault[0]}: the filter "{each.name}" {fault[1]}. Mend it in Thunderbird.')
+    return filters
+
+
+def target_of(filter_: Filter) -> Target:
+    """Where it puts incoming mail, if that is all that it does."""
+    actions = [action for action, *_ in filter_.actions]
+    if not filter_.is_enabled:
+        raise InexpressibleError("is switched off")
+    if "Delete" in actions:
+        raise InexpressibleError("deletes mail")
+    if not int(filter_.values.get("type", 1)) & _ON_INCOMING_MAIL:
+        raise InexpressibleError("does not run on incoming mail")
+    if other := [action for action in actions if action not in (_MOVE, _STOP)]:
+        raise InexpressibleError(f'has the action "{shorten(other[0], 40)}", and itmd only moves mail')
+    if actions == [_STOP]:
+        return Target(None, INBOX)
+    if actions.count(_MOVE) != 1:
+        raise InexpressibleError("does not move mail to one folder")
+    uri = _URI.fullmatch(filter_.actions[actions.index(_MOVE)][1])
+    if not uri or (uri[1] == "mailbox" and uri[2].startswith("nobody@")):
+        raise InexpressibleError("moves mail out of the account, to one of Thunderbird's own folders")
+    return Target(unquote(uri[2]).lower(), unquote(uri[3]))
+
+
+def rules_for(filter_: Filter, folder: str) -> list[RuleSettings]:
+    """The rules that between them take the mail that the filter takes."""
+    terms = _terms(filter_.values["condition"])
+    if not terms or any(term == "ALL" for _, term in terms):
+        raise InexpressibleError("takes all mail")
+    joins = {join for join, _ in terms[1:]}
+    if len(joins) > 1:
+        raise InexpressibleError('mixes "and" with "or"')
+    choices = list(dict.fromkeys(_tests(term) for _, term in terms))
+    if joins == {"AND"}:
+        return [_rule_with_all(tests, folder) for tests in product(*choices)]
+    patterns: dict[tuple[str, bool], list[str]] = {}
+    for test in dict.fromkeys(test for tests in choices for test in tests):
+        patterns.setdefault((test.key, test.is_header), []).append(test.pattern)
+    values = {where: found[0] if len(found) == 1 else tuple(found) for where, found in patterns.items()}
+    return [_rule({where: value}, folder) for where, value in values.items()]
+
+
+def _attributes(path: Path) -> Iterator[tuple[int, str, str]]:
+    lines = [line.strip() for line in re.split(r"\r\n|\r|\n", _text_of(path))]
+    if not any(lines):
+        raise InputError(f"{path} is empty. Give Thunderbird's filter file. {_WHERE}")
+    is_first = True
+    for number, line in enumerate(lines, 1):
+        if not line:
+            continue
+        found = _LINE.fullmatch(line)
+        if not found or not _KEYS.fullmatch(found[1].lower()) or (is_first and found[1].lower() != "version"):
+            if is_first:
+                raise InputError(f'{path}, line {number}: Thunderbird\'s filter file starts with version="9". {_WHERE}')
+            cause = f"Thunderbird has no key {shorten(found[1], 40)}" if found else 'this is not key="value"'
+            raise InputError(f"{path}, line {number}: {cause}. Give the file as Thunderbird wrote it.")
+        is_first = False
+        yield number, found[1].lower(), found[2].replace('\\"', '"')
+
+
+def _text_of(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+        if len(raw) > MAX_BYTES:
+            raise InputError(f"{path} is larger than 1 MB. Give Thunderbird's filter file. {_WHERE}")
+        return raw.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}. Give Thunderbird's filter file. {_WHERE}") from None
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: this is not UTF-8, as Thunderbird writes it. Save it as UTF-8."
+        ) from None
+
+
+def _faults(filter_: Filter) -> Iterator[tuple[int, str]]:
+    """Thunderbird keeps a filter that it can't parse, switched off, so such a one is not looked into."""
+    values, lines = filter_.values, filter_.lines
+    if values.get("enabled") not in ("yes", "no"):
+        yield lines.get("enabled", filter_.line), 'needs enabled="yes" or enabled="no"'
+    if not filter_.is_enabled:
+        return
+    if not re.fullmatch(r"[0-9]{1,9}", values.get("type", "1")):
+        yield lines["type"], "has a type that is no number"
+    if [_MOVE] in filter_.actions:
+        yield lines["action"], "moves mail, but names no folder"
+    if "condition" not in values:
+        yield filter_.line, "has no condition"
+    try:
+        terms = _terms(values["condition"])
+    except ValueError as error:
+        yield lines["condition"], f"has a condition that can't be read from {shorten(str(error), 40)!r} on"
+        return
+    for _, term in terms:
+        parts = term.split(",", 2)
+        operator = parts[1].strip().lower() if len(parts) == 3 else ""
+        if term != "ALL" and operator not in _PATTERNS and not _OTHER_OPERATORS.fullmatch(operator):
+            yield lines["condition"], f"has a test that Thunderbird does not know: ({shorten(term, 60)})"
+
+
+def _terms(condition: str) -> list[tuple[str, str]]:
+    """Each term with the AND or OR in front of it. `ValueError` holds the text that can't be read."""
+    if condition.strip() == "ALL":
+        return [("AND", "ALL")]
+    terms, position = [], 0
+    while position < len(condition):
+        if not (found := _TERM.match(condition, position)):
+            raise ValueError(condition[position:])
+        terms.append((found[1] or "AND", found[2].replace('\\"', '"')))
+        position = found.end()
+    return terms
+
+
+def _tests(term: str) -> tuple[_Test, ...]:
+    """The term holds if any of these does."""
+    attribute, operator, value = term.split(",", 2)
+    attribute, operator, value = attribute.strip(), operator.strip().lower(), value.lstrip()
+    value = value[1:].removesuffix('"') if value.startswith('"') else value
+    name, pattern = attribute.lower(), _PATTERNS.get(operator, "").format(literal_text(value))
+    if name not in (*_HEADERS, "subject") and not (attribute.startswith('"') and is_header_name(attribute[1:-1])):
+        raise InexpressibleError(f'tests "{shorten(attribute, 40)}", which rules can\'t')
+    if not pattern:
+        raise InexpressibleError(f'has the test "{operator}", which rules don\'t')
+    if not value.strip() or max(len(pattern), len(literal_address(value))) > MAX_PATTERN_CHARACTERS:
+        raise InexpressibleError("compares with a value that is empty or too long")
+    if name == "subject":
+        return (_Test("subject", pattern),)
+    if name == "from" and operator == "is" and re.fullmatch(r"[^\s<>@,;]+@[^\s<>@,;]+", value):
+        return (_Test("sender", literal_address(value)),)
+    return tuple(_Test(header, pattern, is_header=True) for header in _HEADERS.get(name, [attribute[1:-1].title()]))
+
+
+def _rule_with_all(tests: Sequence[_Test], folder: str) -> RuleSettings:
+    values: dict[tuple[str, bool], str | tuple[str, ...]] = {}
+    for key, pattern, is_header in tests:
+        where = ("Subject", True) if key == "subject" and (key, is_header) in values else (key, is_header)
+        if where in values:
+            raise InexpressibleError(f"needs several things of {key} at once, and a rule asks for one")
+        values[where] = pattern
+    return _rule(values, folder)
+
+
+def _rule(values: dict[tuple[str, bool], str | tuple[str, ...]], folder: str) -> RuleSettings:
+    headers = {key: value for (key, is_header), value in values.items() if is_header}
+    sender, subject = values.get(("sender", False)), values.get(("subject", False))
+    return RuleSettings(sender=sender, subject=subject, header=headers, folder=folder)
