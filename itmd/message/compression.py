@@ -15,7 +15,7 @@ _MODULES = {
     b"BZh": "bz2",
     b"\xfd7zXZ\0": "lzma",
     b"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
-    _LZ4: "lz4.block",
+    _LZ4: "cramjam",
 }
 
 
@@ -36,10 +36,11 @@ def read_start(file: BufferedReader, limit: int) -> bytes:
     return file.read(min(os.fstat(file.fileno()).st_size or limit, limit))
 
 
-def _read_lz4(block: ModuleType, file: BufferedReader, limit: int) -> bytes:
+def _read_lz4(cramjam: ModuleType, file: BufferedReader, limit: int) -> bytes:
     """After the magic and the size of a whole chunk come blocks, each after its own length."""
     file.seek(len(_LZ4))
-    chunk_size, content = min(int.from_bytes(file.read(4)), _LZ4_MAX_CHUNK), b""
+    chunk, content = bytearray(min(int.from_bytes(file.read(4)), _LZ4_MAX_CHUNK)), b""
     while len(content) < limit and (length := int.from_bytes(file.read(4))):
-        content += block.decompress(file.read(min(length, 2 * _LZ4_MAX_CHUNK)), uncompressed_size=chunk_size)
+        block = file.read(min(length, 2 * _LZ4_MAX_CHUNK))
+        content += chunk[: cramjam.lz4.decompress_block_into(block, chunk, output_len=len(chunk))]
     return content[:limit]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from itmd.connectors.failures import some_of
 from itmd.connectors.maildir.layout import Layout
 from itmd.connectors.maildir.names import is_own_name
 from itmd.connectors.maildir.spelling import why_out_of_sync
@@ -18,7 +19,6 @@ from itmd.folders import INBOX, Role, to_utf7
 OVERDUE_SECONDS = 24 * 3600  # for a sync tool to take up a new folder
 _ENCRYPTED = b"CRYPTED\x03\x07"  # how Dovecot's mail_crypt starts a file
 _SAMPLED_FILES = 3  # of each folder
-_MAX_NAMES = 5
 
 
 def find_problems(layout: Layout, roles: Mapping[str, Role]) -> Iterator[str]:
@@ -27,11 +27,11 @@ def find_problems(layout: Layout, roles: Mapping[str, Role]) -> Iterator[str]:
     advice = f"Check the permissions and the mount of {layout.root}."
 
     if unreadable := [name for name, path in read.items() if not _is_readable(path)]:
-        yield f"Can't be read, so nothing is learned there: {_some(unreadable)}. {advice}"
+        yield f"Can't be read, so nothing is learned there: {some_of(unreadable)}. {advice}"
     if locked := [name for name, path in filled.items() if name not in unreadable and not _allows(path, os.W_OK)]:
-        yield f"Read-only, so mail can't be filed: {_some(locked)}. {advice}"
+        yield f"Read-only, so mail can't be filed: {some_of(locked)}. {advice}"
     if encrypted := [name for name, path in read.items() if any(map(_is_encrypted, _sample(path)))]:
-        yield f"Dovecot has encrypted the mail in {_some(encrypted)}. Set the account up over IMAP instead."
+        yield f"Dovecot has encrypted the mail in {some_of(encrypted)}. Set the account up over IMAP instead."
 
     misspelled = {name: why for name, path in filled.items() if (why := why_out_of_sync(layout, path))}
     yield from misspelled.values()
@@ -43,11 +43,11 @@ def find_problems(layout: Layout, roles: Mapping[str, Role]) -> Iterator[str]:
             settings = "Patterns and Create Both" if tool is SyncTool.MBSYNC else "folderfilter and createfolders"
             renames = "".join(
                 f" If it says that {filled[name].name} is no valid name, rename that to {to_utf7(filled[name].name)}."
-                for name in overdue[:_MAX_NAMES]
+                for name in overdue
                 if not filled[name].name.isascii() and filled[name].name.isprintable()
             )
             yield (
-                f"{tool} has not sent the mail that was filed into {_some(overdue)} to the server. "
+                f"{tool} has not sent the mail that was filed into {some_of(overdue)} to the server. "
                 f"Run it, and check {settings} in its config.{renames}"
             )
 
@@ -84,8 +84,3 @@ def _is_overdue(tool: SyncTool, folder: Path) -> bool:
             filed = (file for file in message_files(folder) if is_own_name(file.name))
             return any(time.time() - file.stat().st_ctime > OVERDUE_SECONDS for file in filed)
     return False
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMES} more" if len(names) > _MAX_NAMES else ""
-    return ", ".join(sorted(names)[:_MAX_NAMES]) + more
