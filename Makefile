@@ -3,14 +3,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PREFIX ?= $(HOME)/.local
+SLOW_TESTS := lab web/test_browser.py sorting/test_faults.py sorting/test_state_machine.py sorting/servers
 
-.PHONY: demo test lint install uninstall clean
+.PHONY: demo test quick-test lint install uninstall clean
 
 demo: $(VENV)/.runs
 	@$(BIN)/itmd demo
 
 test: $(VENV)/.tests
 	$(BIN)/pytest -q -n auto
+
+# Without the browser, the simulations and the long random runs. PYTEST can name that of another environment.
+quick-test: $(if $(PYTEST),,$(VENV)/.tests)
+	$(or $(PYTEST),$(BIN)/pytest) -q -n auto $(addprefix --ignore=tests/,$(SLOW_TESTS))
 
 lint: $(VENV)/.tests
 	$(BIN)/ruff check .

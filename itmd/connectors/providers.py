@@ -27,7 +27,8 @@ _PROVIDERS = (
         """outlook.com outlook.de outlook.fr outlook.es outlook.it hotmail.com hotmail.co.uk hotmail.de hotmail.fr
         hotmail.es hotmail.it live.com live.co.uk live.de live.fr live.nl msn.com""",
         "outlook.office365.com",
-        "Microsoft takes no passwords. Set client_id as docs/imap.md describes, then run `itmd login`.",
+        "Microsoft takes no passwords. Set client_id as docs/imap.md describes, then run `itmd login`. "
+        "A personal account first needs an Azure directory in which to register.",
         (("oauth", "microsoft"),),
     ),
     Provider(

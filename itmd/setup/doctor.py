@@ -1,4 +1,4 @@
-"""What a check-up finds."""
+"""Checks the config, the mailboxes, the stores and the service, and says what to do about each fault."""
 
 from __future__ import annotations
 
@@ -9,25 +9,28 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from itmd.config.schema import Config, MaildirAccount, Smtp
+from itmd.config.schema import Config, Smtp
 from itmd.connectors import smtp
-from itmd.connectors.maildir.layout import read_layout
-from itmd.connectors.opening import open_feed, open_mailbox
+from itmd.connectors.base import Mailbox
+from itmd.connectors.opening import open_feed
+from itmd.datadir import AccountDir
 from itmd.digest.addresses import route_of
-from itmd.errors import InputError, describe
-from itmd.folders import Role, fold, role_of, with_parents
+from itmd.errors import RefusedError, describe
+from itmd.folders import INBOX, Role, fold, plain_spelling, with_parents
 from itmd.setup import probe, service
 from itmd.setup.purging import account_dirs
 from itmd.sorting.account import Account
+from itmd.sorting.filing.rule_upkeep import rule_faults
 from itmd.sorting.folder_tree import FolderTree
+from itmd.sorting.sync.roles import roles_and_trees
 from itmd.store import backup
 from itmd.store.database import VERSION
-from itmd.store.folders import OWN_TREE
+from itmd.store.folders import Folder
 from itmd.text import counted, local_time
 
 
@@ -46,14 +49,15 @@ class Finding:
 
 Check = Callable[[], Iterator[tuple[Verdict, str]]]
 
+MESSAGES_TRIED = 3
 STALE_BACKUP_SECONDS = 3 * backup.INTERVAL_SECONDS
 
 
 def check_up(config: Config, config_path: Path, accounts: Sequence[str]) -> Iterator[Finding]:
     checks: list[tuple[str, Check]] = [("config", partial(_check_config, config, config_path))]
     for name in accounts:
-        checks.append((name, partial(check_mailbox, config, name)))
-        checks.append((f"{name} store", partial(_check_store, config.paths.account(name).store)))
+        checks.append((name, partial(_check_mailbox, config, name)))
+        checks.append((f"{name} store", partial(_check_store, config.paths.account(name))))
         checks += [(feed, partial(_check_feed, config, feed)) for feed in config.feeds_of(name)]
     if config.digest.smtp:
         checks.append(("digest.smtp", partial(_check_smtp, config.digest.smtp)))
@@ -83,33 +87,44 @@ def _check_feed(config: Config, name: str) -> Iterator[tuple[Verdict, str]]:
         yield Verdict.OK, f"It offers {feed.check()}."
 
 
-def _check_store(path: Path) -> Iterator[tuple[Verdict, str]]:
-    if not path.exists():
-        yield Verdict.NOTE, "Nothing has been learned yet. Run `itmd init`."
-        return
-    version, copy = _version_if_sound(path), backup.backup_of(path)
-    if version is None:
-        yield Verdict.FAULT, f"{path} is damaged. Your mail is safe, and a running itmd restores it within a day."
+def _check_store(paths: AccountDir) -> Iterator[tuple[Verdict, str]]:
+    path = paths.store
+    backups = {copy: _version_if_sound(copy) is not None for copy in paths.backups if copy.exists()}
+    source = "its backup" if any(backups.values()) else "the mailbox"
+    if not (path.exists() and path.stat().st_size):
+        if not backups:
+            yield Verdict.NOTE, "Nothing has been learned yet. Run `itmd init`."
+            return
+        yield Verdict.FAULT, f"{path} is missing or empty. `itmd run --once` restores it from {source}."
+    elif (version := _version_if_sound(path)) is None:
+        yield Verdict.FAULT, f"{path} is damaged. Your mail is safe, and itmd restores it from {source} within a day."
     elif version > VERSION:
         yield Verdict.FAULT, f"{path} was written by a newer itmd. Upgrade itmd."
     else:
         yield Verdict.OK, f"It is sound ({path.stat().st_size / 1e6:,.1f} MB)."
-    if not copy.exists():
+    yield from _check_backups(backups)
+
+
+def _check_backups(soundness: Mapping[Path, bool]) -> Iterator[tuple[Verdict, str]]:
+    if not soundness:
         yield Verdict.NOTE, "There is no backup yet. The next pass makes one."
-    elif _version_if_sound(copy) is None:
-        yield Verdict.FAULT, f"The backup is damaged. Delete {copy}, and the next pass makes another."
-    elif time.time() - (made := copy.stat().st_mtime) > STALE_BACKUP_SECONDS:
-        yield Verdict.NOTE, f"The last backup is from {local_time(made)}. Has itmd run since?"
-    else:
-        yield Verdict.OK, f"Its backup from {local_time(made)} is sound."
+    for age, (copy, is_sound) in enumerate(soundness.items()):
+        made = copy.stat().st_mtime
+        if not is_sound:
+            yield Verdict.FAULT, f"A backup is damaged. Delete {copy}, and itmd makes another."
+        elif not age and time.time() - made > STALE_BACKUP_SECONDS:
+            yield Verdict.NOTE, f"The last backup is from {local_time(made)}. Has itmd run since?"
+        else:
+            yield Verdict.OK, f"Its backup from {local_time(made)} is sound."
 
 
 def _version_if_sound(path: Path) -> int | None:
+    """A store's format, or None if it is damaged or empty."""
     try:
         with closing(sqlite3.connect(path)) as connection:
             if connection.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
                 return None
-            return int(connection.execute("PRAGMA user_version").fetchone()[0])
+            return int(connection.execute("PRAGMA user_version").fetchone()[0]) or None
     except sqlite3.DatabaseError as error:
         if backup.is_corruption(error):
             return None
@@ -119,11 +134,11 @@ def _version_if_sound(path: Path) -> int | None:
 def _check_permissions(config: Config, config_path: Path) -> Iterator[tuple[Verdict, str]]:
     accounts = account_dirs(config)
     directories = [account.path for account in accounts]
-    passwords = [server.password_file for server in probe.servers_of(config).values() if server.password_file]
+    passwords = [server.password_file for server in config.servers.values() if server.password_file]
     faults = [
         f"Others can read {path}. Run: chmod go= {shlex.quote(str(path))}"
         for path in dict.fromkeys([*directories, *passwords])
-        if path.exists() and path.stat().st_mode & 0o077
+        if path.exists() and _is_open_to_others(path)
     ]
     if config_path.stat().st_mode & 0o002:
         faults.append(f"Anyone can put commands in the config. Run: chmod go-w {shlex.quote(str(config_path))}")
@@ -138,6 +153,10 @@ def _check_permissions(config: Config, config_path: Path) -> Iterator[tuple[Verd
         yield Verdict.OK, "Only you can read itmd's data and password files."
 
 
+def _is_open_to_others(path: Path) -> bool:
+    return bool(path.stat().st_mode & 0o077)
+
+
 def _check_service(config_path: Path) -> Iterator[tuple[Verdict, str]]:
     if not service.is_installed_for(config_path):
         return
@@ -148,6 +167,8 @@ def _check_service(config_path: Path) -> Iterator[tuple[Verdict, str]]:
             Verdict.FAULT,
             "It is not running. `journalctl --user -u itmd` says why; `itmd service install` starts it.",
         )
+    if not service.is_current():
+        yield Verdict.NOTE, "Its unit is not that of this version. `itmd service install` renews it."
     if service.lingers():
         yield Verdict.OK, "It goes on when you log out."
     else:
@@ -161,50 +182,53 @@ def _check_service(config_path: Path) -> Iterator[tuple[Verdict, str]]:
         yield Verdict.OK, "It can read every secret."
 
 
-def check_mailbox(config: Config, name: str) -> Iterator[tuple[Verdict, str]]:
-    settings = config.accounts[name]
-    with closing(open_mailbox(name, settings, config.paths.account(name).path)) as mailbox:
+def _check_mailbox(config: Config, name: str) -> Iterator[tuple[Verdict, str]]:
+    with Account(config, name) as account:
+        mailbox = account.mailbox
         stated = mailbox.folders()
-    where = settings.path if isinstance(settings, MaildirAccount) else f"{settings.user} at {settings.host}"
-    yield Verdict.OK, f"{where} has {counted(len(stated), 'folder')}."
+        yield Verdict.OK, f"{account.settings.description} has {counted(len(stated), 'folder')}."
 
-    levels = with_parents(stated)
-    faults = list(_unknown_folders(settings.folders, levels))
-    account = Account(config, name)
-    known = {folder: role for folder, role in stated.items() if role}
-    known |= {level: role for level in levels if (role := account.settings_of(level).role)}
-    roles = {folder: role_of(folder, known) for folder in stated}
-    faults += _unusable_rules(account, roles)
-    if isinstance(settings, MaildirAccount):
-        faults += _read_only_folders(settings.path, roles)
-    yield from ((Verdict.FAULT, fault) for fault in faults)
+        known = account.folders.by_name if _opens_unchanged(account.paths) else {}
+        listed = _as_listed(roles_and_trees(account, stated, known), known)
+        roles = {folder.name: folder.role for folder in listed.by_name.values()}
+        faults = [
+            *_unknown_folders(account.settings.folders, with_parents(stated)),
+            *rule_faults(account.settings.rules, listed),
+        ]
+        yield from ((Verdict.FAULT, fault) for fault in faults)
+        yield from ((Verdict.FAULT, problem) for problem in list(mailbox.problems(roles)) or _try_reading(mailbox))
+        yield from ((Verdict.NOTE, note) for note in (*mailbox.limits(), mailbox.postponed()) if note)
+
+
+def _opens_unchanged(paths: AccountDir) -> bool:
+    """Whether the store can be opened without being made, migrated, restored or closed to other users."""
+    return paths.store.exists() and not _is_open_to_others(paths.path) and _version_if_sound(paths.store) == VERSION
+
+
+def _as_listed(roles: Mapping[str, tuple[Role, str]], known: Mapping[str, Folder]) -> FolderTree:
+    """The mailbox's folders of this moment, with what the store knows of them. It may be behind, or missing."""
+    return FolderTree(
+        replace(known.get(name) or Folder(number, name, role), id=number, role=role, tree=tree)
+        for number, (name, (role, tree)) in enumerate(roles.items(), 1)
+    )
+
+
+def _try_reading(mailbox: Mailbox) -> list[str]:
+    """List the inbox and read its newest messages, as a pass would. Return what went wrong."""
+    try:
+        listing = mailbox.changes(INBOX, None)
+        keys = list(listing.flags)[-MESSAGES_TRIED:] if listing else []
+        if keys and not list(mailbox.fetch(INBOX, keys)) and mailbox.flags(INBOX, keys) and not mailbox.postponed():
+            return ["The newest mail in the inbox can't be read. Check that a mail client can show it."]
+    except RefusedError as error:
+        return [f"The inbox can't be read. {error}"]
+    return []
 
 
 def _unknown_folders(named: Mapping[str, object], levels: set[str]) -> Iterator[str]:
-    spelled = {fold(level): level for level in levels}
+    spelled = {fold(plain_spelling(level)): level for level in levels}
     for folder in named:
-        if (wanted := fold(folder.strip("/"))) not in spelled:
+        if (wanted := fold(plain_spelling(folder.strip("/")))) not in spelled:
             nearest = difflib.get_close_matches(wanted, spelled, n=1)
             hint = f"Did you mean {spelled[nearest[0]]}?" if nearest else "Give its whole name, or remove them."
             yield f"The config has settings for {folder!r}, but there is no such folder. {hint}"
-
-
-def _unusable_rules(account: Account, roles: Mapping[str, Role]) -> Iterator[str]:
-    listed = FolderTree.of(roles)  # the store may be behind the mailbox, or missing
-    for rule in account.settings.rules:
-        try:
-            listed.find(rule.folder, OWN_TREE)
-        except InputError as error:
-            yield f"The rule for {rule.sender or rule.list} keeps that mail in the inbox. {error}"
-
-
-def _read_only_folders(root: Path, roles: Mapping[str, Role]) -> Iterator[str]:
-    locked = [
-        folder
-        for folder, path in read_layout(root).folders.items()
-        if roles.get(folder) in (Role.INBOX, Role.TOPIC)
-        and not all(os.access(part, os.R_OK | os.W_OK | os.X_OK) for part in (path / "cur", *path.glob("new")))
-    ]
-    if locked:
-        names = ", ".join(locked[:5]) + (f" and {len(locked) - 5} more" if len(locked) > 5 else "")
-        yield f"Read-only, so mail can't be filed: {names}. Check the permissions and the mount of {root}."

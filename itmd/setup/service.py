@@ -47,6 +47,12 @@ def is_installed_for(config_path: Path) -> bool:
     return unit_path().exists() and _words(*_config_option(config_path)) in unit_path().read_text()
 
 
+def is_current() -> bool:
+    """Whether the installed unit has every line that this version's has, but for the paths."""
+    wanted = {line for line in _TEMPLATE.splitlines() if not line.startswith(("#", "Environment=", "ExecStart="))}
+    return wanted <= set(unit_path().read_text().splitlines())
+
+
 def install(config: Config, config_path: Path) -> None:
     """Start it now, and at every login."""
     _refuse_foreign_unit()

@@ -1,9 +1,14 @@
 import json
 import os
 
+import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Mailbox
 
+from itmd.setup import service
+from tests.support.accounts import new_account  # noqa: F401
+from tests.support.mail_clients import letter
+from tests.support.remote_world import DovecotWorld
 from tests.support.servers import reserved_port
 
 
@@ -20,17 +25,17 @@ def test_all_is_well_and_nothing_is_written(world):
 
 
 def test_settings_and_rules_that_name_no_topic(world):
-    for folder in ("Lists/python", "Trash", "Old/Projects"):
+    for folder in ("Lists/python", "Junk", "Old/Projects"):
         world.create(folder)
     rules = "".join(
         f'[[accounts.home.rules]]\nsender = "{folder}.example"\nfolder = "{folder}"\n'
-        for folder in ("Pyhton", "Trash", "python", "INBOX")
+        for folder in ("Pyhton", "Junk", "python", "INBOX")
     )
     world.configure(account=f'folders = {{ "List/python" = {{ fill = false }}, old = {{ role = "ignore" }} }}\n{rules}')
-    settings, misspelt, trash = faults(world)
+    settings, misspelt, junk = faults(world)
     assert "'List/python'" in settings and "Did you mean Lists/python?" in settings
     assert "'Pyhton'" in misspelt and "Did you mean Lists/python?" in misspelt
-    assert "holds deleted mail" in trash
+    assert "holds spam" in junk
 
 
 def test_each_failure_is_named_and_hides_no_other(world, shared_dovecot):
@@ -77,6 +82,50 @@ def test_a_damaged_store_and_backup_are_reported_and_left_alone(world):
     store, backup = faults(world)
     assert "store.sqlite is damaged" in store and "backup is damaged" in backup
     assert {path.read_bytes() for path in files} == {b"rubbish" * 1000}
+
+
+@pytest.mark.parametrize("lose", [os.unlink, lambda path: path.write_bytes(b"")], ids=["deleted", "emptied"])
+def test_a_lost_store_is_reported_and_not_made_anew(world, lose):
+    world.run()
+    store = world.home / "data/accounts/home/store.sqlite"
+    lose(store)
+    (fault,) = faults(world)
+    assert "restores it from its backup" in fault
+    assert not store.exists() or not store.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        (b' "INBOX"', "Unsafe Login"),
+        (b' "Travel"', "Can't open Travel"),
+        (b"(FLAGS)", "The inbox can't be read"),
+        (b"BODY", "newest mail in the inbox can't be read"),
+    ],
+)
+def test_a_server_that_lists_its_folders_and_then_refuses(tmp_path, new_account, command, expected):  # noqa: F811
+    world = DovecotWorld(tmp_path, new_account())
+    world.user.create("Travel")
+    world.put(letter(1))
+    world.proxy.answer = lambda line: command in line and line.split()[0] + b" NO Unsafe Login\r\n"
+    (fault,) = faults(world)
+    assert expected in fault
+    assert world.user.contents("INBOX") == [(letter(1), set())]
+
+
+def test_a_server_without_keywords_is_for_one_itmd(tmp_path, new_account):  # noqa: F811
+    world = DovecotWorld(tmp_path, new_account())
+    assert "only one itmd" not in world.itmd("doctor").output
+    world.proxy.rewrite = lambda line: line.replace(rb"\*", b"")
+    assert "only one itmd" in world.itmd("doctor").output
+    assert not (world.home / "data").exists()
+
+
+def test_a_unit_that_cannot_reload_is_named(world):
+    world.itmd("service", "install")
+    assert "renews it" not in world.itmd("doctor").output
+    service.unit_path().write_text(service.unit_path().read_text().replace("ExecReload=", "#"))
+    assert "renews it" in world.itmd("doctor").output
 
 
 def test_what_others_can_read_or_write(world):

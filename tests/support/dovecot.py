@@ -120,6 +120,7 @@ def dovecot(extra=KINDS["full"], password=PASSWORD):
         server = Dovecot(home, stack.enter_context(reserved_port()), stack.enter_context(reserved_port()))
         write_certificate(home)
         (home / "password").write_text(password)
+        (home / "password").chmod(0o600)
         (home / "users").mkdir()
         shutil.chown(home / "users", user, group)
         names = {"user": user, "group": group, "login_user": login_user}
