@@ -11,9 +11,10 @@ from typing import Self
 from itmd.config.schema import Config, FolderSettings
 from itmd.connectors.base import Mailbox
 from itmd.connectors.opening import open_mailbox
-from itmd.folders import fold
+from itmd.folders import fold, plain_spelling
 from itmd.locks import locked
 from itmd.sorting.folder_tree import FolderTree
+from itmd.sorting.former_names import followed_settings
 from itmd.store import folders
 from itmd.store.database import Store
 from itmd.store.folders import Folder
@@ -40,6 +41,7 @@ class Account:
         self._store: Store | None = None
         self._holds_lock = False
         self._folders: tuple[int, FolderTree] | None = None
+        self._followed: tuple[FolderTree, dict[str, FolderSettings]] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -84,10 +86,26 @@ class Account:
 
     @cached_property
     def _folder_settings(self) -> dict[str, FolderSettings]:
-        return {fold(name.strip("/")): settings for name, settings in self.settings.folders.items()}
+        written = {name.strip("/"): settings for name, settings in self.settings.folders.items()}
+        as_on_disk = {fold(plain_spelling(name)): settings for name, settings in written.items()}
+        return as_on_disk | {fold(name): settings for name, settings in written.items()}
+
+    def _configured(self, folder: str) -> FolderSettings | None:
+        return self._folder_settings.get(fold(folder)) or self._folder_settings.get(fold(plain_spelling(folder)))
 
     def settings_of(self, folder: str) -> FolderSettings:
-        return self._folder_settings.get(fold(folder), FolderSettings())
+        """What the config says under that name. If the store is open, a former name of the folder counts too."""
+        if not self.settings.folders:
+            return FolderSettings()
+        return self._configured(folder) or self._followed_settings().get(folder) or FolderSettings()
+
+    def _followed_settings(self) -> dict[str, FolderSettings]:
+        if self._store is None:
+            return {}
+        known = self.folders
+        if self._followed is None or self._followed[0] is not known:
+            self._followed = known, followed_settings(known, self._configured)
+        return self._followed[1]
 
     def fills(self, folder: Folder) -> bool:
         """Whether itmd may put mail there on its own."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from itmd.folders import Role
-from itmd.store.database import Store
+from itmd.store.database import AMONG, Store, listed
 
 OWN_TREE = ""  # the account's own folders; a feed's tree has the feed's name
 
@@ -71,13 +71,18 @@ def add(store: Store, name: str, role: Role, tree: str, now: float, named: bool 
     )
 
 
-def revive(store: Store, name: str, since: float) -> Folder | None:
-    """The folder of that name that went missing last, if that was since then."""
-    folder = store.value("SELECT id FROM folders WHERE name = ? AND gone >= ? ORDER BY gone DESC", [name, since])
-    if folder is None:
-        return None
+def revive(store: Store, folder: int) -> None:
     store.execute("UPDATE folders SET gone = NULL WHERE id = ?", [folder])
-    return next(found for found in load(store) if found.id == folder)
+
+
+def rename(store: Store, folder: Folder, name: str) -> None:
+    """Give a folder, also one that has gone, a new name, and remember the old one."""
+    store.execute("UPDATE folders SET name = ?, gone = NULL WHERE id = ?", [name, folder.id])
+    set_former_names(store, folder.id, [former for former in (*folder.former_names, folder.name) if former != name])
+
+
+def set_former_names(store: Store, folder: int, names: Sequence[str]) -> None:
+    store.execute("UPDATE folders SET former_names = ? WHERE id = ?", [listed(names), folder])
 
 
 def set_role(store: Store, folder: int, role: Role, tree: str) -> None:
@@ -125,7 +130,7 @@ def set_fill(store: Store, folder: int, fill: bool) -> None:
 
 
 def set_keywords(store: Store, folder: int, keywords: Sequence[str]) -> None:
-    store.execute("UPDATE folders SET keywords = ? WHERE id = ?", [json.dumps(list(keywords)), folder])
+    store.execute("UPDATE folders SET keywords = ? WHERE id = ?", [listed(keywords), folder])
 
 
 def whereabouts(store: Store, folder: int, since: float) -> tuple[int, Counter[int]]:
@@ -137,17 +142,14 @@ def whereabouts(store: Store, folder: int, since: float) -> tuple[int, Counter[i
         {"folder": folder, "since": since},
     )
     counts = store.rows(
-        """SELECT folder, count(DISTINCT message) FROM copies
-           WHERE message IN (SELECT value FROM json_each(?)) AND folder != ? GROUP BY folder""",
-        [json.dumps(members), folder],
+        f"SELECT folder, count(DISTINCT message) FROM copies WHERE message {AMONG} AND folder != ? GROUP BY +folder",
+        [listed(members), folder],
     )
     return len(members), Counter(dict(counts))
 
 
-_REFERENCES = (
-    ("locations", "folder"),
-    ("labels", "folder"),
-    ("messages", "filed_in"),
+_INDEXED_REFERENCES = (("locations", "folder"), ("labels", "folder"), ("messages", "filed_in"))
+_OTHER_REFERENCES = (
     ("predictions", "guess"),
     ("questions", "guess"),
     ("arrivals", "guess"),
@@ -159,13 +161,33 @@ _REFERENCES = (
 )
 
 
-def merge(store: Store, old: Folder, new: Folder) -> None:
-    """`new` is `old` under another name. The old id lives on, so labels and predictions follow."""
+def merge(store: Store, pairs: Sequence[tuple[Folder, Folder]]) -> None:
+    """In each pair the second is the first under a new name. The old id lives on, so labels and predictions follow."""
+    old_ids = {new.id: old.id for old, new in pairs}
+    with store.write():
+        for old, new in pairs:
+            _merge_mail(store, old, new)
+            # Its row stays, since an answer's earlier state may still name it.
+            store.execute("UPDATE folders SET gone = 0 WHERE id = ?", [new.id])
+            rename(store, old, new.name)
+            store.execute(
+                "UPDATE folders SET role = ?, tree = ?, cursor = ?, named = ? WHERE id = ?",
+                [new.role, new.tree, new.cursor, new.named, old.id],
+            )
+        for table, column in _OTHER_REFERENCES:  # each is scanned once, however many folders were renamed
+            rows = store.rows(f"SELECT {column}, rowid FROM {table} WHERE {column} {AMONG}", [listed(old_ids)])
+            store.execute_many(
+                f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [(old_ids[new], row) for new, row in rows]
+            )
+
+
+def _merge_mail(store: Store, old: Folder, new: Folder) -> None:
     ids = {"old": old.id, "new": new.id}
     # A copy that only changed its folder's name has not moved, but one that was read meanwhile was.
     store.execute(
         """UPDATE locations SET interpreted = (
-               SELECT max(interpreted) FROM locations AS was WHERE was.message = locations.message AND was.folder = :old
+               SELECT max(interpreted) FROM locations AS was INDEXED BY locations_by_message
+               WHERE was.message = locations.message AND was.folder = :old
            ) WHERE folder = :new AND interpreted IS NULL""",
         ids,
     )
@@ -181,10 +203,5 @@ def merge(store: Store, old: Folder, new: Folder) -> None:
                            UNION SELECT id FROM messages WHERE filed_in = :old)""",
         ids,
     )
-    for table, column in _REFERENCES:
+    for table, column in _INDEXED_REFERENCES:
         store.execute(f"UPDATE {table} SET {column} = :old WHERE {column} = :new", ids)
-    store.execute("UPDATE folders SET gone = 0 WHERE id = :new", ids)  # an answer's earlier state may still name it
-    store.execute(
-        "UPDATE folders SET name = ?, role = ?, tree = ?, cursor = ?, named = ?, gone = NULL WHERE id = ?",
-        [new.name, new.role, new.tree, new.cursor, new.named, old.id],
-    )

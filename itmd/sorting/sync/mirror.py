@@ -1,17 +1,17 @@
-"""Brings the store's picture of the mailbox up to date. Draws no conclusions: `review` does."""
+"""Brings the store's picture of the mailbox up to date. Draws no conclusions: `user_actions` does."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from itmd.connectors.base import Changes
 from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
 from itmd.sorting.account import Account
 from itmd.sorting.sync.fetch import fetch_unknown
-from itmd.sorting.sync.renames import RENAME_WINDOW, follow_renames
-from itmd.sorting.sync.roles import roles_and_trees
+from itmd.sorting.sync.renames import follow_before_reading, follow_renames, recently_gone
+from itmd.sorting.sync.roles import find_copy_folders, roles_and_trees
 from itmd.store import folders, locations, sources
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
@@ -21,32 +21,43 @@ log = logging.getLogger(__name__)
 SUSPICIOUS_LOSS = 50  # messages; nobody empties every folder of more than that at once, Trash included
 
 
-def mirror(account: Account) -> None:
+def mirror(account: Account) -> bool:
+    """Say whether anything has changed in the mailbox."""
     store = account.store
     stated = account.mailbox.folders()
     _notice_another_mailbox(account)
+    still_ignored = follow_before_reading(account, stated)
     known = account.folders.by_name
-    kinds = roles_and_trees(account, stated, known)
-    changes = _ask_for_changes(account, [name for name, (role, _) in kinds.items() if role is not Role.IGNORE], known)
-    if changes or known.keys() - kinds.keys():
-        _refuse_if_emptied(account, kinds, changes)
-    with store.write():
-        _update_folders(store, kinds, known, account.now())
+    roles = roles_and_trees(account, stated, known)
+    # Whether a parent's role follows is clear only in the next pass, when the store knows which folders have gone.
+    roles |= {name: (Role.IGNORE, roles[name][1]) for name in still_ignored}
+    changes = _ask_for_changes(account, [name for name, (role, _) in roles.items() if role is not Role.IGNORE], known)
+    vanished = [folder for name, folder in known.items() if name not in roles and not folder.wanted]
+    if changes or vanished:
+        _refuse_if_emptied(account, roles, changes)
+    vanished_empty = [folder for folder in vanished if not locations.count_in(store, folder.id)]
+    appeared = _update_folders(account, roles)
     current = account.folders.by_name
     for name, change in changes.items():
         _apply(store, current[name], change)
     _check_unlisted(account)
     fetch_unknown(account)
-    follow_renames(account)
+    if follow_renames(account, vanished_empty, appeared):  # a role in the config may have followed
+        _update_folders(account, roles_and_trees(account, stated, account.folders.by_name))
+    with store.write():
+        for folder in find_copy_folders(account, stated):
+            folders.set_role(store, folder.id, Role.IGNORE, folder.tree)
+            _empty(store, folder)
+    return any(change.flags or change.gone for change in changes.values())
 
 
 def _notice_another_mailbox(account: Account) -> None:
     """If the config now points elsewhere, what is there is backlog, not a flood of new mail."""
-    place = account.settings.mailbox_id
-    if account.store.fact("mailbox") != place:
+    mailbox = account.settings.mailbox_id
+    if account.store.fact("mailbox") != mailbox:
         with account.store.write():
             folders.forget_cursors(account.store)
-            account.store.set_fact("mailbox", place)
+            account.store.set_fact("mailbox", mailbox)
 
 
 def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Folder]) -> dict[str, Changes]:
@@ -70,12 +81,11 @@ def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Fol
 def unsynced_folders(account: Account) -> set[int]:
     """Those that may hold a message which the last mirror has not seen."""
     present, refused = account.folders.by_name, folders.unlisted(account.store)
-    return {present[name].id for name in refused if name in present} | {
-        folder for folder, _ in locations.unfetched(account.store)
-    }
+    unfetched = [] if account.mailbox.postponed() else locations.unfetched(account.store)  # only old mail is postponed
+    return {present[name].id for name in refused if name in present} | {folder for folder, _ in unfetched}
 
 
-def _refuse_if_emptied(account: Account, kinds: Mapping[str, object], changes: Mapping[str, Changes]) -> None:
+def _refuse_if_emptied(account: Account, stated: Collection[str], changes: Mapping[str, Changes]) -> None:
     if any(change.flags for change in changes.values()):
         return
     held = locations.counts(account.store)
@@ -83,7 +93,7 @@ def _refuse_if_emptied(account: Account, kinds: Mapping[str, object], changes: M
 
     def is_emptied(folder: Folder) -> bool:
         change = changes.get(folder.name)
-        return folder.name not in kinds or bool(change and (change.complete or len(change.gone) >= held[folder.id]))
+        return folder.name not in stated or bool(change and (change.complete or len(change.gone) >= held[folder.id]))
 
     emptied = all(map(is_emptied, holders))
     if emptied and sum(held.values()) > SUSPICIOUS_LOSS:
@@ -93,30 +103,38 @@ def _refuse_if_emptied(account: Account, kinds: Mapping[str, object], changes: M
         )
 
 
-def _update_folders(
-    store: Store, kinds: Mapping[str, tuple[Role, str]], known: Mapping[str, Folder], now: float
-) -> None:
-    for name, (role, tree) in kinds.items():
-        folder = known.get(name)
-        if folder is None:
-            # One that was missing for a while, as on a disk that was not mounted, comes back as itself.
-            folder = folders.revive(store, name, now - RENAME_WINDOW)
-        if folder is None:
-            folders.add(store, name, role, tree, now)
-        elif (folder.role, folder.tree, folder.wanted) != (role, tree, False):
-            folders.set_role(store, folder.id, role, tree)
-            if role is Role.INBOX and folder.tree not in (OWN_TREE, tree):
-                sources.rename_feed(store, folder.tree, tree)
-            if role is Role.SENT:  # for who the user has written to
-                locations.fetch_again(store, folder.id)
-            elif role is Role.IGNORE:
+def _update_folders(account: Account, roles: Mapping[str, tuple[Role, str]]) -> list[str]:
+    """Make the store's folders those of the mailbox, with these roles and trees. Return the names that are new."""
+    store, now, appeared = account.store, account.now(), []
+    with store.write():
+        known, gone = account.folders.by_name, recently_gone(account)
+        for name, (role, tree) in roles.items():
+            folder = known.get(name) or gone.get(name)
+            if folder is None:
+                folders.add(store, name, role, tree, now)
+                appeared.append(name)
+                continue
+            if folder.gone is not None:  # missing for a while, as on a disk that was not mounted
+                folders.revive(store, folder.id)
+            if (folder.role, folder.tree, folder.wanted) != (role, tree, False):
+                _change_role(store, folder, role, tree)
+        for name, folder in known.items():
+            if name not in roles and not folder.wanted:
+                folders.set_gone(store, folder.id, now)
                 _empty(store, folder)
-            elif role is Role.TOPIC and tree == OWN_TREE and not folder.wanted:
-                locations.interpret_again(store, folder.id)
-    for name, folder in known.items():
-        if name not in kinds and not folder.wanted:
-            folders.set_gone(store, folder.id, now)
-            _empty(store, folder)
+    return appeared
+
+
+def _change_role(store: Store, folder: Folder, role: Role, tree: str) -> None:
+    folders.set_role(store, folder.id, role, tree)
+    if role is Role.INBOX and folder.tree not in (OWN_TREE, tree):
+        sources.rename_feed(store, folder.tree, tree)
+    if role is Role.SENT:  # for who the user has written to
+        locations.fetch_again(store, folder.id)
+    elif role is Role.IGNORE:
+        _empty(store, folder)
+    elif role is Role.TOPIC and tree == OWN_TREE and not folder.wanted:
+        locations.interpret_again(store, folder.id)
 
 
 def _empty(store: Store, folder: Folder) -> None:
