@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from itmd.message.kinds.cues import address_words, tokens_of
 from itmd.message.parsed import Message
@@ -67,7 +67,7 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
     labels = domain.replace("-", "").split(".")[:-1]
     known = address_words()
     groups = {group for group in _desks() if not known[group].isdisjoint(local_words)}
-    if groups or _compounds().search(local) or not known["firm"].isdisjoint(name_words):
+    if groups or any(map(local.__contains__, _long_words())) or not known["firm"].isdisjoint(name_words):
         return frozenset({*groups, "role"})
     is_named = any(word in local for word in name_words if len(word) > 2)
     # A firm is named as its domain is. So are some people, but their address has a part of their name.
@@ -78,14 +78,15 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
     return frozenset({"person"} if is_person else ())
 
 
+@cache
 def _desks() -> set[str]:
     return address_words().keys() - {"firm", "provider"}
 
 
-@lru_cache(maxsize=1)
-def _compounds() -> re.Pattern[str]:
+@cache
+def _long_words() -> list[str]:
     words = (word for group in _desks() for word in address_words()[group])
-    return re.compile("|".join(word for word in words if len(word) >= _SHORTEST_COMPOUND))
+    return [word for word in words if len(word) >= _SHORTEST_COMPOUND]
 
 
 def _lacks(message: Message, names: frozenset[bytes]) -> bool:

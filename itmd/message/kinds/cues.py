@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 DIRECTORY = Path(__file__).parent
 STOP = "|"  # the token that ends a sentence
 _NUMBER = "0000"  # how a cue spells any number that could be a code
+_SHORTEST_STEM = 3
 _MAX_REMEMBERED_TOKENS = 50_000
 _ENOUGH_COMMON_WORDS = 2
 
@@ -27,7 +28,7 @@ _SEPARATE, _SEPARATE_CUES = (
     for signs in ("%?" + STOP, "%?*/,")
 )
 _ALTERNATIVE = re.compile(" */ *")
-_SENTENCE_ENDS = (". ", "! ", "? ", "\n")
+_SENTENCE_ENDS = {end: f" {end} {STOP} " for end in (". ", "! ", "? ", "\n")}
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe0f]+")
 _PUNCTUATION = re.compile("[\u0080-\u00bf\u2000-\u2bff\u3001\u3003-\u3020\u30fb\U0001f000-\U0001faff]")
 _UNSPACED = re.compile("([\u3041-\u30ff\u3400-\u9fff][\u3099\u309a]?)")
@@ -74,8 +75,8 @@ def address_words() -> dict[str, frozenset[str]]:
 def tokens_of(text: str) -> list[str]:
     """Words in lower case and without accents, single characters of scripts that set no spaces, and STOP."""
     text = _fold(text)
-    for end in _SENTENCE_ENDS:
-        text = text.replace(end, f" {end} {STOP} ")
+    for end, marked in _SENTENCE_ENDS.items():
+        text = text.replace(end, marked)
     return text.encode(errors="replace").translate(_SEPARATE).decode().split()
 
 
@@ -95,9 +96,10 @@ def vocabulary_for(tokens: Iterable[str]) -> Vocabulary:
         for language in common[word]:
             counts[language] = counts.get(language, 0) + 1
     english = counts.pop("en", 0)
-    best = max(sorted(counts), key=counts.__getitem__, default="en")
-    if counts.get(best, 0) >= max(_ENOUGH_COMMON_WORDS, english / 3):
-        return _vocabulary(("en", best))
+    if counts:
+        best = max(sorted(counts), key=counts.__getitem__)
+        if counts[best] >= max(_ENOUGH_COMMON_WORDS, english / 3):
+            return _vocabulary(("en", best))
     return _vocabulary(("en",) if english >= _ENOUGH_COMMON_WORDS else languages())
 
 
@@ -118,16 +120,22 @@ def _vocabulary(names: tuple[str, ...]) -> Vocabulary:
 class _Spellings(dict[str, tuple[str, ...]]):
     """For a token of a text, the words and stems of the cues that it matches. Worked out when first asked for."""
 
-    def __init__(self) -> None:
-        self.known = {STOP}
+    def __init__(self, words: set[str]) -> None:
+        self._words = {STOP} | {word for word in words if not word.endswith("*")}
+        self._stems: dict[str, list[str]] = {}  # by their first letters
+        for word in words - self._words:
+            self._stems.setdefault(word[:_SHORTEST_STEM], []).append(word[:-1])
 
     def __missing__(self, token: str) -> tuple[str, ...]:
         if len(self) > _MAX_REMEMBERED_TOKENS:
             self.clear()
-        spellings = [token, *(token[:length] + "*" for length in range(2, min(len(token), 25) + 1))]
-        if _CODE.fullmatch(token):
-            spellings = [*spellings, _NUMBER]
-        found = self[token] = tuple(filter(self.known.__contains__, spellings))
+        found: tuple[str, ...] = (token,) if token in self._words else ()
+        for stem in self._stems.get(token[:_SHORTEST_STEM], ()):
+            if token.startswith(stem):
+                found += (stem + "*",)
+        if token.isdigit() and _CODE.fullmatch(token):
+            found += (_NUMBER,)
+        self[token] = found
         return found
 
 
@@ -138,19 +146,20 @@ class Vocabulary:
         bits = group_bits()
         self._hedge, self._hedge_after, self._ignore = bits["hedge"], bits["hedge_after"], bits["ignore"]
         self._root = _Node()
-        self._spellings = _Spellings()
+        words: set[str] = set()
         for file in files:
             for group, cues in file.items():
                 if group != "common":
                     for phrase in _phrases_in(cues):
                         self._add(phrase, bits[group])
+                        words.update(phrase)
+        self._spellings = _Spellings(words)
 
     def _add(self, phrase: Sequence[str], group: int) -> None:
         node = self._root
         for word in phrase:
             node = node.following.get(word) or node.following.setdefault(word, _Node())
         node.groups |= group
-        self._spellings.known.update(phrase)
 
     def sentences(self, tokens: list[str]) -> list[Sentence]:
         """The groups in each sentence that has any."""

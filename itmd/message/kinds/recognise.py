@@ -80,12 +80,13 @@ def kind_of(message: Message) -> Kind:
     if kind := _kind_by_structure(message):
         return kind
     is_reply = bool(_REPLY.match(message.subject.lower()))
+    is_discussion = authors.is_discussion(message)
+    if is_reply and (is_discussion or message.list_id):
+        return Kind.LIST
     sender = authors.sender_groups(message)
     is_role = "role" in sender and not authors.is_from_mail_client(message)
-    if authors.is_discussion(message):
-        return _kind_on_list(message) if is_role and not is_reply else Kind.LIST
-    if message.list_id and is_reply:
-        return Kind.LIST
+    if is_discussion:
+        return _kind_on_list(message) if is_role else Kind.LIST
     if authors.is_from_program(message) or (is_role and not is_reply):
         return _kind_from_firm(message, sender)
     if is_role:  # a help desk answers
@@ -112,8 +113,8 @@ def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
     """For mail whose headers could be a person's. Only a firm's formulas make it another kind."""
     is_person = "person" in sender or authors.is_from_mail_client(message)
     has_html = b"text/html" in message.media_types
-    if is_person and not has_html and not _read(message.subject, "").subject_kinds:
-        return Kind.PERSONAL  # the text alone cannot earn enough
+    if is_person and not has_html and not _may_be_urgent(message):
+        return Kind.PERSONAL
     text = _opening(message.text, _BRIEF_CHARACTERS if is_person else _OPENING_CHARACTERS)
     wording = _read(message.subject, text)
     may_be_firm = not is_person or b"text/plain" not in message.media_types
@@ -124,6 +125,16 @@ def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
     routine, points = _routine_kind(wording, sender)
     is_formula = points > _SUBJECT_POINTS and (has_html or wording.subject & group_bits()["your"])
     return routine if is_formula and not is_person else Kind.PERSONAL
+
+
+def _may_be_urgent(message: Message) -> bool:
+    """A quick look at the subject, without which a person's mail cannot earn enough. The text shows the language."""
+    subject = tokens_of(message.subject[:_SUBJECT_CHARACTERS])
+    vocabulary = vocabulary_for(subject + message.text[:_BRIEF_CHARACTERS].lower().split())
+    groups = 0
+    for part in vocabulary.sentences(subject):
+        groups |= part.stated
+    return bool(groups) and any(kind in WAITING_KINDS for kind in _kinds_in(groups, 0, True))
 
 
 def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:

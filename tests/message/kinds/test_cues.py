@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from itmd.message.kinds.cues import Vocabulary, group_bits, languages, read_data, tokens_of, vocabulary_for
@@ -43,3 +45,8 @@ def test_a_word_counts_only_in_its_language():
     spanish, italian = "Hola, su vuelo se ha cancelado", "Ciao, se il tuo volo è cancellato"
     assert "cancelled" in stated(spanish, vocabulary_for(tokens_of(spanish)))[0]
     assert "cancelled" not in stated(italian, vocabulary_for(tokens_of(italian)))[0]
+
+
+@pytest.mark.parametrize("language", languages())
+def test_stems_are_long_enough(language):
+    assert re.findall(r"(?<!\w)\w{0,2}\*", " ".join(read_data(f"languages/{language}").values())) == []
