@@ -67,6 +67,7 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
     labels = domain.replace("-", "").split(".")[:-1]
     known = address_words()
     groups = {group for group in _desks() if not known[group].isdisjoint(local_words)}
+    groups |= {kind for kind in _desks() - {"role"} if not known[kind].isdisjoint(labels[:-1])}  # as news.shop.example
     if groups or any(map(local.__contains__, _long_words())) or not known["firm"].isdisjoint(name_words):
         return frozenset({*groups, "role"})
     is_named = any(word in local for word in name_words if len(word) > 2)

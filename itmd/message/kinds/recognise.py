@@ -21,7 +21,8 @@ from itmd.message.parsed import Message
 _SUBJECT_CHARACTERS = 200
 _OPENING_CHARACTERS = 900
 _BRIEF_CHARACTERS = 250
-_SEARCHED_CHARACTERS = 4000  # for that opening, among links and white space
+_FOOTER_CHARACTERS = 400  # only to tell a firm from a person
+_SEARCHED_CHARACTERS = 4000  # for the opening, among links and white space
 _ARTICLE_CHARACTERS = 3000  # bulk mail that is longer is for reading
 
 _SUBJECT_POINTS = 3
@@ -118,7 +119,7 @@ def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
     text = _opening(message.text, _BRIEF_CHARACTERS if is_person else _OPENING_CHARACTERS)
     wording = _read(message.subject, text)
     may_be_firm = not is_person or b"text/plain" not in message.media_types
-    if may_be_firm and (wording.has("automated") or _read("", message.text[-_BRIEF_CHARACTERS:]).has("automated")):
+    if may_be_firm and (wording.has("automated") or _read("", message.text[-_FOOTER_CHARACTERS:]).has("automated")):
         return _kind_from_firm(message, sender)
     if urgent := _urgent_kind(wording, _Bar.TALK if is_person else _Bar.GUARDED):
         return urgent
@@ -154,6 +155,8 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
     if urgent := _urgent_kind(wording, bar):
         return urgent
     if not is_bulk:
+        if points < _SUBJECT_POINTS and len(message.text) > _ARTICLE_CHARACTERS:
+            return Kind.NEWSLETTER if is_editorial else Kind.OTHER
         return routine
     if points >= _SUBJECT_POINTS and not (is_editorial and points == _SUBJECT_POINTS):
         return routine
