@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -14,6 +13,7 @@ from itmd.kinds import Kind
 from itmd.message.kinds.recognise import kind_of
 from itmd.message.limits import MAX_BODY_TERMS, MAX_FIELD_TERMS, MAX_WORD_CHARACTERS
 from itmd.message.parsed import Message
+from itmd.message.subjects import bare_subject as bare_subject
 from itmd.terms import Counts, Field
 
 if TYPE_CHECKING:
@@ -26,12 +26,6 @@ _SEPARATE = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for by
 _INVISIBLE = "\u00ad\u200c\u200d\u2060"  # soft hyphen and joiners, which stand within words
 _DROP_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
 _UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar")
-
-_REPLY_WORDS = (
-    "re|fwd?|aw|wg|antw|antwort|sv|vs|vb|vl|tr|rv|res|enc|rif|r|i|odp|pd|doorst|ynt|ilt|vá|απ|σχετ|πρθ|отв|ответ|пересл"
-    "|回复|回覆|答复|转发|轉寄|轉發|返信|転送|답장|회신|전달|השב|הועבר|رد"
-)
-_REPLY_PREFIX = re.compile(rf"((?:\[[^\[\]]*\] ?)*)(?:{_REPLY_WORDS}) ?(?:[\[(^]\d+[\])]?)? ?[:：] ?")
 
 
 def words(text: str) -> list[str]:
@@ -78,15 +72,6 @@ def _fold(word: str) -> str:
         return word.lower()
     folded = unicodedata.normalize("NFKC", word.translate(_DROP_INVISIBLE)).casefold()
     return folded.replace("i\u0307", "i")  # what folding makes of the Turkish İ
-
-
-def bare_subject(subject: str) -> str:
-    """What the messages of one conversation have in common: the subject without Re: and Fw:."""
-    rest, tags = subject.casefold(), ""
-    while prefix := _REPLY_PREFIX.match(rest):
-        tags, rest = tags or prefix[1], rest[prefix.end() :]
-    topic = rest if rest.startswith(tags.strip()) else tags + rest
-    return unicodedata.normalize("NFKC", topic.removesuffix("(fwd)").strip())
 
 
 def count_terms(message: Message) -> Counts:

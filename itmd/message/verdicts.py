@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from itmd.message.entity import values_in
 from itmd.message.kinds.authors import has_role_address, is_discussion
 from itmd.message.parsed import Message
 
@@ -65,7 +66,9 @@ def warnings_of(message: Message) -> tuple[str, ...]:
 
 
 def _is_forged(message: Message) -> bool:
-    headers = [header.lower() for header in message.header(_RESULTS)]
+    if _RESULTS.encode() not in message.fields:
+        return False
+    headers = [value.decode("latin-1").lower() for value in values_in(message.head, _RESULTS)]  # uncut, however long
     if not any("fail" in header for header in headers):
         return False
     reports = [_read_report(header) for header in headers]
@@ -79,7 +82,7 @@ def _came_through_list(message: Message, failure: _Report, reports: list[_Report
     """Whether the failure is that of a list that changed a post. Anyone can add a List-Id, so that is not enough."""
     if not message.list_id:
         return False
-    # Some servers write a header for each method. Another header counts only for what the failing one leaves open.
+    # Some servers write a header for each method. Another counts only for the SPF or DKIM that this one leaves open.
     passed = failure.passed
     for report in reports:
         if report.server == failure.server:

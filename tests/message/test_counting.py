@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from itmd.message.counting import bare_subject, count_terms, word_spans, words
+from itmd.message.counting import count_terms, word_spans, words
 from itmd.message.limits import MAX_BODY_TERMS
 from itmd.message.parse import parse
+from itmd.message.subjects import bare_subject
 from itmd.terms import Field
 
 

@@ -34,6 +34,7 @@ def warnings(*headers):
         RESULTS + "spf=none smtp.mailfrom=x.example;dmarc=none action=none;compauth=fail reason=001",
         RESULTS + 'mx.example.org; spf=none smtp.mailfrom="a(b"@x.example; dmarc=fail',
         RESULTS + "mx.example.org; spf=none (helo :-( ); dmarc=fail",
+        RESULTS + "mx.example.org; " + "dkim=neutral header.d=x.example; " * 60 + "dmarc=fail",
     ],
 )
 def test_a_servers_mark_is_a_warning(header):

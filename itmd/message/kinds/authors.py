@@ -12,15 +12,16 @@ _BULK_HEADERS = frozenset(b"list-id list-unsubscribe x-campaign x-campaignid x-c
 _LIST_SERVER_HEADERS = frozenset(b"mailing-list x-mailing-list x-beenthere x-mailman-version x-ml-name".split())
 # What services that send mail for programs add, and mail clients don't.
 _SERVICE_HEADERS = frozenset(
-    b"""x-ses-outgoing x-sg-eid x-sg-id x-mailgun-sid x-mailgun-sending-ip x-mandrill-user x-mc-user x-pm-message-id
-    x-msfbl x-csa-complaints x-mj-mid x-mailin-eid x-sib-id x-sfmc-stack x-report-abuse x-php-originating-script
+    b"""x-ses-outgoing x-sg-eid x-sg-id x-mailgun-sid x-mailgun-sending-ip x-mandrill-user x-mc-user x-pm-mta-pool
+    x-msfbl x-csa-complaints x-mj-mid x-mailin-eid x-sib-id x-sfmc-stack x-php-originating-script
     x-php-script x-cron-env""".split()
 )
 _LIBRARY = re.compile(rb"phpmailer|swiftmailer|nodemailer|^php|drupal|wordpress|mime::lite|codeigniter", re.IGNORECASE)
 _LETTERS = re.compile(r"[^\W\d_]+")
 _TWO_NAMES = re.compile(r"[a-z'-]+(?:[._]+[a-z'-]+)+\d*")
 _CLIENT = re.compile(
-    rb"thunderbird|apple mail|iphone mail|ipad mail|outlook|mutt|evolution|kmail|claws|roundcube|k-9|mail\.gmail\.com>",
+    rb"thunderbird|apple mail|iphone mail|ipad mail|microsoft outlook|mutt|evolution|kmail|claws|roundcube|k-9"
+    rb"|mail\.gmail\.com>",
     re.IGNORECASE,
 )
 _SHORTEST_COMPOUND = 7  # letters of a word that counts within a longer one too, as in customerservice@
@@ -67,6 +68,8 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
     labels = domain.replace("-", "").split(".")[:-1]
     known = address_words()
     groups = {group for group in _desks() if not known[group].isdisjoint(local_words)}
+    if len(local_words) > 1 and set(local_words) <= set(name_words):
+        groups.discard("role")  # Root and Care are surnames too
     groups |= {kind for kind in _desks() - {"role"} if not known[kind].isdisjoint(labels[:-1])}  # as news.shop.example
     if groups or any(map(local.__contains__, _long_words())) or not known["firm"].isdisjoint(name_words):
         return frozenset({*groups, "role"})

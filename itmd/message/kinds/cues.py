@@ -97,9 +97,10 @@ def vocabulary_for(tokens: Iterable[str]) -> Vocabulary:
             counts[language] = counts.get(language, 0) + 1
     english = counts.pop("en", 0)
     if counts:
-        best = max(sorted(counts), key=counts.__getitem__)
-        if counts[best] >= max(_ENOUGH_COMMON_WORDS, english / 3):
-            return _vocabulary(("en", best))
+        most = max(counts.values())
+        if most >= max(_ENOUGH_COMMON_WORDS, english / 3):
+            best = [language for language, count in counts.items() if count == most]
+            return _vocabulary(("en", *best) if len(best) == 1 else languages())
     return _vocabulary(("en",) if english >= _ENOUGH_COMMON_WORDS else languages())
 
 

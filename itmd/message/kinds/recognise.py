@@ -16,6 +16,7 @@ from itmd.kinds import WAITING_KINDS, Kind
 from itmd.message.kinds import authors
 from itmd.message.kinds.cues import Sentence, group_bits, read_data, tokens_of, vocabulary_for
 from itmd.message.parsed import Message
+from itmd.message.subjects import is_reply
 
 # How much is read. What a message is about stands at its start, and what misleads in its footer.
 _SUBJECT_CHARACTERS = 200
@@ -34,9 +35,6 @@ _ALL_IS_WELL = ["done", "receipt", "shipped", "tracking", "itinerary", "notifica
 
 _CALENDAR_KINDS = {"request": Kind.INVITATION, "add": Kind.INVITATION, "counter": Kind.INVITATION}
 _CALENDAR_KINDS |= {"cancel": Kind.PROBLEM, "reply": Kind.NOTIFICATION}
-_REPLY = re.compile(
-    r"(?:\[[^\]]*\] ?)?(?:re|fwd?|aw|wg|antw|tr|rv|res|enc|r|odp|pd|отв|回复|回覆|转发|返信|転送) ?[:：]"
-)
 _LINK = re.compile(r"https?://\S+")
 _QUOTE = re.compile(r"\n(?:>|-- \n| ?-{3,} ?(?:Original|Forwarded))")
 _WRAPPED = re.compile(r"\n(?=[a-zß-ÿа-я])")
@@ -80,19 +78,19 @@ def kind_of(message: Message) -> Kind:
         return Kind.LIST
     if kind := _kind_by_structure(message):
         return kind
-    is_reply = bool(_REPLY.match(message.subject.lower()))
+    answers = is_reply(message.subject)
     is_discussion = authors.is_discussion(message)
-    if is_reply and (is_discussion or message.list_id):
+    if answers and (is_discussion or message.list_id):
         return Kind.LIST
     sender = authors.sender_groups(message)
     is_role = "role" in sender and not authors.is_from_mail_client(message)
     if is_discussion:
         return _kind_on_list(message) if is_role else Kind.LIST
-    if authors.is_from_program(message) or (is_role and not is_reply):
+    if authors.is_from_program(message) or (is_role and not answers):
         return _kind_from_firm(message, sender)
     if is_role:  # a help desk answers
         return _urgent_kind(_read("", _opening(message.text, _BRIEF_CHARACTERS)), _Bar.GUARDED) or Kind.PERSONAL
-    return Kind.PERSONAL if is_reply else _kind_from_name(message, sender)
+    return Kind.PERSONAL if answers else _kind_from_name(message, sender)
 
 
 def _kind_by_structure(message: Message) -> Kind | None:
@@ -154,6 +152,8 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
         bar = _Bar.PLAIN
     if urgent := _urgent_kind(wording, bar):
         return urgent
+    if points < _SUBJECT_POINTS and is_reply(message.subject):  # a program passes on someone's comment
+        return Kind.NOTIFICATION
     if not is_bulk:
         if points < _SUBJECT_POINTS and len(message.text) > _ARTICLE_CHARACTERS:
             return Kind.NEWSLETTER if is_editorial else Kind.OTHER
