@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from itmd.config.loading import bare_address
-from itmd.config.schema import Config, ImapAccount, Smtp
+from itmd.config.schema import Config, Smtp
 
 
 @dataclass(frozen=True)
@@ -36,5 +36,5 @@ def route_of(config: Config, account: str) -> Route | None:
 
 def _own_address(config: Config, account: str) -> str:
     settings = config.accounts[account]
-    login = (settings.user or "").lower() if isinstance(settings, ImapAccount) else ""
+    login = (settings.server.user or "").lower() if settings.server else ""
     return bare_address(settings.address or "") or (login if login in config.me else "")

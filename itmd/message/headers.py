@@ -6,22 +6,25 @@ import binascii
 import re
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import itemgetter
 from urllib.parse import unquote_to_bytes
 
 from itmd.message.charsets import decode
 from itmd.message.limits import MAX_LINE_CHARACTERS
+from itmd.message.markup import without_padding
 from itmd.message.transfer import decode_base64
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_ENCODED_WORD = re.compile(rb"=\?([\w.:-]+)(?:\*[\w-]*)?\?([bq])\?([^?]*)\?=", re.IGNORECASE)
+# Against the rules, its text may hold spaces and question marks.
+_ENCODED_WORD = re.compile(rb"=\?([\w.:-]*)(?:\*[\w-]*)?\?([bq])\?((?:[^?]|(?<!=)\?(?!=))*)\?=", re.IGNORECASE)
+_CUT_ESCAPE = re.compile(rb"=[0-9A-F]?\Z")
 _QUOTED = rb'"(?:[^"\\]|\\.)*"?'
 _COMMENT = rb"\((?:[^()\\]|\\.|\([^()]*\))*\)?"
 _MAILBOX = re.compile(rb'(?:[^,;"(<=]+|%b|%b|<[^<>]*>?|=\?[^?\s]*\?.\?[^?]*\?=|=)+' % (_QUOTED, _COMMENT))
 _ASIDE = re.compile(rb"%b|%b" % (_QUOTED, _COMMENT))
 _ANGLED = re.compile(rb"<([^<>]*)>")
-_ESCAPED = re.compile(rb"\\(.)")
+_QUOTING = re.compile(rb'\\(.)|"')
 _PARAMETER = re.compile(rb'[;\s]([\w-]+)(?:\*(\d{1,3}))?(\*)?\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))')
 
 
@@ -35,28 +38,34 @@ def text_of(value: bytes) -> str:
     if b"=?" not in value:
         return line_of(value)
     pieces: list[tuple[str, bytes]] = []
-    position = 0
-    for word in _ENCODED_WORD.finditer(value):
+    position, cut = 0, b""
+    words = list(_ENCODED_WORD.finditer(value))
+    for word, following in zip_longest(words, words[1:]):
         if (between := value[position : word.start()]).strip():  # §6.2
             pieces.append(("", between))
-        data = decode_base64(word[3]) if word[2] in b"bB" else binascii.a2b_qp(word[3], header=True)
-        pieces.append((word[1].decode().lower(), data))
-        position = word.end()
+        position, encoded, is_base64 = word.end(), cut + word[3], word[2] in b"bB"
+        goes_on = following and following[2] == word[2] and not value[position : following.start()].strip()
+        cut = encoded if goes_on and _is_cut_short(encoded, is_base64) else b""
+        if not cut:
+            data = decode_base64(encoded) if is_base64 else binascii.a2b_qp(encoded, header=True)
+            pieces.append((word[1].decode().lower(), data))
     pieces.append(("", value[position:]))
-    return _one_line(
-        "".join(_decode_run(charset, [*map(itemgetter(1), run)]) for charset, run in groupby(pieces, itemgetter(0)))
-    )
+    # Words of one charset are read together, since senders cut between the bytes of a character.
+    runs = groupby(pieces, itemgetter(0))
+    return _one_line("".join(decode(b"".join(map(itemgetter(1), run)), charset) for charset, run in runs))
 
 
-def _decode_run(charset: str, words: list[bytes]) -> str:
-    if "2022" in charset:  # each word shifts in and out by itself
-        return "".join(decode(word, charset) for word in words)
-    return decode(b"".join(words), charset)  # senders cut between the bytes of one character
+def _is_cut_short(encoded: bytes, is_base64: bool) -> bool:
+    """Whether an encoded word ends in the middle of a byte, which the next word completes."""
+    if not is_base64:
+        return bool(_CUT_ESCAPE.search(encoded[-2:]))
+    tail = encoded[len(encoded) // 4 * 4 :]
+    return bool(tail) and b"=" not in tail and not binascii.b2a_base64(decode_base64(tail)).startswith(tail)
 
 
 def _one_line(text: str) -> str:
     if not text.isprintable():
-        text = _CONTROLS.sub(" ", text)
+        text = without_padding(_CONTROLS.sub(" ", text))
     return " ".join(text.split())[:MAX_LINE_CHARACTERS]
 
 
@@ -71,18 +80,28 @@ def sender_of(value: bytes) -> tuple[str, str]:
     for mailbox in _MAILBOX.finditer(value):
         if address := _address(mailbox[0]):
             return address, _name(value[: mailbox.end()])
-    return "", _name(value)
+    if b"=?" in value and b"=?" not in (decoded := text_of(value).encode()):  # the address was encoded with the name
+        return sender_of(decoded)
+    angled = _ANGLED.findall(value)  # behind a bracket or a quote that never closes
+    return _address(angled[-1]) if angled else "", _name(value)
 
 
 def _address(mailbox: bytes) -> str:
     # What looks like an address within a name or a comment is not the address, unless its quote never closes.
+    if b"=?" in mailbox:
+        mailbox = _ENCODED_WORD.sub(_unless_in_address, mailbox)
     bare = _ASIDE.sub(b" ", mailbox) if mailbox.count(b'"') != 1 else mailbox
     angled = _ANGLED.findall(bare)
     for word in (angled[-1] if angled else bare).split():
         address = word.rpartition(b":")[2].strip(b"<>'\"")  # after a group's name, or a route (§4.4)
         if b"@" in address[1:-1]:
-            return line_of(address).lower()
+            return text_of(address).lower().replace(" ", "")
     return ""
+
+
+def _unless_in_address(word: re.Match[bytes]) -> bytes:
+    is_beside_at = b"@" in (word.string[word.start() - 1 : word.start()], word.string[word.end() : word.end() + 1])
+    return word[0] if is_beside_at else b" "
 
 
 def _name(mailbox: bytes) -> str:
@@ -92,8 +111,10 @@ def _name(mailbox: bytes) -> str:
         name = comment.rstrip().removesuffix(b")") if parenthesis or b"@" in mailbox else mailbox
     name = name.strip()
     if name.startswith(b'"'):
-        name = _ESCAPED.sub(rb"\1", name[1:].removesuffix(b'"'))
-    return text_of(name)
+        name = _QUOTING.sub(rb"\1", name)
+    text = text_of(name)
+    is_quoted_again = len(text) > 2 and text[0] == text[-1] and text[0] in "'\"" and text[0] not in text[1:-1]
+    return text[1:-1].strip() if is_quoted_again else text
 
 
 def ids_of(value: bytes) -> list[str]:

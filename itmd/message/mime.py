@@ -7,19 +7,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from itmd.errors import UnreadableMessageError
-from itmd.message.charsets import decode
+from itmd.message.charsets import as_utf8, decode
 from itmd.message.entity import Entity, split_entity, split_message
 from itmd.message.headers import parameters_of, text_of
 from itmd.message.limits import MAX_ATTACHMENTS, MAX_DEPTH, MAX_HEADER_BYTES, MAX_PARTS, MAX_TEXT_CHARACTERS
-from itmd.message.markup import read_html
+from itmd.message.markup import read_html, without_padding
+from itmd.message.signed import smime_content, without_pgp_armour
 from itmd.message.transfer import cut_uuencoded, decode_transfer
 
-_MEDIA_TYPE = re.compile(rb"[\w.+-]{1,127}/[\w.+-]{1,127}")  # RFC 6838 §4.2
+_MEDIA_TYPE = re.compile(rb"([\w.+-]{1,127})\s*/\s*([\w.+*-]{1,127})|(?i:multipart)")  # RFC 6838 §4.2, and its slips
 _FIRST_DELIMITER = re.compile(rb"^--(\S+)[ \t]*\ncontent-", re.MULTILINE | re.IGNORECASE)
 _TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\0")  # in the output that cron and build servers mail
 _PLAIN = b"text/plain"
 _MARKED_UP = (b"text/html", b"text/enriched", b"text/richtext")
 _MESSAGES = (b"message/rfc822", b"message/global", b"message/news")
+_SIGNED = (b"application/pkcs7-mime", b"application/x-pkcs7-mime", b"application/octet-stream")  # RFC 8551 §3.10
+_LINKS_AND_SPACE = re.compile(r"https?://\S+|\s+")
 _CALENDARS = (b"text/calendar", b"application/ics")
 _CALENDAR_METHOD = re.compile(rb"^METHOD:([a-z]{1,20})", re.MULTILINE | re.IGNORECASE)  # RFC 5545 §3.7.2
 
@@ -30,6 +33,7 @@ class Content(NamedTuple):
     attachments: tuple[str, ...]
     media_types: frozenset[bytes]
     calendar_method: str
+    charset: str  # the first that a part names, in lower case
 
 
 class TextPart(NamedTuple):
@@ -42,6 +46,7 @@ class _Text(NamedTuple):
     text: str
     tagged: dict[str, str]
     shown: bool  # a mail client shows it without being asked
+    is_marked_up: bool = False
 
 
 def read_content(message: Entity) -> Content:
@@ -58,6 +63,7 @@ def read_content(message: Entity) -> Content:
         tuple(dict.fromkeys(walk.attachments))[:MAX_ATTACHMENTS],
         frozenset(walk.media_types),
         walk.calendar_method,
+        walk.charset,
     )
 
 
@@ -80,16 +86,19 @@ class _Walk:
         self.attachments: list[str] = []
         self.media_types: set[bytes] = set()
         self.calendar_method = ""
+        self.charset = ""
         self._parts = 0
 
     def read(self, entity: Entity, depth: int, default_type: bytes) -> list[_Text]:
         _check_limits(entity, depth, self._parts)
         media_type, parameters, parts = _structure_of(entity, default_type)
         self.media_types.add(media_type)
+        if "charset" in parameters and self.charset in ("", "us-ascii"):
+            self.charset = parameters["charset"].decode("latin-1").lower()
         if parts:
             return self._read_parts(parts, depth + 1, media_type)
         if name := _name_of(entity, parameters):
-            self.attachments.append(text_of(name))
+            self.attachments.append(text_of(as_utf8(name, self.charset)))
         if media_type in _CALENDARS or (name and name.lower().endswith(b".ics")):
             self.calendar_method = self.calendar_method or _calendar_method(entity, parameters)
         if media_type in _MESSAGES:
@@ -98,7 +107,7 @@ class _Walk:
             return []
         text, tagged = self._read_text(_decoded(entity, parameters), media_type, parameters)
         shown = (media_type == _PLAIN or media_type in _MARKED_UP) and not _is_attached(entity)
-        return [_Text(text, tagged, shown)] if text else []
+        return [_Text(text, tagged, shown, media_type in _MARKED_UP)] if text else []
 
     def _read_text(self, text: str, media_type: bytes, parameters: dict[str, bytes]) -> tuple[str, dict[str, str]]:
         if "\x1b" in text or "\0" in text:
@@ -109,7 +118,7 @@ class _Walk:
         self.attachments += [text_of(name.encode()) for name in names]
         if parameters.get("delsp", b"").lower() == b"yes":  # RFC 3676 §4.2
             text = text.replace(" \n", "")
-        return text.strip(), {}
+        return without_padding(text).strip(), {}
 
     def _read_parts(self, parts: Iterator[bytes], depth: int, media_type: bytes) -> list[_Text]:
         default_type = _MESSAGES[0] if media_type == b"multipart/digest" else _PLAIN  # RFC 2046 §5.1.5
@@ -145,11 +154,17 @@ def _structure_of(entity: Entity, default_type: bytes) -> tuple[bytes, dict[str,
     """Its media type, the type's parameters, and its parts if it has any."""
     content_type = entity.fields.get(b"content-type", b"")
     stated = _MEDIA_TYPE.search(content_type.partition(b";")[0])
-    media_type = stated[0].lower() if stated else default_type  # RFC 2045 §5.2
+    media_type = b"/".join(stated.groups(b"multipart")).lower() if stated else default_type  # RFC 2045 §5.2
     parameters = parameters_of(content_type) if content_type else {}
+    if media_type in _SIGNED and (_name_of(entity, parameters) or b"smime.p7m").lower() == b"smime.p7m":
+        is_named = media_type != _SIGNED[-1] or _name_of(entity, parameters)
+        content = smime_content(_body_of(entity)) if is_named else b""
+        return media_type, parameters, iter([content.replace(b"\r\n", b"\n")]) if content else None
     if not media_type.startswith(b"multipart/"):
-        return media_type, parameters, None
-    parts = _parts_of(entity.body, parameters.get("boundary", b""))
+        return _PLAIN if media_type == b"text/*" else media_type, parameters, None
+    boundary = parameters.get("boundary", b"")
+    # Some senders encode a whole multipart, which RFC 2045 §6.4 forbids.
+    parts = _parts_of(entity.body, boundary) or _parts_of(_body_of(entity).replace(b"\r\n", b"\n"), boundary)
     return media_type if parts else _PLAIN, parameters, parts
 
 
@@ -170,7 +185,7 @@ def _is_attached(entity: Entity) -> bool:
 
 def _decoded(entity: Entity, parameters: dict[str, bytes]) -> str:
     text = decode(_body_of(entity), parameters.get("charset", b"").decode("latin-1"))
-    return text.replace("\r\n", "\n") if "\r" in text else text
+    return without_pgp_armour(text.replace("\r\n", "\n") if "\r" in text else text)
 
 
 def _body_of(entity: Entity) -> bytes:
@@ -178,10 +193,14 @@ def _body_of(entity: Entity) -> bytes:
 
 
 def _best_alternative(readings: list[list[_Text]]) -> list[_Text]:
-    """The last, which is the richest (RFC 2046 §5.1.4), unless it is a stub or was cut off."""
-    sizes = [sum(len(text.text) for text in reading if text.shown) for reading in readings]
-    enough = max(sizes) / 8  # plain versions are longer for spelling out their links
-    return next(reading for reading, size in zip(readings[::-1], sizes[::-1], strict=True) if size >= enough)
+    """HTML wherever it stands, or else the last (RFC 2046 §5.1.4), unless that is a stub or was cut off."""
+    ranked = sorted(readings, key=lambda reading: any(text.is_marked_up for text in reading))[::-1]
+    shown = ["".join(text.text for text in reading if text.shown) for reading in ranked]
+    sizes = [len(text) for text in shown]
+    if sizes[0] < max(sizes) / 4:  # a plain version may be longer only for spelling out its links
+        sizes = [len(_LINKS_AND_SPACE.sub("", text)) for text in shown]
+    enough = max(sizes) / 4
+    return next(reading for reading, size in zip(ranked, sizes, strict=True) if size >= enough)
 
 
 def _parts_of(body: bytes, boundary: bytes) -> Iterator[bytes] | None:

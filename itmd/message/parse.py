@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from itmd.message.charsets import as_utf8
 from itmd.message.entity import split_message
 from itmd.message.headers import addresses_of, date_of, ids_of, line_of, sender_of, text_of
 from itmd.message.identity import identity_of_entity
@@ -23,7 +24,10 @@ def parse(raw: bytes) -> Message:
     """Read what can be read of a message, or of its start. Past a limit, raises `UnreadableMessageError`."""
     entity = split_message(raw)
     content = read_content(entity)
-    fields = entity.fields
+    fields, head = entity.fields, entity.head
+    if not head.isascii() or b"\x1b" in head:
+        fields = {name: as_utf8(value, content.charset) for name, value in fields.items()}
+        head = b"\n".join([as_utf8(line, content.charset) for line in head.split(b"\n")])
     sender, sender_name = sender_of(fields.get(b"from", b""))
     message_id = fields.get(b"message-id", b"")
     return Message(
@@ -44,7 +48,7 @@ def parse(raw: bytes) -> Message:
         media_types=content.media_types,
         calendar_method=content.calendar_method,
         fields=fields,
-        head=entity.head,
+        head=head,
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from itmd.message.entity import values_in
 from itmd.message.headers import addresses_of, text_of
@@ -30,8 +30,9 @@ class Message:
     attachments: tuple[str, ...]  # file names
     media_types: frozenset[bytes]  # of its parts, without those of enclosed messages
     calendar_method: str  # of its calendar part, in lower case: request, reply, cancel (RFC 5546 §1.4)
-    fields: Mapping[bytes, bytes]  # the first header field of each name, undecoded, by its name in lower case
-    head: bytes  # every header field as it came, each on one line
+    # Sync tools and clients add fields to a copy, so these two don't count when messages are compared.
+    fields: Mapping[bytes, bytes] = field(compare=False)  # the first header field of each name, in lower case
+    head: bytes = field(compare=False)  # every field, each on one line. Both are UTF-8, with encoded words unread
 
     def header(self, name: str) -> list[str]:
         """The text of every field of that name, from the top."""

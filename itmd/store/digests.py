@@ -11,6 +11,11 @@ import msgspec
 from itmd.connectors.base import Flag
 from itmd.store.database import Store
 from itmd.store.journal import RunKind
+from itmd.text import DAY, local_time, shorten
+
+UNUSED_KEPT = 5
+UNUSED_SHOWN_FOR = 7 * DAY
+_UNUSED = "unused replies"
 
 
 class Option(msgspec.Struct, frozen=True):
@@ -62,6 +67,19 @@ class Reply:
     words: str
     run: int
     complaints: list[str]
+
+
+class UnusedReply(msgspec.Struct, frozen=True):
+    """A mail that answers a digest, and did not count."""
+
+    noted: float
+    dated: float
+    sender: str
+    why: str  # with the next step
+
+    def __str__(self) -> str:
+        sender = shorten(self.sender, 80) or "no address"
+        return f"A reply to the digest from {sender} ({local_time(self.dated)}) was not used: {self.why}"
 
 
 def add(store: Store, digest: Digest) -> None:
@@ -187,6 +205,19 @@ def open_replies(store: Store) -> list[Reply]:
 
 def close_reply(store: Store, reply: int) -> None:
     store.execute("UPDATE replies SET closed = 1 WHERE id = ?", [reply])
+
+
+def note_unused(store: Store, reply: UnusedReply) -> None:
+    store.set_fact(_UNUSED, msgspec.to_builtins([*unused_since(store, 0), reply][-UNUSED_KEPT:]))
+
+
+def unused_since(store: Store, moment: float) -> list[UnusedReply]:
+    """The last few, oldest first."""
+    return [reply for reply in msgspec.convert(store.fact(_UNUSED) or [], list[UnusedReply]) if reply.noted > moment]
+
+
+def recently_unused(store: Store, now: float) -> list[UnusedReply]:
+    return unused_since(store, now - UNUSED_SHOWN_FOR)
 
 
 def last_answered(store: Store, message: int) -> float | None:

@@ -352,3 +352,109 @@ def test_any_bytes_give_valid_text_and_single_lines(raw):
     for line in (message.subject, message.sender, message.sender_name, message.message_id, *message.attachments):
         assert len(line.encode().decode().splitlines()) <= 1
     assert isinstance(pack(count_terms(message)), bytes)
+
+
+@pytest.mark.parametrize(
+    ("charset", "text"),
+    [("koi8-r", "Расписание"), ("gbk", "账单"), ("shift_jis", "予定表"), ("iso-2022-jp", "あいさつ、主催者")],
+)
+@pytest.mark.parametrize("is_in_a_part", [False, True])
+def test_raw_headers_are_read_in_the_charset_of_the_body(charset, text, is_in_a_part):
+    body = f"Content-Type: text/plain; charset={charset}\n\nhello".encode()
+    head = f'From: "{text}" <a@x.org>\nSubject: {text}\n'.encode(charset)
+    message = parse(head + (multipart(b"mixed", body) if is_in_a_part else body))
+    assert (message.subject, message.sender_name, message.sender) == (text, text, "a@x.org")
+    assert message.header("Subject") == [text]
+
+
+def test_a_header_in_utf8_stays_so_whatever_the_body_is_in():
+    assert with_header("Subject: Grüße\nContent-Type: text/plain; charset=koi8-r").subject == "Grüße"
+
+
+@pytest.mark.parametrize("charset", ["iso-2022-jp", "utf-8", "shift_jis"])
+def test_encoded_words_may_be_cut_anywhere(charset):
+    data = "来週の予定 A について".encode(charset)
+    quoted = "".join(f"={byte:02X}" for byte in data)
+    for cut in range(1, len(data)):
+        pairs = [
+            ("B", [base64.b64encode(part).decode() for part in (data[:cut], data[cut:])]),
+            ("Q", [quoted[:cut], quoted[cut:]]),
+        ]
+        for encoding, parts in pairs:
+            subject = "\n ".join(f"=?{charset}?{encoding}?{part}?=" for part in parts)
+            assert with_header(f"Subject: {subject}").subject == "来週の予定 A について"
+
+
+@pytest.mark.parametrize(
+    ("value", "subject"),
+    [
+        (b"=?ISO-2022-JP-MS?b?%b?=" % base64.b64encode(b"\x1b$B-!F|\x1b(I1\x1b(B"), "①日ｱ"),
+        (b"=?cp50221?b?GyRCRnwbKEI=?=", "日"),
+        (b"=?eucJP-win?q?=C6=FC?= =?win-1251?q?=E6?= =?cp-850?q?=82?=", "日жé"),
+        (b"=?utf-8?q?Why?_Caf=C3=A9??=", "Why? Café?"),
+        (b"=?utf-8?b?R3LDvM?= =?utf-8?b?OfZQ==?=", "Grüße"),
+        (b"\x1b$BF|K\\\x1b(B", "日本"),
+    ],
+)
+def test_subjects_against_the_rules(value, subject):
+    assert with_header(b"Subject: " + value).subject == subject
+
+
+@pytest.mark.parametrize(
+    ("value", "name"),
+    [
+        ("=?utf-8?q?J=C3=B6_(Sales?= <a@x.org>", "Jö (Sales"),
+        ('=?utf-8?q?J=C3=B6_27"_"TV"?= <a@x.org>', 'Jö 27" "TV"'),
+        ("=?utf-8?q?=22J=C3=B6=22?=<a@x.org>", "Jö"),
+        ("=?utf-8?q?J=C3=B6,_b@y.org;?= <a@x.org>", "Jö, b@y.org;"),
+        ("=?utf-8?q?Who?,_me@y.org?= <a@x.org>", "Who?, me@y.org"),
+        ('"=?utf-8?q?J=C3?=" "=?utf-8?q?=B6?=" <a@x.org>', "Jö"),
+        ("=?utf-8?q?J=C3=B6_<a@x.org>?=", "Jö"),
+        (f"=?utf-8?b?{base64.b64encode('Jö <a@x.org>'.encode()).decode()}?=", "Jö"),
+        ("=?utf-8?q?J=C3=B6?= <=?utf-8?q?a?=@x.org>", "Jö"),
+        ("=?utf-8?q?J=C3=B6?= <=?utf-8?q?a=40x.org?=>", "Jö"),
+        ("=?utf-8?b??= <a@x.org>", ""),
+        ("a@x.org (=?iso-8859-1?q?J=F6?=)", "Jö"),
+        ('"Jo" Smith <a@x.org>', "Jo Smith"),
+        ("Jo :( <a@x.org>", "Jo :("),
+    ],
+)
+def test_senders_with_odd_names(value, name):
+    message = with_header(f"From: {value}")
+    assert (message.sender, message.sender_name) == ("a@x.org", name)
+
+
+def test_every_address_can_be_had():
+    addresses = [f"guest{number}@example.org" for number in range(2000)]
+    assert with_header(f"Bcc: {', '.join(addresses)}").addresses("bcc") == addresses
+
+
+@pytest.mark.parametrize("media_type", ["text/plain", "text/html"])
+@pytest.mark.parametrize("unit", ["\xa0\u200c\u200d\u200e\u200f", "\u034f \u2007\u00ad", "\u2800", "&zwnj;&nbsp;"])
+def test_padding_is_left_out(media_type, unit):
+    text = with_header(f"Content-Type: {media_type}; charset=utf-8", f"News {unit * 900} of today".encode()).text
+    assert (text.split(), len(text) < 20) == (["News", "of", "today"], True)
+
+
+def test_joiners_within_words_stay():
+    text = "می\u200cخواهم 👩\u200d💻"
+    assert with_header("Subject: x", text.encode()).text == text
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_stub_never_hides_the_other_alternative(step):
+    story, stub = b"The choir meets on Monday. " * 12, b"Read this online: https://example.org/" + b"x" * 400
+    for plain, html in ((stub, story), (story, b"Your client can't show this. Please open it in a browser.")):
+        parts = [b"\n" + plain, b"Content-Type: text/html\n\n" + html]
+        assert parse(multipart(b"alternative", *parts[::step])).text == story.decode().strip()
+
+
+@pytest.mark.parametrize("media_type", [b"multipart/*", b"Multipart", b"multipart / mixed"])
+def test_a_multipart_by_another_name_is_split(media_type):
+    raw = multipart(b"mixed", b"Content-Type: text/*\n\nwords", b"Content-Type: image/*\n\nGIF89a")
+    assert parse(raw.replace(b"multipart/mixed", media_type)).text == "words"
+
+
+def test_an_encoded_multipart_is_split():
+    head, _, body = multipart(b"mixed", b"\nwords").partition(b"\n\n")
+    assert with_header(head + b"\nContent-Transfer-Encoding: base64", base64.encodebytes(body)).text == "words"

@@ -19,6 +19,7 @@ from itmd.digest.sending import send_now
 from itmd.folders import Role
 from itmd.model.data import Purpose
 from itmd.sorting.asking.questions import Question, Suggestion
+from itmd.sorting.filing.waiting import Wait
 from itmd.store import digests
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary
@@ -112,8 +113,12 @@ def contents_with(sender, subject, snippet, folder="Büro"):
     message = Summary(1, "mail", 0, 0, "", "x@example.net", sender, subject, snippet, "", "", True)
     inbox = Folder(1, "INBOX", Role.INBOX, "", None, 0, None, False, False, True, ())
     question = Question(message, inbox, Purpose.UNCERTAIN, [Suggestion(folder, True), Suggestion("Travel")], 1)
-    tally, failing = [(folder, 2), ("Travel", 1)], [Health("news", failing_since=1, error=subject)]
-    return Contents(0, 9, tally, 0, [(folder, message)], tally, failing, None, [question] * 2)
+    filed, failing = [(folder, 2), ("Travel", 1)], [Health("news", failing_since=1, error=subject)]
+    waiting, unused = (
+        [Wait(message, "a security alert", False)],
+        [digests.UnusedReply(1, 1, sender, "it is a forward.")],
+    )
+    return Contents(0, 9, filed, 0, [(folder, message)], filed, failing, None, [question] * 2, waiting, unused)
 
 
 class Submission:

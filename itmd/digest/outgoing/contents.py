@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,9 +12,10 @@ from itmd.errors import ItmdError
 from itmd.sorting.account import Account
 from itmd.sorting.asking.choices import as_asked
 from itmd.sorting.asking.questions import Question, ask
+from itmd.sorting.filing.waiting import Wait, waiting_mail
 from itmd.sorting.reports.status import GateSummary, gate_summary_of
 from itmd.store import digests, folders, messages, sources
-from itmd.store.digests import Digest
+from itmd.store.digests import Digest, UnusedReply
 from itmd.store.folders import OWN_TREE
 from itmd.store.messages import Summary
 from itmd.store.sources import Health
@@ -29,12 +30,15 @@ class Contents:
     unread: list[tuple[str, Summary]]
     taught: list[tuple[str, int]]
     failing: list[Health]
-    outlook: GateSummary | None
+    gate: GateSummary | None
     questions: list[Question]
+    waiting: Sequence[Wait] = ()  # the unread first
+    unused: Sequence[UnusedReply] = ()
 
     @property
     def is_empty(self) -> bool:
-        return not (self.filed or self.taught or self.failing or self.questions)
+        has_news = any(not wait.is_read and wait.message.first_seen > self.since for wait in self.waiting)
+        return not (has_news or self.unused or self.filed or self.taught or self.failing or self.questions)
 
 
 def gather(account: Account) -> Contents:
@@ -52,8 +56,10 @@ def gather(account: Account) -> Contents:
         unread=_unread(account, unread_since),
         taught=digests.taught_since(store, since),
         failing=[health for health in _healths(account) if health.failing_since],
-        outlook=gate_summary_of(account, OWN_TREE),
+        gate=gate_summary_of(account, OWN_TREE),
         questions=ask(account, account.config.digest.questions),
+        waiting=sorted(waiting_mail(account), key=lambda wait: wait.is_read),
+        unused=digests.unused_since(store, since),
     )
 
 

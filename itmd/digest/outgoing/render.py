@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_FOLDERS = 12
 MAX_UNREAD = 8
+MAX_WAITING = 10
 SENDER_WIDTH = 40
 SUBJECT_WIDTH = 100
 SNIPPET_WIDTH = 140
@@ -35,7 +36,7 @@ class _Card:
     day: str
     subject: str
     snippet: str
-    place: str  # empty for the inbox
+    filed_in: str  # empty for the inbox
     why: str
     choices: list[tuple[str, str, bool]]  # letter, folder, and whether it is new
 
@@ -46,26 +47,40 @@ class Wording:
     def __init__(self, contents: Contents, zone: tzinfo) -> None:
         self._contents, self._zone = contents, zone
         self.cards = [self._card(number, question) for number, question in enumerate(contents.questions, 1)]
-        self.filed = _tally(contents.filed)
+        self.filed = _counts(contents.filed)
         listed = MAX_UNREAD + (len(contents.unread) == MAX_UNREAD + 1)  # rather than "and 1 more"
         self.unread = [
             (_line(folder), _line(message.author, SENDER_WIDTH), _line(message.title, SUBJECT_WIDTH))
             for folder, message in contents.unread[:listed]
         ]
         rest = Counter(folder for folder, _ in contents.unread[listed:])
-        self.more_unread = f"and {rest.total():,} more: {_listed(_tally(rest.most_common()))}" * bool(rest)
-        self.failures = [self._failure(health) for health in contents.failing]
-        self.outlook = _line(str(contents.outlook or ""))
+        self.more_unread = f"and {rest.total():,} more: {_listed(_counts(rest.most_common()))}" * bool(rest)
+        self.waiting = [
+            (
+                wait.need.capitalize() + ", which you have read" * wait.is_read,
+                _line(wait.message.author, SENDER_WIDTH),
+                _line(wait.message.title, SUBJECT_WIDTH),
+            )
+            for wait in contents.waiting[:MAX_WAITING]
+        ]
+        self.more_waiting = f"and {len(contents.waiting) - MAX_WAITING:,} more" * (len(contents.waiting) > MAX_WAITING)
+        self.problems = [*map(self._failure, contents.failing), *(_line(str(reply), 500) for reply in contents.unused)]
+        self.gate = _line(str(contents.gate or ""))
 
     @property
     def title(self) -> str:
         contents = self._contents
         parts = [
+            f"{len(contents.waiting):,} waiting" * bool(contents.waiting),
             f"{len(contents.failing)} failing" * bool(contents.failing),
             f"{sum(count for _, count in contents.filed):,} filed" * bool(contents.filed),
             counted(len(self.cards), "question") * bool(self.cards),
         ]
         return f"Your mail: {', '.join(filter(None, parts)) or 'all is well'}"
+
+    @property
+    def waiting_heading(self) -> str:
+        return f"itmd keeps {counted(len(self._contents.waiting), 'message')} in your inbox for you to read"
 
     @property
     def summary(self) -> str:
@@ -80,7 +95,7 @@ class Wording:
         total = sum(count for _, count in taught)
         if total == 1:
             return f"It learned from your answer what belongs in {_line(taught[0][0])}."
-        return f"It learned from your {total:,} answers: {_listed(_tally(taught))}." * bool(total)
+        return f"It learned from your {total:,} answers: {_listed(_counts(taught))}." * bool(total)
 
     @property
     def new_folders(self) -> str:
@@ -103,12 +118,17 @@ class Wording:
     @property
     def footer(self) -> str:
         answering = f"You can answer for {VALID_DAYS} days. " * bool(self.cards)
-        return f"{answering}The schedule under [digest] in itmd's config sets how often this mail comes."
+        return f"{answering}To change how often this mail comes, set schedule under [digest] in itmd's config."
 
     def plain(self) -> str:
         paragraphs = [
+            [
+                f"{self.waiting_heading}:" * bool(self.waiting),
+                *(f"  - {why}. {sender}: {subject}" for why, sender, subject in self.waiting),
+                self.more_waiting and f"  {self.more_waiting}",
+            ],
             [f"{self.summary}{': ' * bool(self.filed)}{_listed(self.filed)}.", self.learned],
-            self.failures,
+            self.problems,
             [
                 "Still unread:" * bool(self.unread),
                 *(f"  - in {folder}, {sender}: {subject}" for folder, sender, subject in self.unread),
@@ -116,7 +136,7 @@ class Wording:
             ],
             [self.instructions * bool(self.cards)],
             *map(_plain_card, self.cards),
-            [self.outlook, self.footer],
+            [self.gate, self.footer],
         ]
         return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs if any(lines)) + "\n"
 
@@ -136,7 +156,7 @@ class Wording:
             day=self._day(message.time),
             subject=_line(message.title, SUBJECT_WIDTH),
             snippet=_line(message.snippet, SNIPPET_WIDTH),
-            place="" if question.place.role is Role.INBOX else _line(question.place.name),
+            filed_in="" if question.place.role is Role.INBOX else _line(question.place.name),
             why=question.why if question.stands_for > 1 else "",
             choices=[
                 (a, _line(s.folder), s.is_new) for a, s in zip(ascii_lowercase, question.suggestions, strict=False)
@@ -174,8 +194,12 @@ def _template() -> Template:
 
 def _plain_card(card: _Card) -> list[str]:
     choices = [f"{letter}) {'new folder ' * is_new}{folder}" for letter, folder, is_new in card.choices]
-    others = f"{'or ' * bool(choices)}{'inbox' if card.place else 'keep'}, skip, new NAME"
-    lines = [card.snippet and f'"{card.snippet}"', card.place and f"Filed in {card.place}. Is that right?", card.why]
+    others = f"{'or ' * bool(choices)}keep, {'inbox, ' * bool(card.filed_in)}skip, new NAME"
+    lines = [
+        card.snippet and f'"{card.snippet}"',
+        card.filed_in and f"Filed in {card.filed_in}. Is that right?",
+        card.why,
+    ]
     lines.append("   ".join([*choices, others]))
     return [f"{card.number}. {card.sender}: {card.subject}", *(f"   {line}" for line in lines if line)]
 
@@ -186,10 +210,10 @@ def _line(text: str, width: int = 200) -> str:
     return f"{whole_words}…" if len(line) > width and len(whole_words) > 0.8 * width else shorten(line, width)
 
 
-def _tally(counts: list[tuple[str, int]]) -> list[tuple[str, str]]:
+def _counts(counts: list[tuple[str, int]]) -> list[tuple[str, str]]:
     rest = sum(count for _, count in counts[MAX_FOLDERS:])
     return [(_line(name), f"{count:,}") for name, count in counts[:MAX_FOLDERS] + [("elsewhere", rest)] * bool(rest)]
 
 
-def _listed(tally: list[tuple[str, str]]) -> str:
-    return ", ".join(f"{name} {count}" for name, count in tally)
+def _listed(counts: list[tuple[str, str]]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts)

@@ -49,8 +49,7 @@ class Reading:
         complaints = list(meaning.unclear)
         if absent := [number for number in self._typed if not 1 <= number <= count]:
             complaints.append(f"There is no question {absent[0]}: that digest has {counted(count, 'question')}.")
-        # Lines come before "ok", so that it leaves out the mail that one of them covers.
-        for number, question in sorted(enumerate(self._digest.asked, 1), key=lambda pair: pair[0] not in self._typed):
+        for number, question in sorted(enumerate(self._digest.asked, 1), key=lambda pair: self._turn_of(pair[0])):
             answered = digests.last_answered(self._account.store, question.message)
             if (answered or 0) >= written + 1:  # a Date has whole seconds
                 continue
@@ -66,6 +65,10 @@ class Reading:
                     hint = f' To make a folder, write "{number} new" and its name.'
                     complaints.append(f"Question {number}: {error}{hint * isinstance(error, UnknownFolderError)}")
         return list(dict.fromkeys(complaints))
+
+    def _turn_of(self, number: int) -> tuple[bool, bool]:
+        """Answers about one message come first, then those that cover others, and then "ok" for what is left."""
+        return number not in self._typed, any(split_cover(typed)[1] for typed in self._typed.get(number, []))
 
     def _follow(self, answering: Answering, question: Asked, choice: Choice) -> None:
         if choice == SKIP:  # it replaces earlier replies like any other answer, so it mends a wrong tap

@@ -8,10 +8,9 @@ from itmd.digest.addresses import route_of
 from itmd.digest.timing import VALID_DAYS
 from itmd.errors import InputError
 from itmd.message import marks
-from itmd.message.entity import split_message
 from itmd.message.parsed import Message
 from itmd.sorting.account import Account
-from itmd.store import digests
+from itmd.store import digests, folders
 from itmd.store.digests import Digest
 from itmd.text import DAY
 
@@ -29,22 +28,30 @@ _AUTOMATIC = re.compile(
 )
 
 
-def admit(account: Account, message: Message, raw: bytes) -> Digest:
+class UnusableReplyError(InputError):
+    """Unlike an automatic reply, the user may have meant it as an answer, and must hear that it did not count."""
+
+
+def admit(account: Account, message: Message) -> Digest:
     """The digest that it answers. Raises `InputError`, with why, if it is not to count."""
-    token = marks.token_in(message) or ""
+    token, fields = marks.token_in(message) or "", message.fields
     route, digest = route_of(account.config, account.name), digests.find(account.store, token)
-    fields, subject = split_message(raw).fields, message.subject.replace(token, "")
+    subject = message.subject.replace(token, "")
     is_report = fields.get(b"content-type", b"").lower().startswith(b"multipart/report")  # RFC 6522
     if not message.personal or is_report or _AUTOMATIC.search(subject):
-        raise InputError("a program sent it")
-    if route is None or digest is None:
-        raise InputError("it answers no digest of this account")
-    if account.now() - digest.created > VALID_DAYS * DAY:
-        raise InputError(f"its digest is over {VALID_DAYS} days old")
-    if message.sender not in (*account.config.me, route.to):
-        raise InputError("its sender is not among the addresses in `me`")
+        raise InputError("a program sent it.")
+    is_from_user = route is not None and message.sender in (*account.config.me, route.to)
+    is_news = (message.date or account.now()) > (folders.first_sync(account.store) or 0)
+    if route is None or (digest is None and not (is_from_user and is_news)):
+        raise InputError("it answers no digest of this account.")
+    if digest is None or account.now() - digest.created > VALID_DAYS * DAY:
+        raise UnusableReplyError(
+            f"its digest is over {VALID_DAYS} days old, or not this account's. Answer a newer one."
+        )
+    if not is_from_user:
+        raise UnusableReplyError("that address is not in `me`. If it is yours, add it to the config and reply again.")
     if not message.recipients or not route.reply_addresses.issuperset(message.recipients) or fields.get(b"resent-to"):
-        raise InputError("it was not sent to the digest's reply address alone")
+        raise UnusableReplyError(f"it was not sent to {route.reply_to} alone. Reply again, to nobody else.")
     if _FORWARD.search(subject):
-        raise InputError("it is a forward")
+        raise UnusableReplyError("it is a forward. Use Reply instead.")
     return digest

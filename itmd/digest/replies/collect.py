@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from functools import partial
 
 from itmd.digest.replies.apply import Reading
-from itmd.digest.replies.authenticate import admit
+from itmd.digest.replies.authenticate import UnusableReplyError, admit
 from itmd.digest.replies.text import text_of
 from itmd.digest.replies.unquote import own_words
 from itmd.errors import InputError, RefusedError, describe
+from itmd.message.marks import token_in
 from itmd.message.parse import parse
 from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.sorting.asking.answers import Answering
 from itmd.store import digests
-from itmd.store.digests import Digest, Reply
+from itmd.store.digests import Digest, Reply, UnusedReply
 
 log = logging.getLogger(__name__)
 
@@ -46,10 +47,25 @@ def read_replies(account: Account) -> None:
     """Needs the lock and a fresh mirror. Teaches and requests moves, in the order that the replies were written."""
     for arrival in sorted(_arrivals(account), key=lambda arrival: (arrival.written, arrival.time)):
         try:
-            _count_or_give_up(account, admit(account, arrival.message, arrival.raw), arrival)
+            _count_or_give_up(account, admit(account, arrival.message), arrival)
         except InputError as reason:
             log.info("%s: a mail about a digest does not count: %s", account.name, reason)
-            arrival.tick_off()
+            with account.store.write():
+                if isinstance(reason, UnusableReplyError):
+                    _note_unused(account, arrival, str(reason))
+                arrival.tick_off()
+
+
+def _note_unused(account: Account, arrival: _Arrival, why: str) -> None:
+    """For `status` and the next digest. No mail goes back, since its sender may be a stranger or forged."""
+    store, message = account.store, arrival.message
+    counted = digests.replies_to(store, token_in(message) or "")
+    is_copy = any(reply.message_id == message.message_id != "" for reply in counted) or any(
+        (other.sender, other.why) == (message.sender, why) and abs(other.dated - arrival.written) <= COPY_SECONDS
+        for other in digests.unused_since(store, 0)
+    )
+    if not is_copy:
+        digests.note_unused(store, UnusedReply(account.now(), max(arrival.written, 0), message.sender, why))
 
 
 def _arrivals(account: Account) -> Iterator[_Arrival]:
@@ -87,7 +103,9 @@ def _count(account: Account, digest: Digest, arrival: _Arrival) -> None:
     is_to_note = any(letter.reply and letter.subject in message.subject for letter in letters)
     reading = Reading(account, digest, words, takes_ok=not is_to_note)  # there, "ok" only means "I see"
     if not (wording := reading.meaning.wording):
-        raise InputError("it holds no answer")
+        if is_to_note and words.passages[0].lines:
+            raise InputError("it only acknowledges a note.")
+        raise UnusableReplyError('itmd found no answer in it. Write lines such as "1 a", and don\'t encrypt the reply.')
     answering = Answering(account)
     reading.check_new_names(answering)
     with store.write():

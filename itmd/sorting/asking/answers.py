@@ -78,12 +78,13 @@ class Answered:
     covered: int = 0  # other messages that went along
     cover: Cover | None = None
     behind: Mapping[Behind, int] = field(default_factory=dict)  # other messages that did not
+    overruled: str = ""  # says so if an earlier answer about this message pinned its sender or list elsewhere
 
     @property
     def coverage(self) -> str:
-        """What became of the other mail of its sender or list, in whole sentences. Empty if it covers none."""
+        """What became of the other mail of its sender or list, in whole sentences. Often empty."""
         if not self.cover:
-            return ""
+            return self.overruled and f"{self.overruled} It still holds, until you remove it with `itmd pins`."
         others = f"{counted(self.covered, 'other message')} and " if self.covered else ""
         why = ", ".join(f"{self.behind[reason]:,} {reason}" for reason in Behind if reason in self.behind)
         stayed = f" {sum(self.behind.values()):,} stayed behind: {why}." if why else ""
@@ -140,7 +141,9 @@ class Answering:
             withdraw(account, message)
             source = _source(account, message, state, target)
             self._teach(message, state, source, target, Basis.ANSWERED, "you answered")
-            return self._cover(summary, tree, target, cover) if cover else Answered(summary, target)
+            if cover:
+                return self._cover(summary, tree, target, cover)
+            return Answered(summary, target, overruled=_overruled_pin(account, message, target))
 
     def accept(self, group: Collection[int], folder: str, tree: str = OWN_TREE, create: bool = False) -> Accepted:
         """File a group of the inbox's unsorted messages at once. That teaches less than an answer for each."""
@@ -261,6 +264,17 @@ def _source(account: Account, message: int, state: State, target: Folder) -> Fol
     return min(movable, key=lambda f: (_MOVABLE.index(f.role), f.id != target.id, f.id != state.filed_in))
 
 
+def _overruled_pin(account: Account, message: int, target: Folder) -> str:
+    store = account.store
+    made = {pin.id for pin in journal.pins_of(store) if pin.message == message and pin.folder != target.id}
+    pin = next((pin for pin in answers.pins(store) if pin.id in made and not pin.is_group), None) if made else None
+    if pin is None:
+        return ""
+    moved = counted(len(journal.standing_moves_of_rule(store, answers.pin_key(pin.id))), "message")
+    folder = account.folders.by_id[pin.folder].name
+    return f"Your earlier answer sends all mail from {pin.sender or pin.list} to {folder}, and has moved {moved}."
+
+
 def _check_still_there(account: Account, message: int, seen: Seen) -> None:
     """Raise `StaleError` if the user has moved the message since. What itmd did on its own gives way to an answer."""
     moves, held_in = journal.of_message(account.store, message), expected_folders(account, message)
@@ -279,10 +293,6 @@ def _check_still_there(account: Account, message: int, seen: Seen) -> None:
         raise StaleError("That message has been deleted since.")
     names = " and ".join(folder.name for folder in now_in)
     raise StaleError(f"That message has been moved since. It is in {names} now, and itmd leaves it there.")
-
-
-def find_or_name_folder(account: Account, typed: str, tree: str) -> Folder:
-    return Answering(account).name_folder(typed, tree)
 
 
 def skip(account: Account, message: int) -> None:

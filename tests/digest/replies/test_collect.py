@@ -1,5 +1,6 @@
 import re
 import sqlite3
+from email.utils import formatdate
 from html import unescape
 from urllib.parse import parse_qs, urlsplit
 
@@ -7,7 +8,7 @@ import pytest
 
 from itmd.digest.outgoing.error_notes import MAX_NOTES
 from itmd.digest.replies import collect
-from itmd.store import answers
+from itmd.store import answers, digests
 from tests.support.digests import Reader, quoted
 from tests.support.world import DAY, ME
 
@@ -151,7 +152,7 @@ def test_a_note_names_the_choices_and_can_be_answered(reader, digest):
         "Question 1: 'python' could be Lists/python or Old/python.",
         "Question 2: There is no folder 'Recipts'. Did you mean Receipts?",
         "Question 3: There is no suggestion z. The choices are a) ",
-        "Question 4: There is no folder 'New Yrok'. Did you mean New York?",
+        "Question 4: There is no folder 'new Yrok'. Did you mean New York?",
         "There is no question 9",
         '"Travel" does not begin with',
     ):
@@ -166,7 +167,7 @@ def test_a_folder_that_the_mailbox_refuses_is_reported(reader, digest):
     reader.world.put(reader.compose(digest, "1 new example.org\n2 Travel\n3 new\n4 new Trash"))
     reader.run()
     assert reader.moved(digest) == {2: "Travel"}
-    assert re.findall(r"Question (\d)", reader.notes()[0].text) == ["3", "4", "1"]
+    assert re.findall(r"Question (\d)", reader.notes()[0].text) == ["1", "3", "4"]
 
 
 def test_a_new_name_that_may_end_in_another_answer_is_not_guessed(reader, digest):
@@ -299,3 +300,45 @@ def test_ok_beside_existing_folders_does_what_each_question_showed(filer):
     assert reader.reply(digest, "ok") == {number: name for number, (_, name) in enumerate(shown, 1)}
     promise = re.search(r'"ok" accepts.*', digest.text)[0]
     assert [name in promise for _, name in shown] == [bool(is_new) for is_new, _ in shown]
+
+
+def test_a_reply_can_cover_a_sender_and_a_skip_takes_that_back(world):
+    reader = Reader(world, ())
+    reader.backlog = [world.deliver("Family", From="aunt@family.example") for _ in range(7)]
+    digest = reader.digest()
+    reader.reply(digest, "ok\n3 new Kin +sender, 4 Travel", ago=9)
+    assert sorted(map(world.where, reader.backlog)) == ["Kin"] * 6 + ["Travel"]
+    assert "aunt@family.example" in world.itmd("pins").output
+    assert "your 2 answers" in world.itmd("digest").output
+    assert reader.reply(digest, "3 skip") == {4: "Travel"}
+    assert ("Nothing is pinned" in world.itmd("pins").output, reader.notes()) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "headers", "why"),
+    [
+        ("1 Travel", {"From": "alias@example.net"}, "alias@example.net .* not in `me`"),
+        ("1 Travel", {"Cc": "friend@example.net"}, "to nobody else"),
+        ("Hm, let me see", {}, "found no answer"),
+        ("1 Travel", {"Auto_Submitted": "auto-replied"}, None),
+    ],
+)
+def test_a_reply_that_cannot_be_used_is_reported_once_and_never_answered(reader, digest, text, headers, why):
+    reader.world.put(reader.compose(digest, text, **headers), "Sent")
+    reader.world.put(reader.compose(digest, text, **headers))
+    reader.run()
+    assert (reader.moved(digest), reader.notes()) == ({}, [])
+    told = re.findall(r"A reply to the digest .*", reader.digest().text)
+    assert [bool(re.search(why, line)) for line in told] == [True] * bool(why)
+    assert "A reply to the digest" not in reader.world.itmd("digest").output
+    with reader.world.account() as account:
+        assert list(map(str, digests.recently_unused(account.store, account.now()))) == told
+
+
+def test_the_digest_begins_with_what_waits(reader):
+    reader.world.deliver("Family", Subject="Your sign-in code is 482913", Date=formatdate())
+    reader.run()
+    digest = reader.digest()
+    assert digest.text.startswith("itmd keeps 1 message in your inbox for you to read:\n  - A code or a sign-in link.")
+    assert digest.html.index("482913") < digest.html.index("itmd filed")
+    assert "1 waiting" in digest.mail["Subject"]

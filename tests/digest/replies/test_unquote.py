@@ -164,3 +164,12 @@ def test_parameters_on_which_the_standard_library_fails(parameters):
 def test_any_body_can_be_read(media_type, parts):
     words = own_words(text_of(b"Content-Type: " + media_type + b"\n\n" + b"".join(parts)), ["itmd filed nothing"])
     assert all(line and "\n" not in line for line in own(words))
+
+
+@pytest.mark.parametrize("gap", ["", " "])
+def test_the_html_is_read_if_the_plain_part_has_lost_its_line_breaks(gap):
+    lines = ["1 new Taxes", "2 b", "Sent from my phone"]
+    mail = EmailMessage()
+    mail.set_content(gap.join(lines))
+    mail.add_alternative("".join(f"<div>{line}</div>" for line in lines), subtype="html")
+    assert text_of(bytes(mail)).split("\n") == lines

@@ -1,12 +1,17 @@
 """Questions, answers, sorting the backlog, and taking any of it back."""
 
+from email.utils import formatdate
+
 import pytest
 
 from itmd.connectors.maildir.mailbox import Maildir
+from itmd.errors import ConnectorError, InputError
 from itmd.model.data import Basis
-from itmd.sorting.asking.answers import Answering, skip
+from itmd.sorting.asking.answers import Answering, Behind, Seen, StaleError, skip
 from itmd.sorting.moves import execute
-from itmd.sorting.moves.undo import undo_message
+from itmd.sorting.moves.undo import undo_message, undo_run
+from itmd.store import digests
+from itmd.store.journal import RunKind
 from tests.support.invented import TOPICS
 from tests.support.outcomes import labels, verdict
 
@@ -260,3 +265,106 @@ def test_a_name_with_curled_quotes_finds_its_folder(world, backlog):
     world.create("Mum's")
     world.itmd("label", "--create", world.id_of(backlog), "mum’s")
     assert world.where(backlog) == "Mum's"
+
+
+@pytest.fixture
+def asked(world):
+    """One message of the backlog, in a mailbox with empty folders."""
+    for folder in ("Travel", "Receipts", "Trash"):
+        world.create(folder)
+    raw = world.deliver("Chess")
+    world.run()
+    return raw
+
+
+def answer_as_seen_in_inbox(world, raw, folder):
+    with world.account() as account:
+        return Answering(account).answer(world.id_of(raw), folder, seen=Seen(account.folders.by_name["INBOX"].id))
+
+
+@pytest.mark.parametrize(("folder", "told"), [("Receipts", "It is in Receipts now"), ("Trash", "deleted")])
+def test_an_answer_leaves_what_a_client_has_moved_since(world, asked, folder, told):
+    world.move(asked, folder)
+    world.run()
+    with pytest.raises(StaleError, match=told):
+        answer_as_seen_in_inbox(world, asked, "Travel")
+    world.run()
+    assert world.where(asked) == folder
+
+
+def test_an_answer_leaves_what_a_second_tab_has_answered(world, asked):
+    answer_as_seen_in_inbox(world, asked, "Receipts")
+    for _ in ("before its move", "after it"):
+        with pytest.raises(StaleError, match="It is in Receipts now"):
+            answer_as_seen_in_inbox(world, asked, "Travel")
+        world.run()
+    assert world.where(asked) == "Receipts"
+
+
+def test_an_answer_beats_what_itmd_has_done_since(world, asked):
+    world.configure(account='[[accounts.home.rules]]\nsender = "*@*"\nfolder = "Receipts"')
+    world.itmd("sort", "--yes")
+    assert world.where(asked) == "Receipts"
+    answer_as_seen_in_inbox(world, asked, "Travel")
+    world.run()
+    assert world.where(asked) == "Travel"
+
+
+def test_a_name_that_the_mailbox_refuses_is_refused_at_once_and_writes_nothing(world, asked):
+    with world.account() as account:
+        before = account.store.value("SELECT count(*) FROM runs"), account.folders.by_name
+        answering = Answering(account)
+        for typed, create in (("v1.2", True), ("Nowhere", False)):
+            with pytest.raises(InputError):
+                answering.answer(world.id_of(asked), typed, create)
+        assert (account.store.value("SELECT count(*) FROM runs"), account.folders.by_name) == before
+        assert answering.answer(world.id_of(asked), "Travel").folder.name == "Travel"
+
+
+def test_a_new_folder_gets_the_mailboxs_name_for_it_or_the_typed_one_if_that_is_down(world, asked, monkeypatch):
+    def name_for_new_folder(mailbox, name):
+        with world.account() as other, other.store.write():  # which would wait for a transaction that is open
+            if name == "Later":
+                raise ConnectorError("down")
+        return f"Folders/{name}"
+
+    monkeypatch.setattr(Maildir, "name_for_new_folder", name_for_new_folder)
+    with world.account() as account:
+        made = [Answering(account).answer(world.id_of(asked), name, True).folder for name in ("Now", "Now", "Later")]
+    assert [folder.name for folder in made] == ["Folders/Now", "Folders/Now", "Later"]
+
+
+def test_a_covering_answer_says_what_stayed_behind_and_why(world):
+    def from_club(folder="INBOX", flags="", **headers):
+        return world.deliver("Chess", folder, flags, From="club@chess.example", **headers)
+
+    example, *_ = from_club(), from_club(), from_club(), from_club("Club"), from_club("Games"), from_club(flags="F")
+    from_club(X_Spam_Flag="YES")
+    from_club(Subject="Your sign-in code is 482913", Date=formatdate())
+    world.run()
+    with world.account() as account:
+        answered = Answering(account).answer(world.id_of(example), "Club", cover="sender")
+        assert digests.taught_since(account.store, 0) == [("Club", 1)]
+        corrected = Answering(account).answer(world.id_of(example), "Games")
+    assert answered.behind == dict.fromkeys([Behind.WAITING, Behind.MARKED, Behind.FLAGGED, Behind.SORTED], 1)
+    assert "2 other messages and all future mail from this sender. 4 stayed behind: 1 waiting" in answered.coverage
+    assert "club@chess.example to Club, and has moved 2 messages. It still holds" in corrected.coverage
+
+
+def test_groups_of_messages_are_accepted_in_one_run_that_can_be_continued(world):
+    mail = [world.deliver("Chess", flags=flags) for flags in ("", "", "F", "")]
+    world.run()
+    ids = list(map(world.id_of, mail))
+    with world.account() as account:
+        first = Answering(account, RunKind.TIDY)
+        assert first.accept(ids[:3], "Games", create=True).messages == ids[:2]
+        second = Answering(account, RunKind.TIDY, first.run)
+        assert (second.accept(ids, "Games").messages, second.run) == (ids[3:], first.run)
+    world.run()
+    assert [world.where(raw) for raw in mail] == ["Games", "Games", "INBOX", "Games"]
+    assert world.labels(mail[0]) == {"Games": Basis.ACCEPTED}
+    with world.account() as account:
+        undo_run(account, first.run)
+        assert Answering(account, RunKind.TIDY, first.run).run != first.run
+    world.run()
+    assert {world.where(raw) for raw in mail} == {"INBOX"}

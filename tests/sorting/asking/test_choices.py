@@ -1,0 +1,63 @@
+"""What a typed answer means, in the terminal and in a reply alike."""
+
+import pytest
+
+from itmd.errors import InputError
+from itmd.folders import Role
+from itmd.sorting.asking.answers import SKIP, Choice
+from itmd.sorting.asking.choices import choose, choose_for_group
+from itmd.sorting.folder_tree import FolderTree
+from itmd.store.digests import Asked, Option
+
+TOPICS = ("Travel", "New York", "Stays", "Lists/python", "Z")
+FOLDERS = FolderTree.of({"INBOX": Role.INBOX} | dict.fromkeys(TOPICS, Role.TOPIC))
+IN_TRAVEL = Asked(7, "", FOLDERS.by_name["Travel"].id, [Option("Old name", 5), Option("Chess", None)])
+
+
+@pytest.mark.parametrize(
+    ("typed", "choice"),
+    [
+        ("a", Choice("Lists/python")),
+        ("ok", Choice("Lists/python")),
+        ("a) python", Choice("Lists/python")),
+        ("B", Choice("Chess", create=True)),
+        ("chess", Choice("Chess", create=True)),
+        ("z", Choice("z")),
+        ("New York", Choice("New York")),
+        ("new york", Choice("new york")),
+        ("new New Delhi", Choice("New Delhi", create=True)),
+        ("new Taxes/2027 +list", Choice("Taxes/2027", create=True, cover="list")),
+        ("a+Sender", Choice("Lists/python", cover="sender")),
+        ("Keep.", Choice("Travel")),
+        ("keep in inbox", Choice("INBOX")),
+        ("inbox", Choice("inbox")),
+        ("Stays", Choice("Stays")),
+        ("skip", SKIP),
+    ],
+)
+def test_choices(typed, choice):
+    assert choose(IN_TRAVEL, typed, FOLDERS) == choice
+
+
+@pytest.mark.parametrize(
+    ("typed", "complaint"),
+    [
+        ("c", "no suggestion c"),
+        ("+sender", "answer is missing"),
+        ("skip +list", "for one message"),
+        ("new", "Write the name"),
+        ("new yrok", "Did you mean New York"),
+        ("New Delhi", '"new New Delhi" or "new Delhi"'),
+    ],
+)
+def test_what_is_unclear_is_not_guessed(typed, complaint):
+    with pytest.raises(InputError, match=complaint):
+        choose(IN_TRAVEL, typed, FOLDERS)
+
+
+def test_a_group_takes_a_yes_a_no_or_a_name():
+    typed = ["y", "No", "New York", "new Bills"]
+    assert [choose_for_group("Receipts", each).folder for each in typed] == ["Receipts", None, "New York", "Bills"]
+    for proposed, each in ((None, "yes"), ("Receipts", "x")):
+        with pytest.raises(InputError, match="Type a name"):
+            choose_for_group(proposed, each)
