@@ -20,20 +20,22 @@ if TYPE_CHECKING:
 @click.option("--print", "only_print", is_flag=True, help="Print the address, and open no browser.")
 @with_account
 def page(invocation: Invocation, only_print: bool) -> None:
-    """Open the page for answering, sorting and undoing. Without the daemon, serve it until Ctrl-C."""
+    """Open the page for tidying, answering and undoing. Without the daemon, serve it until Ctrl-C."""
     from itmd.web.address import current_address
 
-    config, names = invocation.config, invocation.account_names()
+    config = invocation.config
+    invocation.account_names()  # refuses an unknown --account
     if address := current_address(config):
         show_address(address, only_print)
     elif is_interactive():
-        from itmd.daemon.page import serve_page
+        from itmd.daemon.page import run_page
+        from itmd.daemon.reloading import Assignment
 
         def announce(address: Address) -> None:
             show_address(address, only_print)
             say("Serving the page until you press Ctrl-C.", dim=True)
 
-        serve_page(config, names, announce)
+        run_page(Assignment(invocation.config_path, config, invocation.account_name), announce)
     else:
         warn("Nothing serves the page. Start `itmd run`, or run `itmd page` on a terminal, where it serves it itself.")
         raise click.exceptions.Exit(1)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from itmd.folders import fold
-from itmd.store import states
-from itmd.store.database import Store
+from itmd.store import messages, states
+from itmd.store.database import AMONG, Store, listed
 from itmd.store.evidence import SKIPPED_FOR
 from itmd.store.journal import Drop, why_not_moved
 
@@ -17,6 +17,7 @@ from itmd.store.journal import Drop, why_not_moved
 @dataclass(frozen=True, slots=True)
 class Entry:
     id: int
+    run: int
     message: int
     kind: str  # of its run
     state: str
@@ -30,7 +31,7 @@ class Entry:
     subject: str
     dropped: str | None
     refusal: str | None
-    is_latest: bool  # nothing was done to the message since
+    is_latest: bool  # no later move of the message stands
 
     @property
     def why(self) -> str:
@@ -39,44 +40,48 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Sort:
-    run: int
+class StandingRun:
+    id: int
+    kind: str
     time: float
-    moves: int
+    by_folder: list[tuple[int, int]]  # how many messages it has put in each, the fullest first
+
+    @property
+    def messages(self) -> int:
+        return sum(count for _, count in self.by_folder)
 
 
-_ENTRIES = """SELECT moves.id, moves.message, kind, state, reason, coalesce(finished, started), moves.undone,
+_ENTRIES = """SELECT moves.id, run, moves.message, kind, state, reason, coalesce(finished, started), moves.undone,
         source.name, target.name, sender_name, sender, subject, dropped, refusal,
         NOT EXISTS (SELECT 1 FROM moves AS later JOIN runs ON runs.id = later.run
                     WHERE later.message = moves.message AND later.run > moves.run
                     AND later.state != 'dropped' AND later.undone IS NULL AND runs.kind != 'undo')
     FROM moves CROSS JOIN runs ON runs.id = run CROSS JOIN headers ON headers.message = moves.message
     CROSS JOIN folders AS source ON source.id = moves.source CROSS JOIN folders AS target ON target.id = moves.target"""
+_STANDS = "state != 'dropped' AND moves.undone IS NULL"
 
 
-def entries(store: Store, tree: str, query: str, skip: int, count: int) -> list[Entry]:
-    """A tree's moves that match the query, newest first."""
-    ids = islice(search(store, query, tree), skip, skip + count)
-    return [Entry(*store.rows(f"{_ENTRIES} WHERE moves.id = ?", [move])[0]) for move in list(ids)]
+def entries(store: Store, moves: Iterable[int]) -> list[Entry]:
+    """Those moves, newest first."""
+    return [Entry(*row) for row in store.rows(f"{_ENTRIES} WHERE moves.id {AMONG} ORDER BY 1 DESC", [listed(moves)])]
 
 
-def search(store: Store, query: str, tree: str | None = None) -> Iterator[int]:
+def search(
+    store: Store, query: str, tree: str | None = None, run: int | None = None, rule: str | None = None
+) -> Iterator[int]:
     """The moves whose sender, subject or folder has every word of the query, newest first."""
     wanted = fold(query).split()  # compared here, since SQLite ignores the case of ASCII letters only
     rows = store.execute(
         """SELECT moves.id, sender_name || ' ' || sender || ' ' || subject || ' ' || name
            FROM moves CROSS JOIN headers USING (message) CROSS JOIN folders ON folders.id = target
-           WHERE coalesce(tree = ?, 1) AND dropped IS NOT ? ORDER BY moves.id DESC""",
-        [tree, Drop.WITHDRAWN],
+           WHERE coalesce(tree = :tree, 1) AND coalesce(run = :run, 1) AND (:rule IS NULL OR rule = :rule)
+           AND dropped IS NOT :withdrawn ORDER BY moves.id DESC""",
+        {"tree": tree, "run": run, "rule": rule, "withdrawn": Drop.WITHDRAWN},
     )
     for move, text in rows:
         folded = fold(text)
         if all(word in folded for word in wanted):
             yield move
-
-
-def entry(store: Store, move: int) -> Entry | None:
-    return next((Entry(*row) for row in store.rows(f"{_ENTRIES} WHERE moves.id = ?", [move])), None)
 
 
 def refused_since(store: Store, since: float, count: int) -> list[Entry]:
@@ -89,21 +94,36 @@ def refused_since(store: Store, since: float, count: int) -> list[Entry]:
     return [Entry(*row) for row in rows]
 
 
+def standing_runs(store: Store, tree: str, count: int, run: int | None = None) -> list[StandingRun]:
+    """That run, or else the latest that moved several messages or were a sort or a tidying, if moves of them stand."""
+    rows = store.execute(
+        f"""SELECT id, kind, started FROM runs WHERE kind != 'undo' AND undone IS NULL AND coalesce(id = :run, 1)
+            AND (SELECT count(*) FROM moves CROSS JOIN folders ON folders.id = source
+                 WHERE run = runs.id AND {_STANDS} AND tree = :tree) > (kind NOT IN ('sort', 'tidy') AND :run IS NULL)
+            ORDER BY id DESC""",
+        {"tree": tree, "run": run},
+    )
+    by_folder = (
+        f"SELECT target, count(DISTINCT message) FROM moves WHERE run = ? AND {_STANDS} GROUP BY 1 ORDER BY 2 DESC"
+    )
+    return [StandingRun(id_, kind, time, store.rows(by_folder, [id_])) for id_, kind, time in list(islice(rows, count))]
+
+
+def still_unsorted(store: Store, inbox: int, among: Iterable[int]) -> set[int]:
+    """Those that are in the inbox, with no label and no move under way."""
+    return set(
+        store.column(
+            f"""SELECT id FROM messages WHERE id {AMONG} AND NOT labelled
+                AND EXISTS (SELECT 1 FROM copies WHERE message = messages.id AND +folder = ?)
+                AND NOT EXISTS (SELECT 1 FROM moves WHERE message = messages.id AND finished IS NULL)""",
+            [listed(among), inbox],
+        )
+    )
+
+
 def count_open(store: Store) -> int:
     count: int = store.value("SELECT count(*) FROM moves INDEXED BY moves_open WHERE finished IS NULL")
     return count
-
-
-def last_sort(store: Store, tree: str) -> Sort | None:
-    """The latest that still stands."""
-    rows = store.rows(
-        """SELECT run, started, count(*) FROM runs CROSS JOIN moves ON run = runs.id
-           CROSS JOIN folders ON folders.id = source
-           WHERE kind = 'sort' AND runs.undone IS NULL AND moves.undone IS NULL AND state != 'dropped' AND tree = ?
-           GROUP BY run ORDER BY run DESC LIMIT 1""",
-        [tree],
-    )
-    return Sort(*rows[0]) if rows else None
 
 
 def newest_in(store: Store, folder: int, skip: int, count: int) -> list[int]:
@@ -115,7 +135,7 @@ def newest_in(store: Store, folder: int, skip: int, count: int) -> list[int]:
 
 
 def is_open_question(store: Store, message: int, now: float) -> bool:
-    """Nobody has answered, skipped, placed or deleted it since it was asked."""
+    """Whether nobody has answered, skipped, placed or deleted it since it was asked."""
     return bool(
         store.value(
             f"""SELECT 1 FROM questions JOIN messages ON id = message
@@ -129,16 +149,22 @@ def is_open_question(store: Store, message: int, now: float) -> bool:
     )
 
 
+def mail_version(store: Store) -> tuple[object, ...]:
+    """A value that changes when mail has come, and again when itmd has looked at it."""
+    unseen = store.value("SELECT 1 FROM messages WHERE filing_state = 'unseen' AND category = 'mail' LIMIT 1")
+    return store.value("SELECT max(id) FROM messages"), unseen, messages.count_outdated(store)
+
+
 def labels_version(store: Store) -> tuple[object, ...]:
-    """Differs whenever what the model learns from or may ask about does."""
+    """A value that changes with the labels, the folders, the pins and the mail that may be asked about."""
     shape = store.rows("SELECT id, name, role, gone, fill, keywords FROM folders")
     skips = store.rows("SELECT count(skipped), max(skipped) FROM questions")[0]
     trained = store.rows("SELECT value FROM facts WHERE name LIKE 'trained:%'")
-    uninterpreted = store.value("SELECT 1 FROM messages WHERE filing_state = 'unseen' AND category = 'mail' LIMIT 1")
-    return *states.revision(store), *skips, uninterpreted, zlib.crc32(repr([shape, trained]).encode())
+    pins = store.column("SELECT id FROM pins")
+    return *states.revision(store), *skips, *mail_version(store), zlib.crc32(repr([shape, trained, pins]).encode())
 
 
-def places_version(store: Store) -> tuple[object, ...]:
-    """Differs whenever mail is to be moved or has been, or is read or flagged."""
+def locations_version(store: Store) -> tuple[object, ...]:
+    """A value that changes when mail is to be moved or has been, or is read or flagged."""
     moves = store.value("SELECT max(id) FROM moves"), count_open(store)
     return *moves, *store.rows("SELECT count(*), total(flags * folder) FROM copies")[0]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from itmd.store.database import Store
+from itmd.store.database import AMONG, Store, listed
 
 # The user has put it somewhere else, or back. Undoing a whole run teaches nothing, and counts as nothing here.
 _CORRECTED = """EXISTS (SELECT 1 FROM labels WHERE labels.message = moves.message AND ended IS NULL)
@@ -40,6 +40,15 @@ def note_arrivals(store: Store, tree: str, guesses: Mapping[int, int | None]) ->
         "INSERT INTO arrivals VALUES (?, ?, ?) ON CONFLICT (message) DO UPDATE SET guess = excluded.guess\n"
         "WHERE guess IS NULL AND excluded.guess IS NOT NULL",
         ((message, tree, guess) for message, guess in guesses.items()),
+    )
+
+
+def checked_first_guesses(store: Store, tree: str, bases: Iterable[int]) -> list[tuple[int, int, bool]]:
+    """Each arrival that has a label of one of these bases, itmd's first guess at it, and whether that was right."""
+    return store.rows(
+        f"""SELECT message, guess, max(folder = guess) FROM arrivals CROSS JOIN labels USING (message)
+            WHERE tree = ? AND guess IS NOT NULL AND ended IS NULL AND basis {AMONG} GROUP BY message""",
+        [tree, listed(bases)],
     )
 
 

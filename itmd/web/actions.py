@@ -2,72 +2,183 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from urllib.parse import urlencode
+
 from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from itmd.sorting.asking.answers import COVERS
+from itmd.errors import InputError
+from itmd.sorting.account import Account
+from itmd.sorting.asking import tidier
+from itmd.sorting.asking.answers import COVERS, SKIP, Choice, Seen, StaleError
+from itmd.sorting.filing.groups import accept_group, decline_group
+from itmd.sorting.moves.undo import run_to_undo, undo_run
 from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report
+from itmd.store import journal, messages
 from itmd.text import counted
-from itmd.web.views import ID, visit
-from itmd.web.wording import answered_notice, quoted, undone_notice
+from itmd.web import notices, tidying
+from itmd.web.context import current
+from itmd.web.state import Notice, Step, messages_in
+from itmd.web.views import ID
 
 blueprint = Blueprint("actions", __name__)
 
 
-def _back(notice: str, can_undo: bool = False) -> ResponseReturnValue:
-    visit().done(notice, can_undo)
-    back = request.form.get("back", "")
-    is_ours = back.startswith(f"{request.script_root}/") and back.isprintable()
-    return redirect(back if is_ours else url_for("views.ask"), 303)
+def _address(field: str) -> str | None:
+    """One that a form gives, if it is the page's own."""
+    address = request.form.get(field, "")
+    return address if address.startswith(f"{request.script_root}/") and address.isprintable() else None
+
+
+def _done(text: str, take_back: Callable[[Account], str] | None = None, to: str | None = None) -> ResponseReturnValue:
+    """Lead on with a notice, which only this tab gets."""
+    here, view, step = current(), request.form.get("view"), None
+    if take_back:
+        step = here.sitting.add_step(Step(take_back, view, _address("back") if view else None))
+    tidying.forget_sort_preview(here)
+    here.wake_worker()
+    to = to or _address("back") or url_for("views.ask")
+    notice = urlencode({"notice": here.state.post(Notice(text, step))})
+    return redirect(f"{to}{'&' if '?' in to else '?'}{notice}", 303)
+
+
+@blueprint.errorhandler(StaleError)
+def say_where_it_is(error: StaleError) -> ResponseReturnValue:
+    return _done(str(error))
+
+
+def _choice() -> Choice:
+    """A button gives `folder` or `new`; the text field gives `typed`, with `create` if that may be new."""
+    form = request.form
+    folder = form.get("folder") or form.get("new") or form.get("typed", "")
+    if not folder.strip():
+        raise InputError("Choose a folder, or type its name.")
+    create = "folder" not in form and ("new" in form or "create" in form)
+    return Choice(folder, create, next((cover for cover in COVERS if cover == form.get("cover")), None))
+
+
+def _follow(message: int, choice: Choice) -> ResponseReturnValue:
+    interview, shown_in = current().sitting.interview, request.form.get("shown_in", None, int)
+    step = interview.follow(current().account, message, choice, Seen(shown_in) if shown_in else None)
+
+    def take_back(account: Account) -> str:
+        undone, subject = interview.take_back(account, step.id)[1], messages.summary(account.store, message).subject
+        return notices.undone(undone, subject) if undone else "Undone: it is asked again."
+
+    return _done(notices.answered(step.answered, shown_in) if step.answered else "Skipped for a month.", take_back)
 
 
 @blueprint.post(f"/messages/<{ID}:message>/answer")
 def answer(message: int) -> ResponseReturnValue:
-    """A button gives `folder` or `new`; the text field gives `typed`, with `create` if that may be new."""
-    here, form = visit(), request.form
-    folder = form.get("folder") or form.get("new") or form.get("typed", "")
-    create = "folder" not in form and ("new" in form or "create" in form)
-    cover = next((cover for cover in COVERS if cover == form.get("cover")), None)
-    return _back(answered_notice(here.interview.answer(here.account, message, folder, create, cover), cover), True)
+    return _follow(message, _choice())
 
 
 @blueprint.post(f"/messages/<{ID}:message>/skip")
 def skip(message: int) -> ResponseReturnValue:
-    visit().interview.skip(visit().account, message)
-    return _back("Skipped for a month.", True)
+    return _follow(message, SKIP)
 
 
-@blueprint.post("/answers/undo")
-def undo_answer() -> ResponseReturnValue:
-    return _back(f"Undone: {quoted(visit().interview.undo(visit().account).subject)}.")
+@blueprint.post("/groups/accept")
+def accept() -> ResponseReturnValue:
+    sitting, key = current().sitting, request.form["group"]
+    accepted = accept_group(current().account, key, request.form.get("new") or request.form.get("typed"))
+    sitting.closed_groups |= {key}
+
+    def take_back(account: Account) -> str:
+        sitting.closed_groups -= {key}
+        return notices.undone(undo_run(account, accepted.run))
+
+    return _done(str(accepted), take_back)
 
 
-@blueprint.post(f"/moves/<{ID}:move>/undo")
-def undo_move(move: int) -> ResponseReturnValue:
-    entry, undone = activity_report.undo_move(visit().account, move)
-    covered = f", and so do the {undone.taken_back - 1:,} that its answer covered" if undone.taken_back > 1 else ""
-    return _back(f"{quoted(entry.subject)} goes back to {entry.source}{covered}.")
+@blueprint.post("/groups/decline")
+def decline() -> ResponseReturnValue:
+    sitting, key = current().sitting, request.form["group"]
+    decline_group(current().account, key)
+    sitting.closed_groups |= {key}
+
+    def take_back(account: Account) -> str:
+        decline_group(account, key, declined=False)
+        sitting.closed_groups -= {key}
+        return "Undone: the group is on offer again."
+
+    return _done("That group is not offered again.", take_back)
+
+
+@blueprint.post("/ticks")
+def tick() -> ResponseReturnValue:
+    current().sitting.ticks.note(request.form.getlist("shown"), set(request.form.getlist("ticked")))
+    return "", 204
+
+
+@blueprint.post("/tidy/stack")
+def file_stack() -> ResponseReturnValue:
+    tick()
+    if "all" in request.args:  # also the ticked rows of its other pages
+        return _tidy([*request.form.getlist("ticked"), *request.form.getlist("rest")], True, _address("then"))
+    return _tidy(request.form.getlist("ticked"), True, _address("next"))
+
+
+@blueprint.post("/tidy/row")
+def file_row() -> ResponseReturnValue:
+    return _tidy(request.form.getlist("row"), False)
+
+
+def _tidy(boxes: list[str], is_stack: bool, to: str | None = None) -> ResponseReturnValue:
+    mail = messages_in(boxes)
+    tidied = tidying.file_mail(current(), mail, _choice(), is_stack)
+    subject = None if is_stack else messages.summary(current().account.store, mail[0]).subject
+    text = notices.tidied(tidied, len(mail), subject)
+    return _done(text, lambda account: notices.undone(tidier.take_back(account, tidied), subject), to)
 
 
 @blueprint.post("/sort")
 def sort() -> ResponseReturnValue:
-    moves = visit().sort(request.form.get("offer", ""), set(request.form.getlist("into", int)))
-    return _back(f"Sorting {counted(moves, 'message')}.")
+    tick()
+    run = tidying.sort(current(), request.form.get("preview", ""))
+    count = len({move.message for move in journal.of_run(current().account.store, run)})
+    return _done(f"Sorting {counted(count, 'message')}.", lambda account: _undo_run(account, run))
 
 
-@blueprint.post(f"/sorts/<{ID}:run>/undo")
-def undo_sort(run: int) -> ResponseReturnValue:
-    return _back(undone_notice(activity_report.undo_sort(visit().account, visit().tree, run)))
+@blueprint.post(f"/steps/<{ID}:step>/undo")
+def undo_step(step: int) -> ResponseReturnValue:
+    taken = current().sitting.pop_step(step)
+    return _done(taken.take_back(current().account), to=taken.back)
+
+
+@blueprint.post(f"/moves/<{ID}:move>/undo")
+def undo_move(move: int) -> ResponseReturnValue:
+    entry, undone = activity_report.undo_move(current().account, move)
+    return _done(notices.undone(undone, entry.subject))
+
+
+@blueprint.post(f"/runs/<{ID}:run>/undo")
+def undo_whole_run(run: int) -> ResponseReturnValue:
+    return _done(_undo_run(current().account, run, request.form.get("folder", None, int)))
+
+
+def _undo_run(account: Account, run: int, folder_id: int | None = None) -> str:
+    folder = folder_report.folder_by_id(account, folder_id) if folder_id else None
+    return notices.undone(undo_run(account, run_to_undo(account, run, folder).id, folder))
+
+
+@blueprint.post("/rules/remove")
+def remove() -> ResponseReturnValue:
+    here = current()
+    undone = here.state.remove_rule(here.account, request.form["rule"], "take_back" in request.form)
+    return _done(f"Removed. {notices.undone(undone) if undone else 'What it has moved stays where it is.'}")
 
 
 @blueprint.post(f"/folders/<{ID}:folder>")
 def configure(folder: int) -> ResponseReturnValue:
-    saved = folder_report.configure(visit().account, folder, request.form.get("keywords", ""), "fill" in request.form)
-    return _back(f"Saved {saved.name}.")
+    form = request.form
+    saved = folder_report.configure(current().account, folder, form.get("keywords", ""), "fill" in form)
+    return _done(f"Saved {saved.name}.")
 
 
 @blueprint.post("/refusals/dismiss")
 def dismiss() -> ResponseReturnValue:
-    activity_report.dismiss_refusals(visit().account)
-    return _back("")
+    activity_report.dismiss_refusals(current().account)
+    return _done("")

@@ -11,7 +11,8 @@ from werkzeug.exceptions import HTTPException
 
 from itmd.errors import InputError, ItmdError, describe
 from itmd.web import actions, views, wording
-from itmd.web.state import PageState, RequestContext
+from itmd.web.context import RequestContext
+from itmd.web.state import PageState, box_for
 
 log = logging.getLogger(__name__)
 
@@ -22,41 +23,49 @@ _COMPLAINTS = {
 }
 
 
-def create_app(desk: PageState) -> Flask:
+def create_app(state: PageState) -> Flask:
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     app.jinja_options = {"finalize": wording.harmless, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.filters.update(wording.FILTERS)
-    app.jinja_env.globals.update(desk=desk, link=views.link)
-    app.register_blueprint(views.blueprint, url_prefix="/in/<place>")
-    app.register_blueprint(actions.blueprint, url_prefix="/in/<place>")
+    app.jinja_env.filters.update(wording.FILTERS, box=box_for)
+    app.jinja_env.tests.update(ticked=lambda messages, ticks: ticks.has_messages(messages))
+    app.jinja_env.globals.update(state=state, link=views.link)
+    app.register_blueprint(views.blueprint, url_prefix="/in/<source>")
+    app.register_blueprint(actions.blueprint, url_prefix="/in/<source>")
     app.register_error_handler(Exception, _complain)
 
     @app.get("/")
     def home() -> ResponseReturnValue:
-        return redirect(url_for("views.ask", place=next(iter(desk.places))))
+        return redirect(url_for("views.start"))
 
     @app.url_value_preprocessor
-    def begin_visit(endpoint: str | None, values: dict[str, Any] | None) -> None:
-        if values and (place := values.pop("place", None)):
-            if place not in desk.places:
+    def begin_request(endpoint: str | None, values: dict[str, Any] | None) -> None:
+        if values and (source := values.pop("source", None)):
+            if source not in state.sources:
                 abort(404)
-            g.visit = RequestContext(desk, place, is_patient=views.is_refresh())
+            g.here = RequestContext(state, source, is_refresh="X-Refresh" in request.headers)
+
+    def source_in_view() -> str:
+        """Also of an address that leads to no view, so that its page has the navigation."""
+        named = request.path.removeprefix("/in/").partition("/")[0]
+        return named if named in state.sources else next(iter(state.sources))
+
+    app.jinja_env.globals.update(source_in_view=source_in_view)
 
     @app.url_defaults
-    def stay_in_place(endpoint: str, values: dict[str, Any]) -> None:
-        if "visit" in g and app.url_map.is_endpoint_expecting(endpoint, "place"):
-            values.setdefault("place", g.visit.place)
+    def stay_with_source(endpoint: str, values: dict[str, Any]) -> None:
+        if "source" not in values and app.url_map.is_endpoint_expecting(endpoint, "source"):
+            values["source"] = source_in_view()
 
     @app.before_request
     def refuse_changes_in_a_dry_run() -> None:
-        if desk.read_only and request.method == "POST":
+        if state.read_only and request.method == "POST":
             raise InputError("This is a dry run, so nothing can be changed. Start `itmd run` without --dry-run.")
 
     @app.teardown_request
-    def end_visit(_: BaseException | None) -> None:
-        if "visit" in g:
-            g.visit.account.close()
+    def end_request(_: BaseException | None) -> None:
+        if "here" in g:
+            g.here.account.close()
 
     return app
 

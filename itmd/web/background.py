@@ -13,8 +13,9 @@ from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+Key = tuple[Hashable, ...]
 
-SLOW_SECONDS = 1  # whoever offers to wait longer than this is let wait
+SLOW_SECONDS = 1  # a request waits for work that was slower than its patience only if that patience is above this
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,13 @@ class BackgroundCache:
 
     def __init__(self, kept: int) -> None:
         self._kept = kept
-        self._queue: SimpleQueue[tuple[Hashable, Callable[[], Any], Future[Any]] | None] = SimpleQueue()
-        self._works: OrderedDict[Hashable, _Work] = OrderedDict()
+        self._queue: SimpleQueue[tuple[Key, Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._works: OrderedDict[Key, _Work] = OrderedDict()
         self._lock = threading.Lock()
         # An executor's thread would hold up the daemon's end for as long as a server hangs.
         threading.Thread(target=self._serve, name="page work", daemon=True).start()
 
-    def get(self, key: Hashable, version: Hashable, work: Callable[[], T], patience: float) -> Result[T]:
+    def get(self, key: Key, version: Hashable, work: Callable[[], T], patience: float) -> Result[T]:
         """Start the work unless this version of it is done or under way. Its error is raised once."""
         with self._lock:
             known = self._works.get(key)
@@ -60,8 +61,13 @@ class BackgroundCache:
         if not wait([known.future], 0 if is_hopeless else max(patience, 0)).done or known.future.cancelled():
             return Result(known.earlier, False)
         if known.future.exception():
-            self.forget(key)
+            self.forget(lambda other: other == key)
         return Result(known.future.result(), True)
+
+    def latest(self, key: Key) -> Any:
+        """The last result of any version, or None."""
+        with self._lock:
+            return self._works[key].earlier if key in self._works else None
 
     def _serve(self) -> None:
         for key, work, future in iter(self._queue.get, None):
@@ -71,16 +77,17 @@ class BackgroundCache:
                 except Exception as error:
                     future.set_exception(error)
 
-    def _run(self, key: Hashable, work: Callable[[], T]) -> T:
+    def _run(self, key: Key, work: Callable[[], T]) -> T:
         start = time.monotonic()
         value = work()
         with self._lock, suppress(KeyError):
             self._works[key].earlier, self._works[key].took = value, min(time.monotonic() - start, SLOW_SECONDS)
         return value
 
-    def forget(self, key: Hashable) -> None:
+    def forget(self, is_meant: Callable[[Key], bool]) -> None:
         with self._lock:
-            self._works.pop(key, None)
+            for key in list(filter(is_meant, self._works)):
+                self._works.pop(key).future.cancel()
 
     def close(self) -> None:
         with self._lock:

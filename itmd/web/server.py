@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,7 +23,7 @@ from itmd.locks import locked
 from itmd.web.address import Address, published
 from itmd.web.app import MAX_REQUEST_BYTES, create_app
 from itmd.web.guard import guarded
-from itmd.web.state import PageState
+from itmd.web.state import ConfigFile, PageState
 
 HOST = "127.0.0.1"
 THREADS = 6  # as many as a browser opens connections
@@ -30,9 +31,18 @@ IDLE_SECONDS = 60
 LOCK_PATIENCE_SECONDS = 0.5  # `itmd page` takes the lock for an instant
 
 
+@dataclass(frozen=True)
+class _Served(Address):
+    state: PageState
+
+
 @contextmanager
 def serving(
-    config: Config, wakers: Mapping[str, Callable[[], None]], read_only: bool = False, previous: Address | None = None
+    config: Config,
+    wakers: Mapping[str, Callable[[], None]],
+    read_only: bool = False,
+    previous: Address | None = None,
+    config_file: ConfigFile | None = None,
 ) -> Iterator[Address]:
     """Serve the page for those accounts, under a new secret, so that an old address is worth nothing to anyone.
 
@@ -43,10 +53,12 @@ def serving(
     with ExitStack() as stack:
         stack.enter_context(locked(config.paths.page_lock, partial(_refuse_second_page, time.monotonic())))
         listener = stack.enter_context(_listen(config.page.port, previous))
-        desk = stack.enter_context(closing(PageState(config, wakers, read_only)))
+        earlier = previous.state if isinstance(previous, _Served) else None
+        state = stack.enter_context(closing(PageState(config, wakers, read_only, config_file, earlier)))
         stack.enter_context(_hidden_from_log(secret))
-        stack.enter_context(_running(guarded(create_app(desk), secret), listener))
-        yield stack.enter_context(published(config, f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"))
+        stack.enter_context(_running(guarded(create_app(state), secret), listener))
+        address = stack.enter_context(published(config, f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"))
+        yield _Served(address.url, address.launcher, state)
 
 
 def _refuse_second_page(since: float) -> None:

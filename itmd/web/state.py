@@ -1,169 +1,155 @@
-"""What the page keeps between requests, and one request's view of it."""
+"""What the page keeps between requests."""
 
 from __future__ import annotations
 
-import hashlib
-import time
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+import re
+import secrets
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from itmd.config.schema import Config
-from itmd.digest.timing import next_due
 from itmd.errors import InputError
 from itmd.sorting.account import Account
-from itmd.sorting.asking.interview import Interview, best_questions
-from itmd.sorting.asking.questions import Question
-from itmd.sorting.filing import backlog
+from itmd.sorting.asking.interview import REMEMBERED, Interview
 from itmd.sorting.filing.backlog import Preview
-from itmd.sorting.reports import message as message_report
-from itmd.sorting.reports.message import Text
-from itmd.sorting.reports.status import AccountStatus, status_of
-from itmd.store import activity, journal, sources
-from itmd.store.folders import OWN_TREE, Folder
-from itmd.store.sources import Health
-from itmd.web.background import BackgroundCache, Result
+from itmd.sorting.filing.rule_upkeep import listed_rules, remove_rule
+from itmd.sorting.moves.undo import Undone
+from itmd.store.folders import OWN_TREE
+from itmd.web.background import BackgroundCache
 
-T = TypeVar("T")
+K = TypeVar("K")
+V = TypeVar("V")
 
-PATIENCE_SECONDS = 0.08  # after that a view comes without its slow parts, and the script fetches them
-LONG_PATIENCE_SECONDS = 2
-HOUR = 3600
+UNSHOWN_NOTICES = 20
+PREVIEWS = 2  # the one on the screen, and the one that is on its way there
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    path: Path
+    reload: Callable[[], None]  # asks for it to be read again, and returns at once
 
 
 @dataclass(frozen=True)
 class Notice:
     text: str
-    can_undo: bool = False
+    step: int | None = None  # what its Undo takes back
 
 
 @dataclass(frozen=True)
-class Offer:
-    """A preview, and the name under which exactly its moves can be asked for."""
+class Step:
+    """Something that the user did, and the way back."""
 
-    name: str
-    preview: Preview
+    take_back: Callable[[Account], str]  # returns the notice
+    view: str | None = None  # the view whose ← key undoes it
+    back: str | None = None  # the address at which it was done
 
 
-@dataclass(frozen=True)
-class Checkup:
-    status: AccountStatus
-    digest: Health
-    next_digest: float | None
+@dataclass
+class Ticks:
+    """What the user has unticked on Tidy and Sort. It teaches nothing, and is never stored."""
+
+    unticked: set[str] = field(default_factory=set)  # "f7" is folder 7, and "m12" message 12
+
+    def note(self, shown: Iterable[str], ticked: Collection[str]) -> None:
+        """A box's value has a name for each thing that it stands for."""
+        for box in shown:
+            (self.unticked.difference_update if box in ticked else self.unticked.update)(box.split())
+
+    def has_folder(self, folder: int) -> bool:
+        return f"f{folder}" not in self.unticked
+
+    def has_messages(self, messages: Iterable[int]) -> bool:
+        return not any(f"m{message}" in self.unticked for message in messages)
+
+
+def box_for(messages: Iterable[int]) -> str:
+    """The value of a tick box that stands for those messages."""
+    return " ".join(f"m{message}" for message in messages)
+
+
+def messages_in(boxes: Iterable[str]) -> list[int]:
+    return [int(number) for box in boxes for number in re.findall(r"\bm([0-9]{1,18})\b", box)]
+
+
+@dataclass
+class Sitting:
+    """The user's work on one source, in however many tabs."""
+
+    interview: Interview = field(default_factory=Interview)
+    ticks: Ticks = field(default_factory=Ticks)
+    steps: OrderedDict[int, Step] = field(default_factory=OrderedDict)
+    previews: OrderedDict[str, Preview] = field(default_factory=OrderedDict)  # by the name that Sort's form has
+    closed_groups: frozenset[str] = frozenset()  # accepted or declined
+    tidy_run: int | None = None
+    tidied_at: float = 0
+
+    def add_step(self, step: Step) -> int:
+        number = secrets.randbits(31)  # random, so that a tab left open can't undo another step
+        keep(self.steps, number, step, REMEMBERED)
+        return number
+
+    def pop_step(self, number: int) -> Step:
+        if step := self.steps.pop(number, None):
+            return step
+        raise InputError("That is undone already. Activity has every move.")
+
+    def last_step(self, view: str) -> int | None:
+        return next((number for number, step in list(self.steps.items())[::-1] if step.view == view), None)
 
 
 class PageState:
-    """A *place* is an account's own tree or a feed's, known by the account's or the feed's name."""
-
-    def __init__(self, config: Config, wakers: Mapping[str, Callable[[], None]], read_only: bool = False) -> None:
-        self.config = config
+    def __init__(
+        self,
+        config: Config,
+        wakers: Mapping[str, Callable[[], None]],
+        read_only: bool = False,
+        config_file: ConfigFile | None = None,
+        earlier: PageState | None = None,
+    ) -> None:
+        """`earlier` is the state from before a reload of the config, whose tabs are still open."""
+        self.config, self.config_file, self.read_only = config, config_file, read_only
         self.wakers = wakers  # of each account's worker
-        self.read_only = read_only
-        self.places = {
-            place: (name, tree)
+        self.sources = {
+            source: (name, tree)
             for name in wakers
-            for place, tree in {name: OWN_TREE, **{feed: feed for feed in config.feeds_of(name)}}.items()
+            for source, tree in {name: OWN_TREE, **{feed: feed for feed in config.feeds_of(name)}}.items()
         }
-        self.interviews: dict[str, Interview] = defaultdict(Interview)
-        self.offers: dict[str, Offer] = {}
-        self.notice: Notice | None = None
-        # All work on models takes turns, which bounds its memory. A mail server that hangs must not hold it up.
-        self.computing, self.fetching = BackgroundCache(kept=24), BackgroundCache(kept=4)
+        self.sittings: dict[str, Sitting] = {source: Sitting() for source in self.sources}
+        self.notices: OrderedDict[str, Notice] = earlier.notices if earlier else OrderedDict()
+        if earlier and earlier.config.paths.page == config.paths.page:
+            self.sittings |= earlier.sittings
+        self.started = secrets.token_hex(4)  # so that open tabs notice a reload
+        # All work on models takes turns, which bounds its memory. A server that hangs holds up only its own mail.
+        self.computing = BackgroundCache(kept=24)
+        self.fetching = {name: BackgroundCache(kept=4) for name in wakers}
 
-    def checkups(self) -> list[Checkup]:
-        found = []
-        for name in self.wakers:
-            with Account(self.config, name) as account:
-                found.append(
-                    Checkup(status_of(account), sources.health(account.store, sources.DIGEST), next_due(account))
-                )
-        return found
+    def post(self, notice: Notice) -> str:
+        """Keep a notice for the tab that comes with the name that is returned."""
+        name = secrets.token_hex(4)
+        keep(self.notices, name, notice, UNSHOWN_NOTICES)
+        return name
+
+    def remove_rule(self, account: Account, key: str, take_back: bool) -> Undone | None:
+        """Remove a rule or a pin. A rule leaves the config file, which is then read again."""
+        is_in_config = any(each.rule.key == key and each.rule.number for each in listed_rules(account))
+        if is_in_config and self.config_file is None:
+            raise InputError("The page can't change the config here. Delete the rule in the file.")
+        undone = remove_rule(account, key, self.config_file.path if self.config_file else Path(), take_back)
+        if is_in_config and self.config_file:
+            self.config_file.reload()
+        return undone
 
     def close(self) -> None:
-        self.computing.close()
-        self.fetching.close()
+        for cache in (self.computing, *self.fetching.values()):
+            cache.close()
 
 
-class RequestContext:
-    """One request to one place."""
-
-    def __init__(self, desk: PageState, place: str, is_patient: bool = False) -> None:
-        self.desk, self.place = desk, place
-        name, self.tree = desk.places[place]
-        self.account = Account(desk.config, name)
-        self.interview = desk.interviews[place]
-        self._deadline = time.monotonic() + (LONG_PATIENCE_SECONDS if is_patient else PATIENCE_SECONDS)
-
-    @cached_property
-    def inbox(self) -> Folder | None:
-        """None until the mailbox has been read, or the feed has delivered."""
-        return self.account.folders.inboxes.get(self.tree)
-
-    def done(self, notice: str, can_undo: bool = False) -> None:
-        self.desk.notice = Notice(notice, can_undo)
-        self.desk.wakers[self.account.name]()
-
-    def learned(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
-        """`work(account, *arguments)`, as of the latest label."""
-        return self._get(self.desk.computing, self._labels, work, arguments)
-
-    def placed(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
-        """The same, for work that also depends on where the mail is."""
-        return self._get(self.desk.computing, (self._labels, self._places), work, arguments)
-
-    def question(self) -> Result[Question]:
-        """The best as of the last answer if that is known in time, else the best that was chosen before it."""
-        if shown := self.interview.showing(self.account):
-            return Result(shown, True)
-        best = self.learned(best_questions, self.tree)
-        self._deadline = min(self._deadline, time.monotonic() + PATIENCE_SECONDS)  # nothing else may hold it up
-        question = self.interview.showing(self.account)  # another request may have been quicker
-        question = question or self.interview.advance(self.account, best.value or [], best.is_current)
-        return Result(question, bool(question) or best.is_current)
-
-    def text(self, message: int) -> Result[Text]:
-        text = self._get(self.desk.fetching, None, message_report.text_of, (message,))
-        if text.value and not text.value.source:  # the mailbox may be back next time
-            self.desk.fetching.forget((self.place, message_report.text_of, (message,)))
-        return text
-
-    def offer(self) -> Offer | None:
-        preview = self.placed(backlog.preview, self.tree)
-        if not (preview.value and preview.is_current):
-            return None
-        moves = [(move.message.id, move.target and move.target.id) for move in preview.value.moves]
-        offer = self.desk.offers[self.place] = Offer(hashlib.sha256(repr(moves).encode()).hexdigest(), preview.value)
-        return offer
-
-    def sort(self, name: str, into: Collection[int]) -> int:
-        """Request those of the offered moves that go into these folders, and say how many."""
-        offer = self.desk.offers.get(self.place)
-        if offer is None or offer.name != name:
-            raise InputError("That preview is out of date, so nothing was moved. Reload to see the new one.")
-        moves = [move for move in offer.preview.moves if move.target and move.target.id in into]
-        run = backlog.request_sort(self.account, replace(offer.preview, moves=moves))
-        if run is None:
-            raise InputError("That leaves nothing to move. Tick at least one folder.")
-        self.desk.offers.pop(self.place, None)
-        return len(journal.of_run(self.account.store, run))
-
-    @cached_property
-    def _labels(self) -> Hashable:
-        return activity.labels_version(self.account.store), self.account.now() // HOUR
-
-    @cached_property
-    def _places(self) -> Hashable:
-        return activity.places_version(self.account.store)
-
-    def _get(
-        self, lane: BackgroundCache, version: Hashable, work: Callable[..., T], arguments: tuple[Hashable, ...]
-    ) -> Result[T]:
-        config, name = self.desk.config, self.account.name
-
-        def run() -> T:
-            with Account(config, name) as account:
-                return work(account, *arguments)
-
-        return lane.get((self.place, work, arguments), version, run, self._deadline - time.monotonic())
+def keep(recent: OrderedDict[K, V], key: K, value: V, most: int) -> None:
+    recent[key] = value
+    recent.move_to_end(key)
+    while len(recent) > most:
+        recent.popitem(last=False)

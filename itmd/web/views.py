@@ -2,170 +2,228 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Any
 
-from flask import Blueprint, g, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from itmd.digest.timing import next_due
+from itmd.sorting.account import Account
 from itmd.sorting.filing.backlog import forecast
+from itmd.sorting.filing.rule_upkeep import listed_rules
+from itmd.sorting.filing.tidy import left_to_tidy
 from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report
 from itmd.sorting.reports import message as message_report
 from itmd.sorting.reports import model as model_report
-from itmd.sorting.reports.status import daemon_is_running, gate_summary_of
+from itmd.sorting.reports.status import daemon_is_running, gate_summary_of, status_of
 from itmd.sorting.reports.trends import trends
 from itmd.store import activity as journal
-from itmd.store import answers, messages, sources
+from itmd.store import answers, messages
+from itmd.web import notices, tidying
+from itmd.web.background import Result
 from itmd.web.charts import chart
-from itmd.web.state import RequestContext
+from itmd.web.context import current
+from itmd.web.state import Notice
 
 blueprint = Blueprint("views", __name__)
 
 ROWS = 50
 PROFILES = 24
+RUNS = 6
 LAST_PAGE = 100_000
 MAX_QUERY_CHARACTERS = 200
 ID = f"int(max={2**63 - 1})"
-
-
-def visit() -> RequestContext:
-    current: RequestContext = g.visit
-    return current
-
-
-def is_refresh() -> bool:
-    """The script asks again for the parts that were not ready."""
-    return "X-Refresh" in request.headers
+_ARGUMENTS = ("q", "page", "run", "rule", "folder", "stack")
 
 
 def link(**changes: Any) -> str:
-    """To this view, with other arguments."""
-    kept: dict[str, Any] = {"q": _query() or None, "page": _page() if _page() > 1 else None}
-    return url_for(request.endpoint or "home", **(request.view_args or {}) | kept | changes)
+    """The address of this view, with some arguments changed."""
+    kept: dict[str, Any] = {name: request.args.get(name) or None for name in _ARGUMENTS}
+    return url_for(request.endpoint or "home", **kept | (request.view_args or {}) | changes)
 
 
 def _query() -> str:
     return request.args.get("q", "").strip()[:MAX_QUERY_CHARACTERS]
 
 
+def _number(argument: str) -> int | None:
+    number = request.args.get(argument, 0, int)
+    return number if 0 < number < 2**63 else None
+
+
 def _page() -> int:
-    return min(max(request.args.get("page", 1, int), 1), LAST_PAGE)
+    return min(_number("page") or 1, LAST_PAGE)
 
 
-def _window(size: int) -> tuple[int, int]:
-    """How many rows to skip and to take: one more than are shown, which tells whether there is a next page."""
+def _skip_and_take(size: int) -> tuple[int, int]:
+    """One row more is taken than shown, which tells whether there is a next page."""
     return (_page() - 1) * size, size + 1
 
 
-def _show(template: str, **context: Any) -> str:
-    here = visit()
-    notice = None
-    if not is_refresh():
-        notice, here.desk.notice = here.desk.notice, None
+def _show(template: str, news: str | None = None, **context: Any) -> str:
+    here = current()
     return render_template(
         template,
-        visit=here,
-        notice=notice,
+        here=here,
+        notice=Notice(news) if news else here.state.notices.pop(request.args.get("notice", ""), None),
         query=_query(),
         page=_page(),
         refusals=activity_report.unseen_refusals(here.account),
         open_moves=journal.count_open(here.account.store),
-        health=sources.health(here.account.store, here.account.name),
         **context,
     )
 
 
+def _topics() -> list[str]:
+    return folder_report.topic_names(current().account, current().tree)
+
+
 @blueprint.before_request
-def wait_for_the_first_sync() -> ResponseReturnValue | None:
-    if visit().inbox or request.endpoint == "views.sources_view":
+def show_something_else() -> ResponseReturnValue | None:
+    """Nothing if the tab is up to date, and a waiting screen before the first sync."""
+    here = current()
+    version = here.version  # read before the view is, so that no change can fall between the two
+    if request.endpoint == "views.sources":
         return None
-    return _show("unread.html", source=sources.health(visit().account.store, visit().place))
+    if request.headers.get("X-Refresh") == version:
+        return "", 204
+    return None if here.inbox or request.endpoint == "views.start" else _show("unread.html")
+
+
+@blueprint.get("/")
+def start() -> ResponseReturnValue:
+    """Tidy if there is mail to tidy and folders to guess from. Ask begins with whole groups for those who have none."""
+    here = current()
+    can_tidy = (
+        here.inbox and folder_report.has_learned(here.account, here.tree) and left_to_tidy(here.account, here.tree)
+    )
+    return redirect(url_for("views.tidy" if can_tidy else "views.ask"))
 
 
 @blueprint.get("/ask")
 def ask() -> str:
-    here = visit()
+    here = current()
+    groups = here.groups()
+    question = here.question() if groups.value == [] else Result(None, False)
     return _show(
         "ask.html",
-        question=here.question(),
-        topics=folder_report.topic_names(here.account, here.tree),
+        news=_news_of_the_last_question(question.value.message.id if question.value else None),
+        groups=groups,
+        question=question,
+        topics=_topics(),
         answered=answers.count(here.account.store),
-        forecast=here.placed(forecast, here.tree),
+        forecast=here.from_locations(forecast, here.tree),
     )
+
+
+def _news_of_the_last_question(now_asked: int | None) -> str | None:
+    """Why the question that a tab is showing gives way to another, though the tab did nothing."""
+    account, shown = current().account, request.headers.get("X-Subject", None, int)
+    if shown is None or shown == now_asked:
+        return None
+    return notices.whereabouts(messages.summary(account.store, shown), activity_report.folders_holding(account, shown))
+
+
+@blueprint.get("/tidy")
+def tidy() -> str:
+    here = current()
+    if "notice" in request.args:
+        here.allow(tidying.REGROUP_SECONDS)
+    found = tidying.tidying(here)
+    stack = found.value and tidying.open_stack(found.value, request.args.get("stack", "").split(","))
+    return _show("tidy.html", tidying=found, stack=stack, key_of=tidying.key_of, size=ROWS, topics=_topics())
 
 
 @blueprint.get("/sort")
 def sort() -> str:
-    here = visit()
-    return _show("sort.html", offer=here.offer(), last_sort=journal.last_sort(here.account.store, here.tree))
+    here = current()
+    return _show(
+        "sort.html",
+        result=tidying.sort_preview(here),
+        ticked=lambda moves: len(tidying.ticked_moves(here, moves)),
+        opened=_number("folder"),
+        size=ROWS,
+    )
 
 
 @blueprint.get("/activity")
 def activity() -> str:
-    here = visit()
+    here, (skip, count) = current(), _skip_and_take(ROWS)
+    store, run, rule = here.account.store, _number("run"), request.args.get("rule") or None
+    moves = list(islice(journal.search(store, _query(), here.tree, run, rule), skip, skip + count))
     return _show(
         "activity.html",
-        entries=journal.entries(here.account.store, here.tree, _query(), *_window(ROWS)),
+        lines=activity_report.lines(here.account, moves),
         size=ROWS,
-        can_undo=activity_report.can_undo,
-        last_sort=journal.last_sort(here.account.store, here.tree),
-        topics=folder_report.topic_names(here.account, here.tree),
-        outlook=gate_summary_of(here.account, here.tree),
+        runs=journal.standing_runs(store, here.tree, RUNS, run),
+        narrowed_to="run" if run else "rule" if rule else None,
+        topics=_topics(),
+        gate=gate_summary_of(here.account, here.tree),
     )
+
+
+@blueprint.get("/rules")
+def rules() -> str:
+    return _show("rules.html", rules=listed_rules(current().account, current().tree))
 
 
 @blueprint.get("/folders")
 def folders() -> str:
-    return _show("folders.html", branches=visit().placed(folder_report.branches, visit().tree))
+    return _show("folders.html", branches=current().from_locations(folder_report.branches, current().tree))
 
 
 @blueprint.get(f"/folders/<{ID}:folder>")
 def folder(folder: int) -> str:
-    account = visit().account
+    account = current().account
     found = folder_report.folder_by_id(account, folder)
-    mail = folder_report.newest_mail(account, found, *_window(ROWS))
+    mail = folder_report.newest_mail(account, found, *_skip_and_take(ROWS))
     return _show("folder.html", folder=found, configured=account.settings_of(found.name), mail=mail, size=ROWS)
 
 
 @blueprint.get(f"/messages/<{ID}:message>")
 def message(message: int) -> str:
-    here = visit()
+    here = current()
     return _show(
         "message.html",
         message=messages.summary(here.account.store, message),
+        folders=activity_report.folders_holding(here.account, message),
+        examined=here.from_locations(message_report.examine, message),
         text=here.text(message),
-        examined=here.placed(message_report.examine, message),
-        topics=folder_report.topic_names(here.account, here.tree),
+        topics=_topics(),
     )
 
 
 @blueprint.get("/model")
 def model() -> str:
-    profiles = visit().learned(model_report.profiles, visit().tree, _query(), *_window(PROFILES))
+    profiles = current().from_labels(model_report.profiles, current().tree, _query(), *_skip_and_take(PROFILES))
     return _show("model_words.html", result=profiles, size=PROFILES)
 
 
 @blueprint.get("/model/rules")
 def model_rules() -> str:
-    return _show(
-        "model_rules.html", result=visit().learned(model_report.rounds, visit().tree, *_window(ROWS)), size=ROWS
-    )
+    rounds = current().from_labels(model_report.rounds, current().tree, *_skip_and_take(ROWS))
+    return _show("model_rules.html", result=rounds, size=ROWS)
 
 
 @blueprint.get("/model/vocabulary")
 def model_vocabulary() -> str:
-    vocabulary = visit().learned(model_report.vocabulary, visit().tree, _query(), *_window(ROWS))
+    vocabulary = current().from_labels(model_report.vocabulary, current().tree, _query(), *_skip_and_take(ROWS))
     return _show("model_vocabulary.html", result=vocabulary, size=ROWS)
 
 
 @blueprint.get("/sources")
-def sources_view() -> str:
-    desk = visit().desk
-    return _show("sources.html", checkups=desk.checkups(), is_running=daemon_is_running(desk.config))
+def sources() -> str:
+    state, accounts = current().state, []
+    for name in state.wakers:
+        with Account(state.config, name) as account:
+            accounts.append((status_of(account), next_due(account)))
+    return _show("sources.html", accounts=accounts, is_running=daemon_is_running(state.config))
 
 
 @blueprint.get("/progress")
 def progress() -> str:
-    here = visit()
-    outlook = gate_summary_of(here.account, here.tree)
-    return _show("progress.html", trends=here.placed(trends, here.tree), outlook=outlook, chart=chart)
+    here = current()
+    gate = gate_summary_of(here.account, here.tree)
+    return _show("progress.html", trends=here.from_locations(trends, here.tree), gate=gate, chart=chart)

@@ -9,12 +9,16 @@ from datetime import date, datetime
 from markupsafe import Markup, escape
 
 from itmd.model.data import Purpose
-from itmd.sorting.asking.answers import Answered, Cover
 from itmd.sorting.asking.questions import Question
-from itmd.sorting.moves.undo import Undone
 from itmd.text import counted, local_time, percent, printable, shorten
 
-_PREFIX_WORDS = {"domain": "from", "people": "among"}
+_PREFIX_WORDS = {
+    "domain": "from",
+    "people": "among",
+    "subject": "the subject",
+    "list": "the list",
+    "thread": "the thread",
+}
 
 
 def harmless(value: object) -> object:
@@ -28,7 +32,7 @@ def lines(text: str) -> Markup:
 
 
 def sentence(text: str) -> Markup:
-    """One of itmd's own, with its commands between backticks. A name or a server's words in it keep theirs."""
+    """One of itmd's own sentences, with its commands shown as code. Other backticks stay as they are."""
     parts = re.split(r"`(itmd [^`]*)`", printable(text))
     return Markup().join(Markup("<code>{}</code>").format(p) if i % 2 else p for i, p in enumerate(parts))
 
@@ -68,22 +72,12 @@ def quoted(subject: str) -> str:
 
 
 def has_favourite(question: Question) -> bool:
-    """Where itmd is at a loss, its first suggestion must not look like advice."""
+    """Whether the first suggestion is stressed. Where itmd is at a loss, it must not look like advice."""
     return question.purpose not in (Purpose.UNCERTAIN, Purpose.TYPICAL)
 
 
-def answered_notice(answered: Answered, cover: Cover | None) -> str:
-    notice = f"{quoted(answered.message.subject)} {'goes to' if answered.folder.is_topic else 'stays in'}"
-    notice += f" {answered.folder.name}"
-    if cover:
-        others = f"{answered.covered:,} more and " if answered.covered else ""
-        notice += f", with {others}all future mail from this {cover}"
-    return f"{notice}."
-
-
-def undone_notice(undone: Undone) -> str:
-    left = f" {undone.left_alone:,} that you have dealt with since stay as they are." if undone.left_alone else ""
-    return f"Taking back {counted(undone.taken_back, 'move')}.{left}"
+def capitalised(clause: str) -> str:
+    return clause[:1].upper() + clause[1:]
 
 
 FILTERS = {
@@ -98,5 +92,6 @@ FILTERS = {
     "term": term,
     "path": path,
     "quoted": quoted,
+    "capitalised": capitalised,
     "has_favourite": has_favourite,
 }

@@ -3,9 +3,10 @@ from selectolax.lexbor import LexborHTMLParser
 from werkzeug.test import Client
 
 from itmd.config.loading import load_config
-from itmd.web import state as page_state
+from itmd.web import context
 from itmd.web.app import create_app
 from itmd.web.guard import guarded
+from itmd.web.state import PageState
 
 
 class Site:
@@ -14,8 +15,8 @@ class Site:
     def __init__(self, world, read_only=False):
         config, self.woken = load_config(world.config_path), []
         wakers = {name: lambda name=name: self.woken.append(name) for name in config.accounts}
-        self.desk = page_state.PageState(config, wakers, read_only)
-        self.client = Client(guarded(create_app(self.desk), "secret"))
+        self.state = PageState(config, wakers, read_only)
+        self.client = Client(guarded(create_app(self.state), "secret"))
 
     def request(self, path, status=200, **options):
         path = path if path.startswith("/") else f"/secret/in/home/{path}"
@@ -36,8 +37,8 @@ class Site:
 @pytest.fixture
 def site(monkeypatch):
     """Call it with a world. Its views wait for their slow parts."""
-    monkeypatch.setattr(page_state, "PATIENCE_SECONDS", 60)
-    monkeypatch.setattr(page_state, "LONG_PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(context, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(context, "LONG_PATIENCE_SECONDS", 60)
     sites = []
 
     def open_site(world, **options):
@@ -46,4 +47,4 @@ def site(monkeypatch):
 
     yield open_site
     for opened in sites:
-        opened.desk.close()
+        opened.state.close()

@@ -160,7 +160,7 @@ def test_the_page_works_without_its_script(world, browser):
     world.run()
     with daemon(world) as address, browser.new_context(java_script_enabled=False) as context:
         tab = context.new_page()
-        wait_until(lambda: tab.goto(address.url) and tab.locator("#answer").count(), "the question")
+        wait_until(lambda: tab.goto(address.url) and tab.locator(".answers").count(), "the question")
         tab.get_by_label("Folder", exact=True).fill("Games")
         tab.get_by_role("button", name="Create").click()
         arrives(world, raw, "Games")

@@ -58,7 +58,8 @@ def test_every_response_has_the_protective_headers_and_no_cookie(page, path):
 
 @pytest.mark.parametrize("back", ["https://example.org/", "//example.org/secret/", "/secret/\r\nX: y", ""])
 def test_an_action_never_leads_away(page, back):
-    assert page.client.post("/secret/in/home/messages/1/skip", data={"back": back}).location == ASK
+    response = page.client.post("/secret/in/home/messages/1/skip", data={"back": back})
+    assert response.location.partition("?")[0] == ASK
 
 
 def test_a_huge_request_is_refused(page):

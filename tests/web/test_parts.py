@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from itmd.model.data import Purpose
+from itmd.sorting.asking.answers import SKIP, Choice
 from itmd.sorting.asking.interview import Interview
 from itmd.sorting.asking.questions import Suggestion, ask
 from itmd.sorting.filing.backlog import forecast
@@ -49,17 +50,17 @@ def test_series_count_every_event_once_and_fit_their_chart(seed):
         assert all(0 <= dot.x <= 100 and 0 <= dot.y <= 100 for dot in drawn.dots)
 
 
-def test_a_lane_gives_the_earlier_result_until_the_new_one_is_there():
-    lane, gate = BackgroundCache(kept=2), threading.Event()
-    assert lane.get("key", 1, lambda: "old", 60) == Result("old", True)
-    assert lane.get("key", 1, lambda: "not run", 60) == Result("old", True)
-    assert lane.get("key", 2, lambda: gate.wait() and "new", 0) == Result("old", False)
+def test_the_cache_gives_the_earlier_result_until_the_new_one_is_there():
+    cache, gate = BackgroundCache(kept=2), threading.Event()
+    assert cache.get(("key",), 1, lambda: "old", 60) == Result("old", True)
+    assert cache.get(("key",), 1, lambda: "not run", 60) == Result("old", True)
+    assert cache.get(("key",), 2, lambda: gate.wait() and "new", 0) == Result("old", False)
     gate.set()
-    assert lane.get("key", 2, lambda: "not run", 60) == Result("new", True)
+    assert cache.get(("key",), 2, lambda: "not run", 60) == Result("new", True)
     with pytest.raises(ZeroDivisionError):
-        lane.get("key", 3, lambda: 1 / 0, 60)
-    assert lane.get("key", 3, lambda: "tried again", 60) == Result("tried again", True)
-    lane.close()
+        cache.get(("key",), 3, lambda: 1 / 0, 60)
+    assert cache.get(("key",), 3, lambda: "tried again", 60) == Result("tried again", True)
+    cache.close()
 
 
 def test_a_question_chosen_earlier_is_still_open_and_offers_the_new_folder(world):
@@ -70,11 +71,11 @@ def test_a_question_chosen_earlier_is_still_open_and_offers_the_new_folder(world
     with world.account() as account:
         batch = ask(account, 2)
         first = interview.advance(account, batch, True)
-        interview.answer(account, first.message.id, "Games", True, None)
+        interview.follow(account, first.message.id, Choice("Games", create=True))
         second = interview.advance(account, batch, False)
         assert second.message != first.message
         assert second.suggestions[0] == Suggestion("Games")
-        interview.skip(account, second.message.id)
+        interview.follow(account, second.message.id, SKIP)
         assert interview.advance(account, batch, False) is None
 
 
@@ -106,4 +107,4 @@ def test_the_forecast_counts_personal_mail_that_waits_to_be_read(filer):
     filer.run()
     with filer.account() as account:
         found = forecast(account, "")
-    assert (found.backlog, found.unread) == (0, 1)
+    assert (found.backlog, found.waiting) == (0, 1)

@@ -3,10 +3,11 @@ import shutil
 import pytest
 
 from itmd.sorting.passes import run_pass
-from itmd.web import state as page_state
+from itmd.web import context
 from tests.support.dovecot import dovecot
 
-VIEWS = ["ask", "sort", "activity", "folders", "model", "model/rules", "model/vocabulary", "progress", "sources"]
+VIEWS = ["tidy", "sort", "ask", "activity", "rules", "folders", "model", "model/rules", "model/vocabulary"]
+VIEWS += ["progress", "sources"]
 
 
 def texts(page, selector):
@@ -53,7 +54,7 @@ def test_a_view_does_not_wait_for_slow_parts(filer, site, monkeypatch):
     filer.deliver("Chess")
     filer.run()
     page = site(filer)
-    monkeypatch.setattr(page_state, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(context, "PATIENCE_SECONDS", 0)
     for view in [*VIEWS, "messages/1"]:
         page.get(view)
         page.request(view, headers={"X-Refresh": "yes"})  # a question comes first, without waiting for the rest
@@ -82,10 +83,10 @@ def test_the_next_question_knows_the_last_answer(world, site):
         world.deliver("Chess")
     world.run()
     page = site(world)
-    first = action(page.get("ask"), "#answer")
-    assert action(page.get("ask"), "#answer") == first
+    first = action(page.get("ask"), ".answers")
+    assert action(page.get("ask"), ".answers") == first
     second = page.post(first, typed="Games", create="yes")
-    assert action(second, "#answer") != first
+    assert action(second, ".answers") != first
     assert texts(second, ".suggestions [name=folder] bdi") == ["Games"]
     assert page.woken == ["home"]
 
@@ -95,9 +96,10 @@ def test_a_skip_is_undone(world, site):
     world.run()
     page = site(world)
     page.get("ask")
-    assert texts(page.post("messages/1/skip"), "h1") == ["No questions right now"]
-    assert texts(page.post("answers/undo"), "h1") == ["only one"]
-    assert "no answer left" in page.post("answers/undo", 400).text()
+    skipped = page.post("messages/1/skip", view="ask")
+    assert texts(skipped, "h1") == ["No questions right now"]
+    assert texts(page.post(action(skipped, "#undo")), "h1") == ["only one"]
+    assert "undone already" in page.post(action(skipped, "#undo"), 400).text()
 
 
 def test_a_mistyped_folder_is_not_created(filer, site):
@@ -128,18 +130,17 @@ def test_sort_moves_just_what_was_previewed_and_ticked(world, site):
     page = site(world)
     assert "of 10 ready to sort" in page.text("ask", "#forecast")
     preview = page.get("sort")
-    offer = preview.css_first("[name=offer]").attributes["value"]
-    travel = next(batch for batch in preview.css(".batch") if texts(batch, "b") == ["Travel"])
-    into, count = travel.css_first("input").attributes["value"], int(texts(travel, "label .soft")[0])
-    page.post("sort", 400, offer="another", into=into)
-    page.post("sort", 400, offer=offer)
-    page.post("sort", offer=offer, into=into)
-    page.post("sort", 400, offer=offer, into=into)
+    name, travel = preview.css_first("[name=preview]").attributes["value"], preview.css_first("[aria-label=Travel]")
+    shown, ticked = [box.attributes["value"] for box in preview.css(".tick")], travel.attributes["value"]
+    page.post("sort", 400, preview="another", shown=shown, ticked=ticked)
+    page.post("sort", 400, preview=name, shown=shown)
+    count = int(texts(page.post("sort", preview=name, shown=shown, ticked=ticked), "#notice span")[0].split()[1])
+    page.post("sort", 400, preview=name, shown=shown, ticked=ticked)
     world.run()
     assert [world.where(raw) for raw in trips].count("Travel") == count > 0
     assert {world.where(raw) for raw in bills} == {"INBOX"}
 
-    undo = action(page.get("activity"), "form.alert")
+    undo = action(page.get("activity"), ".run")
     page.post(undo)
     page.post(undo, 400)
     world.run()
@@ -219,7 +220,7 @@ def test_a_message_has_its_words_marked_and_stays_unread(filer, site):
     assert texts(shown, ".letter .weighted") == ["Flight"]
     assert texts(shown, ".letter .keyword") == ["passport"]
     assert "luggage" in texts(shown, '.letter mark[title="Speaks for Travel"]')
-    assert texts(shown, "#why .tally dt")[0] == "Travel"
+    assert texts(shown, "#why .pairs dt")[0] == "Travel"
     assert filer.paths(raw) == before
 
 
@@ -266,10 +267,10 @@ def test_the_model_shows_words_rules_and_limits(world, site):
     page = site(world)
     assert texts(page.get("model?q=trav"), "article h2") == ["Travel"]
     assert texts(page.get("model/rules"), "tbody td:first-child") == ["1", "2", "3", "4", "5"]
-    assert texts(page.get("model/vocabulary?q=Rarity+flight"), "tbody th") == ["flight", "rarity outside the limits"]
+    assert texts(page.get("model/vocabulary?q=Rari+flight"), "tbody th") == ["flight", "rarity outside the limits"]
 
 
-def test_accounts_and_feeds_are_places_of_their_own(world, site):
+def test_accounts_and_feeds_have_views_of_their_own(world, site):
     (world.home / "inflow").mkdir()
     (world.home / "inflow/note.txt").write_text("An article\n\non rockets")
     world.deliver("Chess", Subject="a letter")
@@ -280,7 +281,7 @@ def test_accounts_and_feeds_are_places_of_their_own(world, site):
     world.itmd("run", "--once", status=1)
     page = site(world)
     assert page.text("/secret/", "h1") == "a letter"
-    assert texts(page.get("ask"), ".places a") == ["home", "clips feed in home", "work"]
+    assert texts(page.get("ask"), ".chooser a") == ["home", "clips feed in home", "work"]
     assert page.text("/secret/in/clips/ask", "h1") == "An article"
     assert texts(page.get("sources"), ".state") == ["Healthy", "Healthy", "Failing"]
     assert "gone" in page.text("/secret/in/work/ask")

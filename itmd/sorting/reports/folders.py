@@ -11,17 +11,19 @@ import numpy as np
 from itmd.errors import InputError
 from itmd.folders import Role, fold
 from itmd.message.counting import words
-from itmd.model.data import Basis, Outcomes
+from itmd.model.data import Basis
 from itmd.model.learner import signature
 from itmd.sorting.account import Account
 from itmd.sorting.models import keywords_of, scope_of, settings_of
-from itmd.store import activity, evidence, folders, locations, messages, record
+from itmd.store import activity, evidence, folders, locations, messages, record, states
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary
 from itmd.text import shorten
 
 MAX_KEYWORDS = 50
 MAX_KEYWORD_CHARACTERS = 80
+# The user has said where the message belongs, rather than left it alone or nodded at a whole group.
+_PLACED = (Basis.FOUND, Basis.DELIVERED, Basis.MOVED, Basis.ANSWERED, Basis.CONFIRMED, Basis.JUNKED)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Branch:
     guessed: Rate = Rate()  # the checked messages for which it was the best guess, sure or not, and the right ones
     keywords: tuple[str, ...] = ()
     is_filled: bool = False
+    is_abandoned: bool = False  # an answer made it, and was taken back
 
     @property
     def depth(self) -> int:
@@ -53,24 +56,26 @@ class Branch:
         return self.name.rpartition("/")[2]
 
 
-def checked_guesses(account: Account, tree: str) -> Outcomes:
-    return evidence.outcomes(account.store, scope_of(account, tree), signature(settings_of(account.config)))
+def checked_guesses(account: Account, tree: str) -> dict[int, tuple[int, bool]]:
+    """For each message that the user has placed: itmd's best guess, and whether it was right.
 
-
-def is_strong(outcomes: Outcomes) -> np.typing.NDArray[np.bool_]:
-    """Where the user has said where the message belongs, rather than left it alone."""
-    return ~np.isin(outcomes.basis, [Basis.LEFT, Basis.UNCORRECTED])
+    The guess made at arrival stands, whatever the model has become since. Older mail has that of the last replay.
+    """
+    outcomes = evidence.outcomes(account.store, scope_of(account, tree), signature(settings_of(account.config)))
+    placed = outcomes.take(np.isin(outcomes.basis, _PLACED))
+    replayed = zip(placed.message.tolist(), placed.guess.tolist(), (placed.guess == placed.truth).tolist(), strict=True)
+    at_arrival = record.checked_first_guesses(account.store, tree, _PLACED)
+    return {message: (guess, bool(is_right)) for message, guess, is_right in [*replayed, *at_arrival]}
 
 
 def branches(account: Account, tree: str) -> list[Branch]:
     """The inbox, then the topics with each one's children below it, then the other folders."""
-    store, outcomes = account.store, checked_guesses(account, tree)
-    counts, filed, strong = locations.counts(store), record.filed_by_folder(store), is_strong(outcomes)
-    guessed = Counter(outcomes.guess[strong].tolist())
-    right = Counter(outcomes.guess[strong & (outcomes.guess == outcomes.truth)].tolist())
-    found = {}
+    counts, filed = locations.counts(account.store), record.filed_by_folder(account.store)
+    checked = checked_guesses(account, tree).values()
+    guessed, right = Counter(guess for guess, _ in checked), Counter(guess for guess, is_right in checked if is_right)
+    found, abandoned = {}, folders.abandoned(account.store)
     for folder in account.folders.by_name.values():
-        if folder.tree == tree and folder.role is not Role.IGNORE:
+        if folder.tree == tree and folder.role is not Role.IGNORE and not (folder.wanted and folder.id in abandoned):
             moved, corrected = filed.get(folder.id, (0, 0))
             found[folder.name] = Branch(
                 folder.name,
@@ -80,6 +85,7 @@ def branches(account: Account, tree: str) -> list[Branch]:
                 Rate(right[folder.id], guessed[folder.id]),
                 tuple(keywords_of(account, folder)),
                 account.fills(folder),
+                folder.id in abandoned,
             )
     for branch in list(found.values()):
         for level in range(1, branch.depth + 1):
@@ -96,8 +102,15 @@ def branches(account: Account, tree: str) -> list[Branch]:
 
 
 def topic_names(account: Account, tree: str) -> list[str]:
-    topics = account.folders.topics(tree)
-    return sorted((folder.name for folder in topics), key=fold)
+    """Those to offer: not the empty ones that an answer made by mistake."""
+    abandoned = folders.abandoned(account.store)
+    return sorted((folder.name for folder in account.folders.topics(tree) if folder.id not in abandoned), key=fold)
+
+
+def has_learned(account: Account, tree: str) -> bool:
+    """Whether any topic of the tree has an example."""
+    taught = states.label_counts(account.store)
+    return any(topic.id in taught for topic in account.folders.topics(tree))
 
 
 def folder_by_id(account: Account, folder: int) -> Folder:
@@ -114,7 +127,7 @@ def newest_mail(account: Account, folder: Folder, skip: int, count: int) -> list
 
 
 def configure(account: Account, folder: int, typed_keywords: str, fill: bool) -> Folder:
-    """Keywords are separated by commas or lines."""
+    """Save a topic's keywords, which are separated by commas or lines, and whether itmd may file mail there."""
     topic = folder_by_id(account, folder)
     if not topic.is_topic:
         raise InputError(f"{topic.name} is not a topic, so itmd neither learns nor fills it.")

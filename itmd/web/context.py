@@ -1,0 +1,140 @@
+"""One request to one source: its account, and the slow work that its view needs."""
+
+from __future__ import annotations
+
+import time
+import zlib
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import TypeVar
+
+from flask import g
+
+from itmd.sorting.account import Account
+from itmd.sorting.asking.interview import best_questions
+from itmd.sorting.asking.questions import Question
+from itmd.sorting.filing.groups import Group, groups_on_offer
+from itmd.sorting.reports.activity import unseen_refusals
+from itmd.sorting.reports.message import Text, text_of
+from itmd.sorting.reports.status import gate_summary_of
+from itmd.store import activity, answers, sources
+from itmd.store.folders import OWN_TREE, Folder
+from itmd.store.sources import Health
+from itmd.web.background import BackgroundCache, Result
+from itmd.web.state import PageState
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 0.08  # after that a view comes without its slow parts, and the script fetches them
+LONG_PATIENCE_SECONDS = 2
+MINUTE, HOUR = 60, 3600
+
+
+class RequestContext:
+    def __init__(self, state: PageState, source: str, is_refresh: bool = False) -> None:
+        self.state, self.source, self.is_refresh = state, source, is_refresh
+        name, self.tree = state.sources[source]
+        self.account = Account(state.config, name)
+        self.sitting = state.sittings[source]
+        self._deadline = time.monotonic() + (LONG_PATIENCE_SECONDS if is_refresh else PATIENCE_SECONDS)
+
+    @cached_property
+    def inbox(self) -> Folder | None:
+        """None until the mailbox has been read, or the feed has delivered."""
+        return self.account.folders.inboxes.get(self.tree)
+
+    @cached_property
+    def failures(self) -> list[Health]:
+        """Of the account, of the feed if this is one, and of the last reload of the config."""
+        names = dict.fromkeys([self.account.name, self.source, sources.CONFIG])
+        return [health for name in names if (health := sources.health(self.account.store, name)).error]
+
+    @cached_property
+    def version(self) -> str:
+        """Changes with whatever a view of this source may show, and each minute for the sake of "5 min ago"."""
+        shown = (
+            self.state.started,
+            self._labels,
+            self._locations,
+            [health.error for health in self.failures],
+            [entry.id for entry in unseen_refusals(self.account)],
+            gate_summary_of(self.account, self.tree),
+            sorted(self.sitting.ticks.unticked),
+            list(self.sitting.steps),
+            self.account.now() // MINUTE,
+        )
+        return f"{zlib.crc32(repr(shown).encode()):x}"
+
+    def wake_worker(self) -> None:
+        self.state.wakers[self.account.name]()
+
+    def allow(self, seconds: float) -> None:
+        """Wait at least this long for slow work."""
+        self._deadline = max(self._deadline, time.monotonic() + seconds)
+
+    def from_labels(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
+        """`work(account, *arguments)`, as of the latest label."""
+        return self._get(self.state.computing, self._labels, work, arguments)
+
+    def from_locations(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
+        """The same, for work that also depends on where the mail is."""
+        return self._get(self.state.computing, (self._labels, self._locations), work, arguments)
+
+    def forget(self, work: Callable[..., object]) -> None:
+        """Drop this source's results of that work, so that none stands in while the next is made."""
+        self.state.computing.forget(lambda key: key[:2] == (self.source, work))
+
+    def groups(self) -> Result[list[Group]]:
+        """Those on offer. They are counted again after a pin or new mail, and not after each answer."""
+        if self.tree != OWN_TREE:
+            return Result([], True)
+        closed, store = self.sitting.closed_groups, self.account.store
+        version = closed, tuple(answers.pins(store)), activity.mail_version(store), self.account.now() // HOUR
+        found = self._get(self.state.computing, version, groups_on_offer, ())
+        if found.value and not found.is_current:
+            return Result([group for group in found.value if group.key not in closed], False)
+        return found
+
+    def question(self) -> Result[Question]:
+        """The best as of the last answer if that is known in time, else the best that was chosen before it."""
+        interview = self.sitting.interview
+        if shown := interview.showing(self.account):
+            return Result(shown, True)
+        best = self.from_labels(best_questions, self.tree)
+        self._deadline = min(self._deadline, time.monotonic() + PATIENCE_SECONDS)  # nothing else may hold it up
+        question = interview.showing(self.account)  # another request may have been quicker
+        question = question or interview.advance(self.account, best.value or [], best.is_current)
+        return Result(question, bool(question) or best.is_current)
+
+    def text(self, message: int) -> Result[Text]:
+        """A fetch that failed is tried again when the user reloads, mail moves, or the mailbox is back."""
+        cache, key = self.state.fetching[self.account.name], (self.source, text_of, (message,))
+        if (known := cache.latest(key)) and known.source:
+            return Result(known, True)
+        if known and not self.is_refresh:
+            cache.forget(lambda other: other == key)
+        return self._get(cache, (bool(self.failures), self._locations), text_of, (message,))
+
+    @cached_property
+    def _labels(self) -> Hashable:
+        return activity.labels_version(self.account.store), self.account.now() // HOUR
+
+    @cached_property
+    def _locations(self) -> Hashable:
+        return activity.locations_version(self.account.store)
+
+    def _get(
+        self, cache: BackgroundCache, version: Hashable, work: Callable[..., T], arguments: tuple[Hashable, ...]
+    ) -> Result[T]:
+        config, name = self.state.config, self.account.name
+
+        def run() -> T:
+            with Account(config, name) as account:
+                return work(account, *arguments)
+
+        return cache.get((self.source, work, arguments), version, run, self._deadline - time.monotonic())
+
+
+def current() -> RequestContext:
+    here: RequestContext = g.here
+    return here

@@ -1,0 +1,99 @@
+// Type-ahead for folders: a combobox, as in the WAI-ARIA Authoring Practices.
+
+const MOST_CHOICES = 7;
+
+let choices = [];
+let active = 0;
+
+const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const inputOf = (event) => event.target.closest?.(".picker")?.querySelector("input");
+
+export const isTyping = () => document.activeElement.matches(".picker input") && document.activeElement.value !== "";
+
+export function preparePickers(page) {
+  for (const input of page.querySelectorAll(".picker input")) {
+    const list = Object.assign(page.createElement("ul"), { id: `${input.id}-choices`, role: "listbox", ariaLabel: "Folders", hidden: true });
+    input.removeAttribute("list");
+    Object.assign(input, { role: "combobox", ariaAutoComplete: "list", ariaExpanded: false });
+    input.setAttribute("aria-controls", list.id);
+    input.after(list);
+  }
+}
+
+function matching(names, typed) {
+  const wanted = plain(typed);
+  const rank = (name) => {
+    const whole = plain(name);
+    const last = whole.split("/").at(-1);
+    return [name === typed, whole === wanted, last === wanted, last.startsWith(wanted), whole.startsWith(wanted), true].indexOf(true);
+  };
+  return names
+    .filter((name) => wanted.split(/[\s/]+/).every((word) => plain(name).includes(word)))
+    .sort((a, b) => rank(a) - rank(b) || a.length - b.length)
+    .slice(0, MOST_CHOICES);
+}
+
+function choicesFor(input, typed) {
+  const names = [...document.getElementById("topics").options].map((option) => option.value).concat("INBOX");
+  let found = matching(names, typed).map((name) => ({ name, label: name }));
+  // "@rec" may be the start of a name, or the key for "all mail from this sender" and then a name.
+  const cover = [...input.form.querySelectorAll("[name=cover]")].find((box) => box.dataset.key === typed[0]);
+  if (cover && typed[1] && !found.length) {
+    found = matching(names, typed.slice(1)).map((name) => ({ name, cover, label: `${name}, with all mail from this ${cover.value}` }));
+  }
+  const exists = names.some((name) => name.toLowerCase() === typed.toLowerCase());
+  return exists ? found : [...found, { name: typed, isNew: true, label: `New folder “${typed}”` }];
+}
+
+function draw(input) {
+  const list = input.nextElementSibling;
+  const option = (choice, index) =>
+    Object.assign(document.createElement("li"), { id: `${list.id}-${index}`, role: "option", textContent: choice.label, ariaSelected: index === active });
+  list.replaceChildren(...choices.map(option));
+  list.hidden = !choices.length;
+  input.ariaExpanded = !list.hidden;
+  input.setAttribute("aria-activedescendant", list.children[active]?.id ?? "");
+  list.children[active]?.scrollIntoView({ block: "nearest" });
+}
+
+function offer(input, typed) {
+  [choices, active] = [typed ? choicesFor(input, typed) : [], 0];
+  draw(input);
+}
+
+function choose(input, choice) {
+  input.value = choice.name;
+  if (choice.cover && !choice.cover.checked) choice.cover.click();
+  offer(input, "");
+  input.form.requestSubmit(input.parentElement.querySelector(choice.isNew ? ".create" : ".find"));
+}
+
+function onKey(input, event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (event.isComposing) return;
+  if (step && choices.length) {
+    active = (active + step + choices.length) % choices.length;
+    draw(input);
+  } else if (event.key === "Enter") {
+    if (choices.length) choose(input, choices[active]);
+    else if (!event.repeat) offer(input, input.value.trim());
+  } else if (event.key === "Escape") {
+    input.value = "";
+    input.closest("[tabindex]").focus({ preventScroll: true });
+  } else return;
+  event.preventDefault();
+}
+
+const handlers = {
+  input: (input) => offer(input, input.value.trim()),
+  focusin: (input) => offer(input, input.value.trim()),
+  focusout: (input) => offer(input, ""),
+  keydown: onKey,
+  mousedown: (input, event) => event.target === input || event.preventDefault(), // the field keeps the focus
+  click: (input, { target }) => target.role === "option" && choose(input, choices[[...target.parentElement.children].indexOf(target)]),
+};
+for (const [kind, handle] of Object.entries(handlers)) {
+  document.addEventListener(kind, (event) => inputOf(event) && handle(inputOf(event), event));
+}
+
+document.addEventListener("toggle", ({ target }) => target.open && target.querySelector(".picker input")?.focus(), true);

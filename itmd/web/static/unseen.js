@@ -1,0 +1,47 @@
+// Keeps a click or a key from acting on something that the user has had no time to see.
+
+const DOUBLE_CLICK_MS = 500; // the default of Windows and macOS
+const SAME_SPOT_PIXELS = 40;
+const REACTION_MS = 600;
+
+let lastAction = { time: -Infinity };
+let before = { time: -Infinity, buttons: [] };
+let subjectChanged = -Infinity;
+
+const isAction = (button) => button?.type === "submit" && button.form?.method === "post";
+const meaning = (button) => `${button.form.action} ${button.getAttribute("formaction")} ${button.value}`;
+
+// What the keys act on: the question, the group on offer, or the rows of a stack.
+export const subject = () => document.querySelector("[data-subject]")?.dataset.subject ?? "";
+
+export const keysAreEarly = () => performance.now() - subjectChanged < REACTION_MS;
+
+// Make a change that the user did not ask for.
+export function unasked(change) {
+  const buttons = [...document.querySelectorAll("main button")].filter(isAction);
+  const shown = subject();
+  before = { time: performance.now(), buttons: buttons.map((each) => [each.getBoundingClientRect(), meaning(each)]) };
+  change();
+  if (shown && subject() !== shown) subjectChanged = performance.now();
+}
+
+function hasReplacedAnother(button, { clientX: x, clientY: y, timeStamp }) {
+  const wasHere = ([box]) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
+  const earlier = timeStamp - before.time < REACTION_MS && before.buttons.find(wasHere);
+  return earlier && earlier[1] !== meaning(button);
+}
+
+function filterClick(event) {
+  if (!event.detail) return; // a key, or a script
+  const button = event.target.closest("button");
+  const acts = isAction(button) || event.target.closest("[role=option]");
+  const isNear = Math.hypot(event.clientX - lastAction.x, event.clientY - lastAction.y) < SAME_SPOT_PIXELS;
+  const isRepeat = event.timeStamp - lastAction.time < DOUBLE_CLICK_MS && (acts || isNear);
+  if (acts) lastAction = { time: event.timeStamp, x: event.clientX, y: event.clientY };
+  if (isRepeat || (isAction(button) && hasReplacedAnother(button, event))) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
+document.addEventListener("click", filterClick, true);
