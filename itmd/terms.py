@@ -32,6 +32,8 @@ class Field(IntEnum):
     LIST = 19  # list:dev.example.org, group:comp.lang.c
     THREAD = 20  # thread:..., for its own Message-ID and those it refers to
     KIND = 21  # kind:receipt
+    # Words again, with the same keys, but no part of the text.
+    NAMES = 22  # of the sender's name and of the addresses of all who take part
 
 
 WORD_FIELDS = tuple(field for field in Field if field < Field.SENDER)

@@ -19,10 +19,12 @@ class Tidied(NamedTuple):
     messages: list[int]  # without those that the user has dealt with since
 
 
-def file_stack(account: Account, inbox: Folder, messages: Sequence[int], folder: str, run: int | None) -> Tidied:
+def file_stack(
+    account: Account, inbox: Folder, messages: Sequence[int], folder: str, run: int | None, create: bool = False
+) -> Tidied:
     """Accept a whole stack of guesses, which teaches less than an answer for each."""
     answering = Answering(account, RunKind.TIDY, run)
-    accepted = answering.accept(messages, folder, inbox.tree)
+    accepted = answering.accept(messages, folder, inbox.tree, create)
     return Tidied(answering.run, accepted.folder, accepted.messages)
 
 

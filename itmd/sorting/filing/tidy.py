@@ -9,7 +9,7 @@ from functools import cached_property
 from statistics import fmean
 
 from itmd.kinds import Kind
-from itmd.message.counting import bare_subject
+from itmd.message.subjects import bare_subject, is_reply
 from itmd.sorting.account import Account
 from itmd.sorting.filing.backlog import verdict_on
 from itmd.sorting.filing.candidates import stored_candidates
@@ -123,7 +123,7 @@ def _conversations(decisions: Sequence[Decision]) -> Iterable[list[Decision]]:
 
     subjects = [bare_subject(decision.message.subject) for decision in decisions]
     # Automatic mail often repeats a subject, and is no conversation for that.
-    answered = {bare for d, bare in zip(decisions, subjects, strict=True) if _is_reply(d.message.subject, bare)}
+    answered = {bare for d, bare in zip(decisions, subjects, strict=True) if bare and is_reply(d.message.subject)}
     for decision, subject in zip(decisions, subjects, strict=True):
         message, ruled = decision.message, decision.rule and decision.rule.name
         names = [message.message_id, *message.parents.split(), subject if subject in answered else ""]
@@ -133,10 +133,6 @@ def _conversations(decisions: Sequence[Decision]) -> Iterable[list[Decision]]:
     for decision in decisions:
         joined[find(decision.message.id)].append(decision)
     return joined.values()
-
-
-def _is_reply(subject: str, bare: str) -> bool:
-    return bool(bare) and subject.count(":") + subject.count("：") > bare.count(":")
 
 
 def _stacks(rows: Iterable[Row], personal: Collection[int] | None) -> list[Stack]:

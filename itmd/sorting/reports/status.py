@@ -9,7 +9,7 @@ from itmd.config.schema import Config
 from itmd.locks import is_locked
 from itmd.sorting.account import Account
 from itmd.sorting.filing.waiting import Wait, waiting_mail
-from itmd.store import answers, folders, journal, locations, messages, sources, states
+from itmd.store import answers, digests, folders, journal, locations, messages, sources, states
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Category
 from itmd.store.sources import Health
@@ -58,6 +58,7 @@ class AccountStatus:
     unreadable: int
     unlisted_folders: list[str]
     waiting: Sequence[Wait] = ()
+    unused_replies: Sequence[str] = ()  # to a digest, each with why
     outdated: int = 0  # messages to be read again
     postponed: str | None = None  # why old mail is not being fetched just now
 
@@ -111,6 +112,7 @@ def status_of(account: Account) -> AccountStatus:
         unreadable=messages.count_present(store, Category.UNREADABLE) + unfetched,
         unlisted_folders=folders.unlisted(store),
         waiting=waiting,
+        unused_replies=[str(reply) for reply in digests.recently_unused(store, account.now())],
         outdated=messages.count_outdated(store),
         postponed=postponed,
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itmd.sorting.account import Account
-from itmd.sorting.filing.rules import tested_headers
 from itmd.sorting.sync.fetch import TERMS_CHANGED, fetch
 from itmd.store import messages
 from itmd.store.sources import POSTPONED
@@ -34,7 +33,7 @@ def read_again(account: Account, whole_inbox: bool = False) -> bool:
 
 
 def _notice_new_rules(account: Account) -> None:
-    store, tested = account.store, sorted(tested_headers(account))
+    store, tested = account.store, sorted(account.config.tested_headers(account.name))
     if tested != (before := store.fact(_TESTED) or []):
         with store.write():
             if not set(tested) <= set(before):
