@@ -23,6 +23,7 @@ _QUOTED = rb'"(?:[^"\\]|\\.)*"?'
 _COMMENT = rb"\((?:[^()\\]|\\.|\([^()]*\))*\)?"
 _MAILBOX = re.compile(rb'(?:[^,;"(<=]+|%b|%b|<[^<>]*>?|=\?[^?\s]*\?.\?[^?]*\?=|=)+' % (_QUOTED, _COMMENT))
 _ASIDE = re.compile(rb"%b|%b" % (_QUOTED, _COMMENT))
+_USUAL_MAILBOX = re.compile(rb'\s*(?:([\w.+-]+@[\w.-]+)|(?:"[^"\\=]*"\s*|[\w .-]*)<([\w.+-]+@[\w.-]+)>)\s*')
 _ANGLED = re.compile(rb"<([^<>]*)>")
 _QUOTING = re.compile(rb'\\(.)|"')
 _PARAMETER = re.compile(rb'[;\s]([\w-]+)(?:\*(\d{1,3}))?(\*)?\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))')
@@ -87,9 +88,10 @@ def sender_of(value: bytes) -> tuple[str, str]:
 
 
 def _address(mailbox: bytes) -> str:
+    if len(mailbox) < 200 and (usual := _USUAL_MAILBOX.fullmatch(mailbox)):  # only for speed
+        return (usual[1] or usual[2]).decode().lower()
     # What looks like an address within a name or a comment is not the address, unless its quote never closes.
-    if b"=?" in mailbox:
-        mailbox = _ENCODED_WORD.sub(_unless_in_address, mailbox)
+    mailbox = _ENCODED_WORD.sub(_unless_in_address, mailbox)
     bare = _ASIDE.sub(b" ", mailbox) if mailbox.count(b'"') != 1 else mailbox
     angled = _ANGLED.findall(bare)
     for word in (angled[-1] if angled else bare).split():

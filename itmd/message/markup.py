@@ -38,6 +38,7 @@ _NEVER_SEEN = "\u00ad\u034f\u180e\u200b\u2060-\u2064\ufeff"
 _INVISIBLE = f"[{_NEVER_SEEN}\u115f\u200c-\u200f\u2800\u3164]"
 _PADDING = re.compile(rf"{_INVISIBLE}(?:{_INVISIBLE}+|(?<!\S.)|(?<=[{_NEVER_SEEN}]))")
 _SPELLED_PADDING = re.compile(r"(?:&(?:zwnj|zwj|nbsp|shy|#\w{3,5});\s*){6,}")  # left in a plain version of HTML
+_PREVIEW = 500  # characters, within which it begins
 _LONG_GAP = re.compile(r"[^\S\n]{9,}")
 
 
@@ -94,7 +95,7 @@ def typed_lines(page: str) -> str:
 
 def without_padding(text: str) -> str:
     """Plain text without the invisible characters that would fill its excerpt."""
-    if "&zwnj;" in text or "&#847;" in text:
+    if "&" in (top := text[:_PREVIEW]) and ("&zwnj;" in top or "&#847;" in top):
         text = _SPELLED_PADDING.sub(" ", text)
     if text.isascii():
         return text

@@ -8,6 +8,7 @@ _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")  # object identifiers in 
 _DATA = bytes.fromhex("06092a864886f70d010701")
 _OCTETS = 0x04
 _WRAPPERS = (0xA0, 0x24)  # the explicit tag around the content, and a string that comes in pieces
+_NEAR_THE_TOP = 200  # characters; looking through all of every message would slow a first sync
 _CLEAR_START = re.compile(r"^-----BEGIN PGP SIGNED MESSAGE-----\s*\n(?:\w+: .*\n)*", re.MULTILINE)
 _CLEAR_END = re.compile(
     r"^-----BEGIN PGP SIGNATURE-----.*?(?:^-----END PGP SIGNATURE-----|\Z)", re.MULTILINE | re.DOTALL
@@ -36,7 +37,7 @@ def smime_content(data: bytes) -> bytes:
 
 def without_pgp_armour(text: str) -> str:
     """Text that OpenPGP has signed in the clear (RFC 9580 §7), as it was typed."""
-    if "-----BEGIN PGP SIGNED" not in text or not (start := _CLEAR_START.search(text)):
+    if "PGP SIGNED" not in text[:_NEAR_THE_TOP] or not (start := _CLEAR_START.search(text)):
         return text
     signed = _CLEAR_END.sub("", text[start.end() :])
     return text[: start.start()] + signed.replace("\n- ", "\n")

@@ -7,6 +7,7 @@ import re
 import string
 
 _NOT_BASE64 = bytes(set(range(256)) - set(f"{string.ascii_letters}{string.digits}+/".encode()))
+_PADDED_BREAK = re.compile(rb"= +\n")  # spaces that were added on the way (§6.7)
 _UUENCODED = re.compile(r"^begin [0-7]{3,4} (.+)\n(?:[ -`]{1,63}(?:\n|\Z))+\n?(?:end$)?", re.MULTILINE)
 
 
@@ -15,7 +16,7 @@ def decode_transfer(body: bytes, encoding: bytes) -> bytes:
     if encoding.startswith(b"base64"):
         return decode_base64(body.partition(b"\n-- \n")[0].partition(b"\n__")[0])  # lists append a plain footer
     if encoding.startswith(b"quoted-printable"):
-        return binascii.a2b_qp(body)
+        return binascii.a2b_qp(_PADDED_BREAK.sub(b"=\n", body) if b"= " in body else body)
     return body
 
 

@@ -69,13 +69,16 @@ def test_a_message_that_was_moved_or_deleted_meanwhile_is_left_and_the_next_ques
 def test_someone_with_no_folders_is_offered_groups_first(world, typing):
     lists = {"knights": 14, "rooks": 12, "pawns": 10}
     mail = {
-        name: [world.deliver("Chess", List_Id=f"<{name}.example.org>") for _ in range(count)]
+        name: [
+            world.deliver("Chess", List_Id=f"<{name}.example.org>", List_Post=f"<mailto:{name}@example.org>")
+            for _ in range(count)
+        ]
         for name, count in lists.items()
     }
     assert "such as" not in world.itmd("ask").output
     assert all("id" in row for row in world.rows("ask"))
     output = typing("", "Wrong", "undo", "Castles", "skip")
-    assert ": 14 messages, such as" in output
+    assert "knights.example.org: 14 messages, such as" in output
     assert "Accepted 2 groups" in output
     assert {world.where(raw) for raws in mail.values() for raw in raws} == {"INBOX"}
     world.itmd("sort", "--yes")

@@ -234,6 +234,10 @@ def test_damaged_base64(body):
     assert with_header("Content-Transfer-Encoding: BASE64", body).text == "one two"
 
 
+def test_spaces_after_a_soft_line_break_are_ignored():
+    assert with_header("Content-Transfer-Encoding: quoted-printable", b"week=  \nend").text == "weekend"
+
+
 def test_flowed_text_is_joined_within_words():
     assert with_header("Content-Type: text/plain; format=flowed; delsp=yes", b"week \nend").text == "weekend"
 
