@@ -20,7 +20,7 @@ STOP = "|"  # the token that ends a sentence
 _NUMBER = "0000"  # how a cue spells any number that could be a code
 _SHORTEST_STEM = 3
 _MAX_REMEMBERED_TOKENS = 50_000
-_ENOUGH_COMMON_WORDS = 2
+_ENOUGH_COMMON_WORDS = 3
 
 # On UTF-8: all of ASCII to spaces, but for letters, digits and the signs that mean something in a text, or in cues.
 _SEPARATE, _SEPARATE_CUES = (
