@@ -13,12 +13,13 @@ from itmd.kinds import Kind
 from itmd.message.kinds.recognise import kind_of
 from itmd.message.limits import MAX_BODY_TERMS, MAX_FIELD_TERMS, MAX_WORD_CHARACTERS
 from itmd.message.parsed import Message
-from itmd.message.subjects import bare_subject as bare_subject
+from itmd.message.subjects import bare_subject
 from itmd.terms import Counts, Field
 
 if TYPE_CHECKING:
     import regex
 
+_NAMED_RECIPIENTS = 10
 _TAGGED_FIELDS = {"title": Field.TITLE, "h1": Field.H1, "h2": Field.H2, "a": Field.LINK}
 
 # On UTF-8: ASCII letters to lower case, and the rest of ASCII but digits to spaces.
@@ -91,6 +92,9 @@ def count_terms(message: Message) -> Counts:
     if message.recipients:
         people = ",".join(sorted({message.sender, *message.recipients} - {""}))
         counts[Field.RECIPIENT] = {f"to:{address}": 1 for address in message.recipients} | {f"people:{people}": 1}
+    addresses = (message.sender, message.sender, *message.recipients[:_NAMED_RECIPIENTS])  # the sender counts twice
+    names = [message.sender_name, *(address.rpartition(".")[0] for address in addresses)]
+    counts[Field.NAMES] = _count_words(" ".join(names), MAX_FIELD_TERMS)
     if topic := bare_subject(message.subject):
         counts[Field.WHOLE_SUBJECT] = {f"subject:{topic}": 1}
     lists = {f"list:{message.list_id}": 1} if message.list_id else {}

@@ -92,6 +92,7 @@ Content-Type: text/html; name=log.html
         Field.LIST: {"list:dev.example.org": 1, "group:comp.lang.c": 1, "group:comp.misc": 1},
         Field.THREAD: {"thread:<1@x>": 1, "thread:<2@x>": 1},
         Field.KIND: {"kind:list": 1},
+        Field.NAMES: {"ada": 2, "bob": 1, "example": 3},
     }
 
 

@@ -55,7 +55,7 @@ def has_role_address(message: Message) -> bool:
 
 
 def sender_groups(message: Message) -> frozenset[str]:
-    """What the sender's address and name show: "person", or "role" and any kinds of `senders.toml`, or nothing."""
+    """What the sender's address and name show: "person", or "role" and other groups of `senders.toml`, or nothing."""
     return _groups_of(message.sender[:200], message.sender_name[:100])
 
 
@@ -69,8 +69,10 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
     known = address_words()
     groups = {group for group in _desks() if not known[group].isdisjoint(local_words)}
     if len(local_words) > 1 and set(local_words) <= set(name_words):
-        groups.discard("role")  # Root and Care are surnames too
-    groups |= {kind for kind in _desks() - {"role"} if not known[kind].isdisjoint(labels[:-1])}  # as news.shop.example
+        groups -= {"role", "reception"}  # Root and Care are surnames too
+    groups |= {
+        kind for kind in _desks() - {"role", "reception"} if not known[kind].isdisjoint(labels[:-1])
+    }  # as news.shop.example
     if groups or any(map(local.__contains__, _long_words())) or not known["firm"].isdisjoint(name_words):
         return frozenset({*groups, "role"})
     is_named = any(word in local for word in name_words if len(word) > 2)

@@ -117,7 +117,7 @@ def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
     text = _opening(message.text, _BRIEF_CHARACTERS if is_person else _OPENING_CHARACTERS)
     wording = _read(message.subject, text)
     may_be_firm = not is_person or b"text/plain" not in message.media_types
-    if may_be_firm and (wording.has("automated") or _read("", message.text[-_FOOTER_CHARACTERS:]).has("automated")):
+    if may_be_firm and _has_footer(message, wording):
         return _kind_from_firm(message, sender)
     if urgent := _urgent_kind(wording, _Bar.TALK if is_person else _Bar.GUARDED):
         return urgent
@@ -157,13 +157,25 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
     if not is_bulk:
         if points < _SUBJECT_POINTS and len(message.text) > _ARTICLE_CHARACTERS:
             return Kind.NEWSLETTER if is_editorial else Kind.OTHER
-        return routine
+        is_letter = points < _SUBJECT_POINTS and "reception" in sender and _looks_typed(message, wording)
+        return Kind.PERSONAL if is_letter else routine
     if points >= _SUBJECT_POINTS and not (is_editorial and points == _SUBJECT_POINTS):
         return routine
     if message.list_id and "person" in sender and b"text/html" not in message.media_types and not is_editorial:
         return Kind.LIST
     is_notice = routine is Kind.NOTIFICATION and not is_editorial and len(message.text) <= _ARTICLE_CHARACTERS
     return routine if is_notice else Kind.NEWSLETTER
+
+
+def _looks_typed(message: Message, wording: _Wording) -> bool:
+    return not (
+        b"text/html" in message.media_types or authors.is_from_program(message) or _has_footer(message, wording)
+    )
+
+
+def _has_footer(message: Message, wording: _Wording) -> bool:
+    """Whether it says what only programs say, such as "do not reply"."""
+    return wording.has("automated") or _read("", message.text[-_FOOTER_CHARACTERS:]).has("automated")
 
 
 def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:

@@ -56,6 +56,8 @@ def test_a_post_to_a_list_is_list_whatever_it_is_about():
         ("oma@familie.example", "Sonntag", "Kommst du zum Essen?", {}),
         ("山田 <t2@mail.example.jp>", "週末のこと", "土曜日に会いましょう。", {}),
         ("Ann Lee <hello@annlee.example>", "Lunch", "Thursday?", {"User_Agent": "Mozilla Thunderbird"}),
+        ("info@choir.example", "Thursday", "We start at seven, bring the blue book.", {}),
+        ("info@inn.example", "Hello from Anna", "Your booking is fine, and the dog is welcome.", {}),
         ("support@firm.example", "Re: my question", "Yes, it comes in blue too.", {}),
     ],
 )
@@ -66,6 +68,7 @@ def test_peoples_mail_is_personal(sender, subject, text, headers):
 @pytest.mark.parametrize(
     ("sender", "text", "headers"),
     [
+        ("info@firm.example", "Hello. Please do not reply.", {}),
         ("kundenservice@firma.example", "Guten Tag.", {}),
         ("Northbank <nb@northbank.example>", "Hello.", {}),
         ("Ann from Acme <ann@acme.example>", "Hello.", {"X_SES_Outgoing": "1"}),
