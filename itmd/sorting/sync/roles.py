@@ -12,6 +12,7 @@ from itmd.store.folders import OWN_TREE, Folder
 
 NEARLY_ALL = 0.8  # of the other mail
 MIN_COPIED = 10  # messages; fewer can be in one folder by chance
+MANY_FOLDERS = 5
 
 
 def roles_and_trees(
@@ -67,11 +68,13 @@ def find_copy_folders(account: Account, stated: Mapping[str, Role | None]) -> li
         and not (folder.named or stated.get(folder.name) or account.settings_of(folder.name).role)
     }
     inbox = account.folders.inboxes[OWN_TREE].id
+    samples = list(overlap.samples(store, sorted_mail))
+    in_use = sorted_mail & {folder for sample in samples for holders in sample for folder in holders}
     found = {
         suspect
-        for sample in overlap.samples(store, sorted_mail)
+        for sample in samples
         for suspect in suspects.keys() & {folder for holders in sample if len(holders) > 1 for folder in holders}
-        if _copies_nearly_all(suspect, sample, sorted_mail - {suspect}, inbox)
+        if _copies_nearly_all(suspect, sample, in_use - {suspect}, inbox)
     }
     overlap.add_copy_folders(store, found)
     return [suspects[folder] for folder in sorted(found)]
@@ -83,9 +86,10 @@ def _copies_nearly_all(suspect: int, sample: list[set[int]], others: set[int], i
     copied = [holders for holders in other_mail if suspect in holders]
     if len(copied) < max(MIN_COPIED, NEARLY_ALL * len(other_mail)):
         return False
-    # Neither a big label on mail that also stays in the inbox, nor a big folder that is being copied to a new name.
-    copied_from, all_folders = others & set().union(*copied), others & set().union(*other_mail)
-    return 2 * len(copied_from) > len(all_folders) and (len(copied_from) > 1 or inbox in copied_from)
+    # Neither a busy label on mail that also stays in the inbox, nor a big folder that is being copied to a new name.
+    copied_from = others & set().union(*copied)
+    is_widespread = len(copied_from) >= MANY_FOLDERS or 2 * len(copied_from) > len(others)
+    return is_widespread and (len(copied_from) > 1 or inbox in copied_from)
 
 
 def _as_stated(name: str, stated: Collection[str]) -> str:

@@ -63,6 +63,16 @@ def test_a_big_folder_whose_mail_is_in_one_more_stays_a_topic(world, target):
     assert Role.IGNORE not in roles(world).values()
 
 
+def test_a_label_on_a_flood_of_recent_mail_stays_a_topic(world, monkeypatch):
+    monkeypatch.setattr(overlap, "SAMPLE_SIZE", 12)
+    for _ in range(30):
+        world.deliver("Travel", "Travel", Date="Tue, 5 Mar 2019 10:00:00 +0000")
+    for _ in range(12):
+        world.put(world.deliver("Chess"), "Chess")
+    world.run()
+    assert roles(world)["Chess"] is Role.TOPIC
+
+
 def test_a_pass_without_new_copies_compares_no_folders(world, monkeypatch):
     world.put(world.deliver("Travel", "Travel"), "Family")
     world.run()
