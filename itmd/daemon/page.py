@@ -18,6 +18,7 @@ from itmd.sorting.health import watched
 from itmd.sorting.passes import sync_then_move
 from itmd.web.address import Address
 from itmd.web.server import serving
+from itmd.web.state import ConfigFile
 
 
 class Page:
@@ -31,7 +32,8 @@ class Page:
     @contextmanager
     def serving(self, assignment: Assignment, workers: Mapping[str, Worker]) -> Iterator[Address]:
         wakers = {name: worker.wake for name, worker in workers.items()}
-        with serving(assignment.config, wakers, self._read_only, self.address) as address:
+        config_file = ConfigFile(assignment.config_path, self._loop.reload)
+        with serving(assignment.config, wakers, self._read_only, self.address, config_file) as address:
             self.address = address
             yield address
 

@@ -14,7 +14,7 @@ from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from itmd.config.schema import Config, Smtp
+from itmd.config.schema import AccountSettings, Config, Smtp
 from itmd.connectors import smtp
 from itmd.connectors.base import Mailbox
 from itmd.connectors.opening import open_feed
@@ -24,6 +24,7 @@ from itmd.errors import RefusedError, describe
 from itmd.folders import INBOX, Role, fold, plain_spelling, with_parents
 from itmd.setup import probe, service
 from itmd.setup.purging import account_dirs
+from itmd.sorting import former_names
 from itmd.sorting.account import Account
 from itmd.sorting.filing.rule_upkeep import rule_faults
 from itmd.sorting.folder_tree import FolderTree
@@ -191,11 +192,8 @@ def _check_mailbox(config: Config, name: str) -> Iterator[tuple[Verdict, str]]:
         known = account.folders.by_name if _opens_unchanged(account.paths) else {}
         listed = _as_listed(roles_and_trees(account, stated, known), known)
         roles = {folder.name: folder.role for folder in listed.by_name.values()}
-        faults = [
-            *_unknown_folders(account.settings.folders, with_parents(stated)),
-            *rule_faults(account.settings.rules, listed),
-        ]
-        yield from ((Verdict.FAULT, fault) for fault in faults)
+        yield from _check_named_folders(account.settings, listed)
+        yield from ((Verdict.FAULT, fault) for fault in rule_faults(account.settings.rules, listed))
         yield from ((Verdict.FAULT, problem) for problem in list(mailbox.problems(roles)) or _try_reading(mailbox))
         yield from ((Verdict.NOTE, note) for note in (*mailbox.limits(), mailbox.postponed()) if note)
 
@@ -225,10 +223,27 @@ def _try_reading(mailbox: Mailbox) -> list[str]:
     return []
 
 
-def _unknown_folders(named: Mapping[str, object], levels: set[str]) -> Iterator[str]:
-    spelled = {fold(plain_spelling(level)): level for level in levels}
-    for folder in named:
-        if (wanted := fold(plain_spelling(folder.strip("/")))) not in spelled:
-            nearest = difflib.get_close_matches(wanted, spelled, n=1)
+def _check_named_folders(settings: AccountSettings, listed: FolderTree) -> Iterator[tuple[Verdict, str]]:
+    """The folders that the config names, and that are not there under that name."""
+    spelled = {_spelling(level): level for level in with_parents(listed.by_name)}
+    of_rules = [rule.folder for rule in settings.rules if not listed.knows(rule.folder)]
+    for typed in dict.fromkeys([*settings.folders, *of_rules]):
+        if _spelling(typed) in spelled:
+            continue
+        if folder := former_names.renamed(listed, typed):
+            yield (
+                Verdict.NOTE,
+                f"{typed} is now called {folder.name}, and itmd follows it. Use that name in the config.",
+            )
+        elif typed not in settings.folders:  # among the faults of rules
+            continue
+        elif folder := former_names.deleted(listed, typed):
+            yield Verdict.NOTE, f"{typed} has been deleted: it lies in {folder.name}. You can remove its settings."
+        else:
+            nearest = difflib.get_close_matches(_spelling(typed), spelled, n=1)
             hint = f"Did you mean {spelled[nearest[0]]}?" if nearest else "Give its whole name, or remove them."
-            yield f"The config has settings for {folder!r}, but there is no such folder. {hint}"
+            yield Verdict.FAULT, f"The config has settings for {typed!r}, but there is no such folder. {hint}"
+
+
+def _spelling(name: str) -> str:
+    return fold(plain_spelling(name.strip("/")))

@@ -38,6 +38,22 @@ def test_settings_and_rules_that_name_no_topic(world):
     assert "holds spam" in junk
 
 
+def test_folders_that_were_renamed_or_deleted_since_the_config_named_them(world):
+    for folder in ("Travel", "Receipts"):
+        for _ in range(5):
+            world.deliver(folder, folder, "S")
+    world.create("Trash")
+    rule = '[[accounts.home.rules]]\nsender = "shop.example"\nfolder = "Receipts"'
+    world.configure(account=f"folders = {{ Travel = {{ fill = false }} }}\n{rule}")
+    world.run()
+    world.directory("Travel").rename(world.directory("Journeys"))
+    world.directory("Receipts").rename(world.directory("Trash/Receipts"))
+    world.run()
+    (fault,) = faults(world)
+    assert "Receipts has been deleted" in fault
+    assert "Travel is now called Journeys" in world.itmd("doctor", status=1).output
+
+
 def test_each_failure_is_named_and_hides_no_other(world, shared_dovecot):
     server = shared_dovecot("full")
     with reserved_port() as closed:
