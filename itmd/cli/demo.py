@@ -41,11 +41,11 @@ def demo(ctx: click.Context, keep: Path | None) -> None:
 def _serve_page(config_path: Path) -> None:
     from itmd.cli.page import show_address
     from itmd.config.loading import load_config
-    from itmd.daemon.page import serve_page
+    from itmd.daemon.page import run_page
+    from itmd.daemon.reloading import Assignment
 
-    config = load_config(config_path)
     say("It is served until you press Ctrl-C.", dim=True)
-    serve_page(config, list(config.accounts), show_address)
+    run_page(Assignment(config_path, load_config(config_path), None), show_address)
 
 
 class _Terminal:

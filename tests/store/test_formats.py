@@ -26,7 +26,7 @@ def test_it_opens_with_its_labels_journal_and_terms(world, version):
     assert moves == [(world.id_of(filed), "Travel"), (world.id_of(answered), "Chess")]
     with world.account() as account:
         store, message = account.store, messages.id_of(account.store, identity_of(answered))
-        terms = {field: found for field, found in count_terms(parse(answered)).items() if field is not Field.KIND}
+        terms = {field: found for field, found in count_terms(parse(answered)).items() if field < Field.KIND}
         assert messages.packed_terms(store, [message]) == [pack(terms)]
         assert [answer.before.filing_state for answer in answers.standing_answers(store, message)] == ["backlog"]
         assert len(answers.pins(store)) == 1
