@@ -26,7 +26,9 @@ def test_labels_moves_and_pins_come_out_the_same_in_both_forms(world):
     assert [row["subject"] for row in cells] == ['Zürich, "again"', "'=HYPERLINK(1)"]
     (move,), _ = both("moves")
     assert (move["id"], move["source"], move["folder"], move["state"]) == (world.id_of(raw), "INBOX", "Chess", "done")
-    assert both("pins")[0] == [{"sender": "ben@example.org", "list": None, "folder": "Chess"}]
+    assert both("pins")[0] == [
+        {"sender": "ben@example.org", "list": None, "folder": "Chess", "kind": None, "origin": "pin"}
+    ]
     assert {path.stat().st_mode & 0o077 for path in [out, *out.iterdir()]} == {0}
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from itmd.config.schema import RuleSettings
 from itmd.errors import InputError
 from itmd.folders import Role, fold
+from itmd.sorting import former_names
 from itmd.sorting.account import Account
 from itmd.sorting.filing.conditions import HEADER, Condition, Fields, conditions_of
 from itmd.sorting.folder_tree import FolderTree, UnknownFolderError
@@ -125,15 +126,23 @@ def folder_named(typed: str, known: FolderTree, tree: str) -> Folder:
     """The folder that a rule with this name sends mail to. `InputError` says why if there is none."""
     if exact := known.exactly(typed, tree, TARGET_ROLES):
         return exact
+    if gone := former_names.deleted(known, typed):
+        raise _deleted(typed, gone)
+    if (moved := former_names.renamed(known, typed)) and moved.role in TARGET_ROLES:
+        return moved
     try:
         return known.find(typed, tree)
     except UnknownFolderError:
         found = known.find(typed, tree, TARGET_ROLES)
-    # A mail client deletes a folder by moving it below Trash, where it keeps the last part of its name.
+    # It may have been deleted before itmd knew it. Below Trash it keeps the last part of its name.
     parent = known.by_name.get(found.name.rpartition("/")[0])
     if found.role is Role.TRASH and parent and parent.role is Role.TRASH:
-        raise InputError(f"{typed} has been deleted: it lies in {parent.name}. Move it back, or remove the rule.")
+        raise _deleted(typed, found)
     return found
+
+
+def _deleted(typed: str, folder: Folder) -> InputError:
+    return InputError(f"{typed} has been deleted: it is now {folder.name}. Move it back, or remove the rule.")
 
 
 def _key(conditions: Sequence[Condition], folder: str) -> str:
