@@ -6,6 +6,7 @@ import shutil
 import string
 import textwrap
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -13,12 +14,12 @@ import click
 
 from itmd.cli.output import ProgressLine, say, warn
 from itmd.cli.reports import headline
-from itmd.errors import InputError
+from itmd.errors import ConnectorError, InputError
 from itmd.sorting.account import Account
 from itmd.sorting.asking import questions
 from itmd.sorting.asking.answers import Seen, StaleError
 from itmd.sorting.asking.choices import as_asked, choose, choose_for_group
-from itmd.sorting.asking.interview import Interview
+from itmd.sorting.asking.interview import Interview, Step
 from itmd.sorting.asking.questions import Question
 from itmd.sorting.filing.groups import Group, accept_group, decline_group, groups_on_offer
 from itmd.sorting.folder_tree import UnknownFolderError
@@ -38,7 +39,8 @@ def converse(account: Account, count: int, tree: str | None = None) -> None:
     dialogue = _Dialogue(account, count, tree)
     dialogue.hold()
     if dialogue.answers:
-        prepare(account)
+        with suppress(ConnectorError):  # the answer has said so
+            prepare(account)
         say(f"Learned from {counted(dialogue.answers, 'answer')}. `itmd sort` shows what it could sort now.")
     if dialogue.accepted:
         say(f"Accepted {counted(dialogue.accepted, 'group')}. `itmd sort` clears that mail from the inbox.")
@@ -121,13 +123,22 @@ class _Dialogue:
 
     def _answer(self, question: Question, typed: str) -> _Turn:
         account, asked = self._account, as_asked(question, self._account.folders)
-        with sync_then_move(account) as report:
+        step = None
+
+        def follow() -> Step:
             choice = choose(asked, typed, account.folders)
-            step = self._interview.follow(account, asked.message, choice, Seen(asked.place))
-        if report.refusals:
-            if step.answered and not answers.answered_in(account.store, step.run or 0):  # refused for good
-                raise InputError(report.refusals[0])
-            warn(report.refusals[0])
+            return self._interview.follow(account, asked.message, choice, Seen(asked.place))
+
+        try:
+            with sync_then_move(account) as report:
+                step = follow()
+            problem = next(iter(report.refusals), "")
+        except ConnectorError as error:
+            step, problem = step or follow(), f"{error} Your answer is kept, and is carried out later."
+        if problem and step.run and not answers.answered_in(account.store, step.run):  # the mailbox refused its move
+            raise InputError(problem)
+        if problem:
+            warn(problem)
         if step.answered:
             say(f"→ {step.answered.folder.name}. {step.answered.coverage}".strip(), dim=True)
         return _Turn(question, not step.answered, lambda: self._interview.take_back(account, step.id)[1])

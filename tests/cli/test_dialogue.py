@@ -66,6 +66,14 @@ def test_a_message_that_was_moved_or_deleted_meanwhile_is_left_and_the_next_ques
     assert sorted(map(world.where, mail)) == ["", "Games", "Travel"]
 
 
+def test_an_answer_is_kept_while_the_mailbox_is_away(world, typing):
+    raw, away = world.deliver("Chess"), world.home / "away"
+    assert "Your answer is kept" in typing(lambda: world.root.rename(away), "new Games")
+    away.rename(world.root)
+    world.run()
+    assert world.where(raw) == "Games"
+
+
 def test_someone_with_no_folders_is_offered_groups_first(world, typing):
     lists = {"knights": 14, "rooks": 12, "pawns": 10}
     mail = {

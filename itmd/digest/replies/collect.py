@@ -10,8 +10,7 @@ from functools import partial
 
 from itmd.digest.replies.apply import Reading
 from itmd.digest.replies.authenticate import UnusableReplyError, admit
-from itmd.digest.replies.text import text_of
-from itmd.digest.replies.unquote import own_words
+from itmd.digest.replies.unquote import own_words, text_of
 from itmd.errors import InputError, RefusedError, describe
 from itmd.message.marks import token_in
 from itmd.message.parse import parse

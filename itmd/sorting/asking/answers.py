@@ -157,8 +157,9 @@ class Answering:
             if not going:
                 raise StaleError("You have moved, flagged or deleted that mail since, so itmd leaves it alone.")
             target = self.name_folder(folder, tree) if create else account.folders.find(folder, tree)
+            reason = "you accepted its group" if len(group) > 1 else "you accepted the guess"
             for message, state in states.load(account.store, going).items():
-                self._teach(message, state, inbox, target, Basis.ACCEPTED, "you accepted its group")
+                self._teach(message, state, inbox, target, Basis.ACCEPTED, reason)
         return Accepted(target, going)
 
     def tree_of(self, message: int) -> str:

@@ -12,12 +12,11 @@ from itmd.errors import InputError
 from itmd.folders import fold
 from itmd.sorting.account import Account
 from itmd.sorting.asking import answers
-from itmd.sorting.asking.answers import SKIP, Answered, Answering, Choice, Cover, Seen
+from itmd.sorting.asking.answers import Answered, Answering, Choice, Seen
 from itmd.sorting.asking.questions import Question, Suggestion, ask
 from itmd.sorting.moves.undo import Undone, undo_message
 from itmd.sorting.reports.message import excerpt_of
-from itmd.store import activity, messages
-from itmd.store.messages import Summary
+from itmd.store import activity
 
 REMEMBERED = 200
 QUESTIONS_AHEAD = 4
@@ -49,14 +48,6 @@ class Interview:
         self._last_topic: str | None = None
         self._dice = random.Random(0)
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._past)
-
-    @property
-    def last_step(self) -> int | None:
-        return self._past[-1].id if self._past else None
-
     def showing(self, account: Account) -> Question | None:
         """A question stays until it is dealt with, so that it never changes under the user's finger."""
         if self._shown and not _is_open(account, self._shown):
@@ -85,17 +76,6 @@ class Interview:
         step = Step(secrets.randbits(31), message, answered, answering.run if answered else None, question)
         self._past.append(step)
         return step
-
-    def answer(self, account: Account, message: int, folder: str, create: bool, cover: Cover | None) -> Answered:
-        answered = self.follow(account, message, Choice(folder, create, cover)).answered
-        assert answered
-        return answered
-
-    def skip(self, account: Account, message: int) -> None:
-        self.follow(account, message, SKIP)
-
-    def undo(self, account: Account) -> Summary:
-        return messages.summary(account.store, self.take_back(account)[0].message)
 
     def take_back(self, account: Account, step_id: int | None = None) -> tuple[Step, Undone | None]:
         """Undo that answer or skip, or else the last one. Its question then returns."""

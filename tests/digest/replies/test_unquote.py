@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 from itmd.digest.outgoing.render import Wording
 from itmd.digest.replies.grammar import statements_in
-from itmd.digest.replies.text import text_of
-from itmd.digest.replies.unquote import own_words
+from itmd.digest.replies.unquote import own_words, text_of
 from itmd.message.markup import read_html
 from tests.support.digests import contents_with
 
