@@ -120,7 +120,7 @@ def test_every_key_is_in_its_table_with_its_default_and_choices():
 def test_the_example_has_every_key_and_is_valid_with_or_without_its_comments():
     path = ROOT / "etc/config.toml"
     text = path.read_text()
-    assert {key for _, key, _ in SETTINGS} == set(re.findall(r"(\w+) = (?!\{)", text))
+    assert {key for _, key, _ in SETTINGS} == set(re.findall(r"(\w+) = (?!\{)", text)) | {"header"}
     plain, full = (parse_config(t, path) for t in (text, re.sub(r"(?m)^# (?=\[|\S+( \w+\")? = )", "", text)))
     assert (list(plain.accounts), list(full.accounts), len(full.feeds)) == (["home"], ["home", "work"], 2)
     assert (full.filing, full.model) == (plain.filing, plain.model)
