@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from itmd.config.loading import default_path
 from itmd.config.schema import Config
 from itmd.daemon.reloading import Assignment, MainLoop
 from itmd.daemon.threads import prepare_for_threads
@@ -54,10 +53,6 @@ def run_page(first: Assignment, announce: Callable[[Address], None]) -> None:
             yield list(workers.values())
 
     loop.run(first, at_work)
-
-
-def serve_page(config: Config, accounts: Sequence[str], announce: Callable[[Address], None]) -> None:
-    run_page(Assignment(default_path(), config, accounts[0] if len(accounts) == 1 else None), announce)
 
 
 def _helper(config: Config, name: str, stop: threading.Event) -> Worker:

@@ -7,7 +7,7 @@ which leaves room for new mail and for the user's own mail clients.
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
@@ -15,7 +15,9 @@ from pathlib import Path
 import msgspec
 from imapclient.datetime_util import format_criteria_date
 
+from itmd.connectors.base import Fetched
 from itmd.connectors.imap import uids
+from itmd.connectors.imap.download import BATCH, download
 from itmd.connectors.imap.session import FolderStatus, Session
 from itmd.datadir import replacing
 from itmd.text import local_time
@@ -35,26 +37,17 @@ class Allowance:
         self._path = path
         self._recent: dict[str, tuple[FolderStatus, frozenset[int]]] = {}  # by folder, when it was first searched
 
-    def spend(self, sizes: Sequence[int]) -> None:
-        if sizes and self._path.parent.exists():  # `itmd doctor` makes no data directory
-            hours, now = self._by_hour(), int(time.time() // HOUR)
-            hours[now] = hours.get(now, 0) + sum(sizes) + OVERHEAD * len(sizes)
-            with replacing(self._path) as draft:
-                draft.write_bytes(msgspec.json.encode(hours))
-
-    def permitted(self, session: Session, path: str, keys: Sequence[str], asked_for: int) -> Sequence[str]:
-        """Those of the keys that may be downloaded now. They are part of a request for so many messages."""
-        spent = sum(self._by_hour().values())
-        if spent >= ALL_MAIL_LIMIT:
-            return []
-        if spent < OLD_MAIL_LIMIT or asked_for <= FEW_MESSAGES:
-            return keys
-        if path not in self._recent or uids.validity_of(keys[0]) != self._recent[path][0].validity:
-            since = format_criteria_date(date.today() - timedelta(RECENT_DAYS)).decode()
-            self._recent[path] = session.select(path), frozenset(session.search(f"SINCE {since}"))
-        status, recent = self._recent[path]
-        wanted = uids.from_keys(status.validity, keys)
-        return [uids.key(status.validity, uid) for uid in wanted if uid in recent or uid >= status.next_uid]
+    def download(self, session: Session, path: str, keys: Sequence[str]) -> Iterator[Fetched]:
+        """Download those of the messages that the allowance has room for."""
+        for start in range(0, len(keys), BATCH):
+            if permitted := self._permitted(session, path, keys[start : start + BATCH], len(keys)):
+                sizes = []
+                try:
+                    for message in download(session, path, permitted):
+                        sizes.append(len(message.raw))
+                        yield message
+                finally:
+                    self._spend(sizes)
 
     def notice(self) -> str:
         """What waits and until when, or nothing."""
@@ -68,6 +61,27 @@ class Allowance:
                     f"{GMAIL_LIMIT // MB:,} MB. So {what} waits to be read until {local_time((hour + 25) * HOUR)}."
                 )
         return ""
+
+    def _spend(self, sizes: Sequence[int]) -> None:
+        if sizes and self._path.parent.exists():  # `itmd doctor` makes no data directory
+            hours, now = self._by_hour(), int(time.time() // HOUR)
+            hours[now] = hours.get(now, 0) + sum(sizes) + OVERHEAD * len(sizes)
+            with replacing(self._path) as draft:
+                draft.write_bytes(msgspec.json.encode(hours))
+
+    def _permitted(self, session: Session, path: str, keys: Sequence[str], asked_for: int) -> Sequence[str]:
+        """Those of the keys that may be downloaded now. They are part of a request for so many messages."""
+        spent = sum(self._by_hour().values())
+        if spent >= ALL_MAIL_LIMIT:
+            return []
+        if spent < OLD_MAIL_LIMIT or asked_for <= FEW_MESSAGES:
+            return keys
+        if path not in self._recent or uids.validity_of(keys[0]) != self._recent[path][0].validity:
+            since = format_criteria_date(date.today() - timedelta(RECENT_DAYS)).decode()
+            self._recent[path] = session.select(path), frozenset(session.search(f"SINCE {since}"))
+        status, recent = self._recent[path]
+        wanted = uids.from_keys(status.validity, keys)
+        return [uids.key(status.validity, uid) for uid in wanted if uid in recent or uid >= status.next_uid]
 
     def _by_hour(self) -> dict[int, int]:
         """The bytes of each hour that reaches into the last day."""

@@ -20,6 +20,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from itmd.connectors.imap import uids
+from itmd.connectors.imap.refusals import worth_retrying
 from itmd.connectors.imap.session import Session
 from itmd.connectors.imap.syntax import CLAIM_PREFIX, claims_among
 from itmd.datadir import replacing
@@ -61,7 +62,7 @@ def claim(session: Session, path: str, validity: int, batch: Sequence[int], own:
         if free:
             # RFC 7162 §3.1.3. Later tries do without it, since it also fails if the user changes a flag.
             condition = [f"(UNCHANGEDSINCE {status.modseq})"] if status.modseq and not turn else []
-            with suppress(RefusedError):  # what is read back decides
+            with suppress(RefusedError), worth_retrying():  # after a lasting refusal, what is read back decides
                 session.run("UID", "STORE", uids.pack(free), *condition, "+FLAGS.SILENT", f"({own})")
             if not status.next_uid:  # how Courier is known
                 time.sleep(COURIER_SECONDS + 3 * (time.monotonic() - started))

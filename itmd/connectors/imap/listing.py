@@ -94,7 +94,7 @@ def list_folders(session: Session) -> Listing:
         if name in folders or name.upper() == INBOX:
             name = _name(path, separator)
         role = next((role for attribute, role in _ROLES.items() if attribute in attributes), None)
-        is_all_mail = r"\all" in attributes and session.offers("X-GM-EXT-1")
+        is_all_mail = r"\all" in attributes and session.is_gmail()
         is_label = is_proton and name.startswith(f"{_PROTON_LABELS}/")
         is_calendar = exchange and name.partition("/")[0] in _EXCHANGE_NOT_MAIL
         if is_all_mail:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from itmd.config.schema import ImapAccount
 from itmd.errors import ConnectorError, LoginError, RefusedError, ThrottledError
@@ -38,6 +40,19 @@ _LOGIN_STEPS = {
 }
 
 
+class PassingRefusalError(RefusedError):
+    """The server says that the same request may work later. Reading passes over it like any other refusal."""
+
+
+@contextmanager
+def worth_retrying() -> Iterator[None]:
+    """Around the steps of a change. The sorter gives up on one that is refused, and a user's answer with it."""
+    try:
+        yield
+    except PassingRefusalError as error:
+        raise ConnectorError(str(error)) from error
+
+
 def throttling(host: str, said: str) -> ThrottledError | None:
     """The error to raise if these words ask for fewer requests."""
     if not _THROTTLED.search(said):
@@ -51,8 +66,8 @@ def of_command(host: str, command: str, said: str) -> ConnectorError:
     code = _code_in(said)
     if code not in ("TRYCREATE", "NONEXISTENT") and (throttled := throttling(host, said)):  # those quote a name
         return throttled
-    if code in _PASSING and command in ("MOVE", "COPY", "STORE", "CREATE"):  # a refusal would drop the user's answer
-        return ConnectorError(f"{host} takes no {command} just now: {said}. itmd tries again later.")
+    if code in _PASSING:
+        return PassingRefusalError(f"{host} takes no {command} just now: {said}. itmd tries again later.")
     return RefusedError(f"{host} refused {command}: {said}. {_STEPS.get(code, '')}".rstrip())
 
 

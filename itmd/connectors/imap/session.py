@@ -88,6 +88,9 @@ class Session:
     def offers(self, capability: str) -> bool:
         return bool((self._client or self.ready()).has_capability(capability))
 
+    def is_gmail(self) -> bool:
+        return self.offers("X-GM-EXT-1")
+
     def message_limit(self) -> int:
         """How many messages the server looks at in one command (RFC 9738 §3), or 0 if it has no limit."""
         capabilities = b" ".join((self._client or self.ready()).capabilities())

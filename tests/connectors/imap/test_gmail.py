@@ -90,11 +90,19 @@ def test_finishing_a_move(gmail, connect, keep, labels):
 
 
 @pytest.mark.parametrize("target", [TRASH, SPAM])
-def test_no_move_trashes_a_message(gmail, connect, target):
+def test_no_move_strips_a_message_of_its_labels(gmail, connect, target):
     message = gmail.add(letter(1), "Travel", "Receipts")
     with pytest.raises(RefusedError, match="labels"):
         connect().move("Travel", ["1:1"], target)
     assert message.labels == {"Travel", "Receipts"}
+
+
+def test_a_message_without_labels_can_go_to_the_trash_and_back(gmail, connect):
+    message, mailbox = gmail.add(letter(1), "INBOX"), connect()
+    [key] = mailbox.move("INBOX", ["1:1"], TRASH).values()
+    assert message.labels == {TRASH}
+    mailbox.move(TRASH, [key], "INBOX")
+    assert message.labels == {"INBOX"}
 
 
 def test_itmds_own_message_goes_to_the_trash(gmail, connect):

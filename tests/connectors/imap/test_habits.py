@@ -82,12 +82,14 @@ def test_a_goodbye_over_bandwidth_is_a_pause(new_account):
     assert account.proxy.connections == 1
 
 
-@pytest.mark.parametrize("said", [THROTTLED, "NO [UNAVAILABLE] Backend down", "NO [INUSE] Locked"])
-def test_a_move_that_may_work_later_is_not_refused(new_account, said):
+@pytest.mark.parametrize("said", [THROTTLED, "NO [UNAVAILABLE] Backend down"])
+@pytest.mark.parametrize("step", [b"EXAMINE", b"SELECT", b"UID STORE", b"UID MOVE"])
+def test_a_move_that_may_work_later_is_not_refused(new_account, step, said):
     account = with_mail(new_account())
-    answer(account, b"UID MOVE", said)
+    mailbox, keys = account.mailbox, account.keys()
+    answer(account, step, said)
     with pytest.raises(ConnectorError) as caught:
-        account.mailbox.move("INBOX", account.keys(), "Travel")
+        mailbox.move("INBOX", mailbox.claim("INBOX", list(mailbox.flags("INBOX", keys))), "Travel")
     assert not isinstance(caught.value, RefusedError)
 
 

@@ -1,0 +1,66 @@
+"""The whole sorter on servers with habits of their own."""
+
+import time
+
+import pytest
+
+from itmd.connectors.imap import allowance
+from itmd.errors import ThrottledError
+from tests.support.gmail import fake_gmail
+from tests.support.remote_world import DovecotWorld, GmailWorld
+
+
+@pytest.mark.parametrize("kind", ["cyrus", "courier"])
+def test_mail_is_filed_and_taken_back(new_account, tmp_path, kind):
+    world = DovecotWorld(tmp_path, new_account(kind)).with_history(40)
+    world.run()
+    raw = world.deliver("Lists/python")
+    world.run()
+    assert world.where(raw) == "Lists/python"
+    world.itmd("undo", world.id_of(raw))
+    world.run()
+    assert world.where(raw) == "INBOX"
+
+
+def test_an_answer_outlasts_throttling(new_account, tmp_path):
+    world = DovecotWorld(tmp_path, new_account()).with_history(3)
+    raw = world.deliver("Chess")
+    world.run()
+    said = b" BAD Request is throttled. Suggested Backoff Time: 90000 milliseconds\r\n"
+    world.proxy.answer = lambda line: b"UID MOVE" in line and line.split()[0] + said
+    assert "asks for a pause" in world.itmd("label", world.id_of(raw), "Travel", status=1).output
+    with pytest.raises(ThrottledError):
+        world.run()
+    world.proxy.answer = lambda line: None
+    world.run()
+    assert world.where(raw) == "Travel"
+
+
+def test_behind_proton_bridge_an_answer_makes_its_folder_below_folders(new_account, tmp_path):
+    world = DovecotWorld(tmp_path, new_account())
+    world.user.create("Folders/Travel", "Labels/Urgent")
+    first, second = world.deliver("Chess"), world.deliver("Chess")
+    world.run()
+    world.itmd("label", world.id_of(first), "Chess", "--create")
+    world.itmd("label", world.id_of(second), "Chess")
+    assert world.where(first) == world.where(second) == "Folders/Chess"
+
+
+def test_while_a_first_sync_waits_for_gmail_new_mail_is_filed_and_status_says_so(tmp_path, monkeypatch):
+    with fake_gmail() as gmail:
+        world = GmailWorld(tmp_path, gmail).with_history(40)
+        world.run()
+        old = [world.deliver("Chess", "Chess", "S") for _ in range(30)]
+        for message in gmail.messages:
+            message.is_recent = False
+        monkeypatch.setattr(allowance, "OLD_MAIL_LIMIT", 60_000)
+        raw = world.deliver("Travel")
+        world.run()
+        assert (world.where(raw), world.id_of(old[0])) == ("Travel", None)
+        said = world.itmd("status").output
+        assert "older mail waits" in said and "can't be read" not in said
+
+        monkeypatch.setattr(time, "time", lambda now=time.time: now() + 25 * 3600)
+        world.run()
+        assert all(map(world.id_of, old))
+        assert "older mail waits" not in world.itmd("status").output
