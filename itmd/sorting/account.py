@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,9 +16,11 @@ from itmd.folders import fold, plain_spelling
 from itmd.locks import locked
 from itmd.sorting.folder_tree import FolderTree
 from itmd.sorting.former_names import followed_settings
-from itmd.store import folders
+from itmd.store import backup, folders
 from itmd.store.database import Store
 from itmd.store.folders import Folder
+
+log = logging.getLogger(__name__)
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and of how much
 
@@ -51,9 +54,27 @@ class Account:
 
     @property
     def store(self) -> Store:
+        """A store that is missing, empty or too damaged to open is restored first."""
         if self._store is None:
             self.paths.make()
+            self._store = backup.open_unless_lost(self.paths)
+        if self._store is None:
+            with self.lock():  # whoever held it may have restored the store by now
+                self._store = backup.open_unless_lost(self.paths) or self.restore_store()
+        return self._store
+
+    def restore_store(self) -> Store:
+        """Put the latest sound backup in place of the store. The next pass takes the rest from the mailbox."""
+        with self.lock():
+            self.close_store()
+            restored = backup.restore(self.paths, self.now())
             self._store = Store(self.paths.store)
+        log.warning(
+            "%s: the store was lost or damaged, and %s. The inbox is backlog now, which `itmd sort` can file. %s",
+            self.name,
+            "is restored from its backup" if restored.backup else "has no sound backup, so the mailbox is learned anew",
+            f"The old file is kept as {restored.damaged}" if restored.damaged else "To start afresh, use `itmd purge`.",
+        )
         return self._store
 
     @property

@@ -11,22 +11,21 @@ from itmd.sorting.account import Account
 from itmd.sorting.filing.decide import Decision
 from itmd.sorting.filing.new_mail import Trainer, file_new_mail, fresh_model, note_gate_summary, train_here
 from itmd.sorting.health import watched
-from itmd.sorting.moves.execute import carry_out
-from itmd.sorting.moves.reconcile import reconcile
-from itmd.sorting.recovery import keep_house, restoring
+from itmd.sorting.moves.execute import MoveReport, carry_out
+from itmd.sorting.moves.reconcile import drop_overtaken_undos, reconcile
+from itmd.sorting.recovery import keep_house, notice_old_copy, restoring, stamp
 from itmd.sorting.sync.mirror import mirror
 from itmd.sorting.sync.reread import read_again
 from itmd.sorting.sync.user_actions import learn_from_user
+from itmd.store import journal
 from itmd.store.journal import Move
 
 Task = Callable[[Account], None]
 
 
 @dataclass
-class Report:
+class Report(MoveReport):
     decisions: list[Decision] = field(default_factory=list)
-    moved: list[Move] = field(default_factory=list)
-    refusals: list[str] = field(default_factory=list)
     has_more: bool = False  # mail is left to be read again, so the next pass should follow soon
 
 
@@ -54,7 +53,11 @@ def run_pass(
     def attempt() -> Report:
         with watched(account, account.name) as problems:
             report = _sort(account, dry_run, trainer, before_filing)
+            learned = account.paths.snapshots()
             report.refusals += keep_house(account)
+            for tree in account.folders.inboxes:
+                if (snapshot := account.paths.snapshot(tree)) in learned and not snapshot.exists():
+                    trainer(account, tree, False)  # it knew mail that has been forgotten
             problems += report.refusals
         return report
 
@@ -82,14 +85,17 @@ def prepare(account: Account) -> None:
 
 
 def _catch_up(account: Account, dry_run: bool) -> list[Move]:
-    mirror(account)
-    settled = reconcile(account, may_remove=not dry_run)
+    notice_old_copy(account)
+    if mirror(account):
+        stamp(account)
+    done = reconcile(account, may_remove=not dry_run)
+    drop_overtaken_undos(account)
     learn_from_user(account)
-    return settled
+    return done
 
 
 def _move(account: Account, report: Report) -> None:
-    moved = carry_out(account)
-    report.moved += moved.done
-    report.refusals += moved.refusals
+    if journal.has_open_moves(account.store):
+        stamp(account)
+    carry_out(account, report)
     learn_from_user(account)

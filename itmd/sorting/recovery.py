@@ -1,31 +1,34 @@
-"""Backs the store up, and comes back from damage with that backup and the mailbox."""
+"""Keeps house in the data directory, and comes back from a store that is damaged or is an old copy."""
 
 from __future__ import annotations
 
 import logging
+import os
 import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
 from itmd.errors import describe
 from itmd.sorting.account import Account
-from itmd.store import backup, folders, journal, messages, states
+from itmd.sorting.sync.arrivals import doubt_mail_until
+from itmd.store import backup, forgetting, journal, states
+from itmd.store.backup import STAMP
 from itmd.store.journal import Drop
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-FORGET_AFTER_SECONDS = 90 * 24 * 3600
-
 
 def keep_house(account: Account) -> list[str]:
     """Once a day, forget deleted mail and back up. Return what went wrong, which is no reason to stop sorting."""
-    store, now = account.store, account.now()
     try:
         with account.lock():
+            store, now = account.store, account.now()
             if backup.is_due(store, now):
-                messages.forget_deleted(store, now - FORGET_AFTER_SECONDS)
+                backup.note_attempt(store, now)
+                forgetting.forget_deleted(store, now)
                 backup.back_up(store, now)
+                forgetting.erase_traces(store, account.paths, now)
     except (OSError, sqlite3.Error) as error:
         if backup.is_corruption(error):
             raise
@@ -40,26 +43,46 @@ def restoring(account: Account, work: Callable[[], T]) -> T:
     except sqlite3.DatabaseError as error:
         if not backup.is_corruption(error):
             raise
-        _restore(account)
+        account.restore_store()
     return work()
 
 
-def _restore(account: Account) -> None:
-    with account.lock():
-        account.close_store()
-        for snapshot in account.paths.snapshots():
+def stamp(account: Account) -> None:
+    """Make this store differ from every earlier copy of it, and of its directory. The caller holds the lock.
+
+    No copy can have the time of change of the original's lock file, since only the kernel sets that.
+    """
+    account.store.set_fact(STAMP, None)  # so that a crash in between is not taken for a restore
+    os.utime(account.paths.lock)
+    account.store.set_fact(STAMP, account.paths.lock.stat().st_ctime_ns)
+
+
+def notice_old_copy(account: Account) -> None:
+    """If the store or its directory was put back from a copy, don't take the mail of the time since for new.
+
+    itmd may have filed it then, and the user put it back. Where the mailbox keeps claims, those tell.
+    """
+    store, paths = account.store, account.paths
+    stamped = store.fact(STAMP)
+    if stamped == paths.lock.stat().st_ctime_ns:
+        return
+    if stamped is not None:
+        # A copy is in place since it was written, or since a directory above it was renamed.
+        since = max(path.stat().st_ctime for path in (paths.lock, *paths.path.parents[:2]))
+        keeps_claims = account.mailbox.keeps_claims()
+        for snapshot in paths.snapshots():  # they may know messages by ids that this store will give to others
             snapshot.unlink()
-        kept = backup.restore(account.paths, account.now())
-        store = account.store
-        # What was decided since the backup is unknown, so nothing that is in the inbox now may count as new.
         with store.write():
-            states.make_backlog(store)
-            folders.forget_cursors(store)
             for move in journal.open_moves(store):
-                journal.drop(store, move, Drop.RESTORED, account.now())
-    log.warning(
-        "%s: the store was damaged, and is restored from its backup and the mailbox. The inbox is backlog now, "
-        "which `itmd sort` can file. The damaged file is kept as %s",
-        account.name,
-        kept,
-    )
+                if not move.has_begun and move.requested <= since:
+                    journal.drop(store, move, Drop.RESTORED, account.now())
+            if not keeps_claims:
+                states.make_backlog(store)
+                doubt_mail_until(store, since)
+        if not keeps_claims:
+            log.warning(
+                "%s: itmd's data has been copied or restored. The mail that was in the inbox by then is backlog now, "
+                "which `itmd sort` can file.",
+                account.name,
+            )
+    stamp(account)

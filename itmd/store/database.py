@@ -45,7 +45,7 @@ class Store:
 
     @cached_property
     def _db(self) -> Database:
-        """For every change. Reading goes without it, since its import would double the time of `itmd status`."""
+        """Imported on the first `execute` or `write`, which `itmd status` does without: it would double its time."""
         from sqlite_utils import Database
 
         return Database(self._connection, execute_plugins=False)
@@ -68,8 +68,12 @@ class Store:
 
     @property
     def replaced(self) -> bool:
-        """Whether the file that this connection has open was since restored or removed."""
-        return not self.path.exists() or self.path.stat().st_ino != self._inode
+        """Whether the file that this connection has open was since restored, emptied or removed."""
+        try:
+            status = self.path.stat()
+        except FileNotFoundError:
+            return True
+        return status.st_ino != self._inode or not status.st_size
 
     def close(self) -> None:
         self._connection.close()

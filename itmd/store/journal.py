@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from itmd.store.database import Parameters, Store
+from itmd.store.database import AMONG, Parameters, Store, listed
 
 
 class RunKind(StrEnum):
@@ -37,6 +38,7 @@ class Drop(StrEnum):
     BACK = "back"
     RESTORED = "restored"
     REFUSED = "refused"
+    TAKEN = "taken"
 
 
 _DROP_WORDS = {
@@ -49,6 +51,7 @@ _DROP_WORDS = {
     Drop.BACK: "it is back, or a different message is in that folder",
     Drop.RESTORED: "the store was restored",
     Drop.REFUSED: "the mailbox refused",
+    Drop.TAKEN: "itmd on another machine had taken it",
 }
 
 
@@ -89,9 +92,20 @@ class Move:
         return self.finished is None
 
     @property
+    def has_begun(self) -> bool:
+        return self.state != MoveState.REQUESTED
+
+    @property
     def stands(self) -> bool:
         """Whether it could be taken back: it is made or under way, and is no undo itself."""
         return self.state != MoveState.DROPPED and not self.undone and self.kind != RunKind.UNDO
+
+
+class Filing(NamedTuple):
+    moment: float  # the same for all of one run
+    message: int
+    folder: int
+    is_still_filed: bool  # there or elsewhere, but not in an inbox
 
 
 class PinOfRun(NamedTuple):
@@ -140,7 +154,7 @@ def intend(store: Store, move: Move, key: str) -> bool:
 
 
 def request_again(store: Store, move: Move) -> None:
-    store.execute("UPDATE moves SET state = ?, key = NULL WHERE id = ?", [MoveState.REQUESTED, move.id])
+    store.execute("UPDATE moves SET state = ? WHERE id = ?", [MoveState.REQUESTED, move.id])
 
 
 def mark_copied(store: Store, move: Move) -> None:
@@ -161,6 +175,32 @@ def drop(store: Store, move: Move, why: Drop, now: float, refusal: str | None = 
 def open_moves(store: Store) -> list[Move]:
     found = select(store, "moves.id IN (SELECT id FROM moves INDEXED BY moves_open WHERE finished IS NULL)")
     return sorted(found, key=lambda move: move.id)
+
+
+def has_open_moves(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM moves INDEXED BY moves_open WHERE finished IS NULL LIMIT 1"))
+
+
+def claimed_here(store: Store, messages: Iterable[int]) -> set[int]:
+    """Those that this itmd has set out to move, so that a claim on them is its own."""
+    sql = f"SELECT message FROM moves WHERE message {AMONG} AND key IS NOT NULL AND dropped IS NOT ?"
+    return set(store.column(sql, [listed(messages), Drop.TAKEN]))
+
+
+def filings(store: Store) -> Iterator[Filing]:
+    """The moves out of an inbox that stand, the latest first. Those of another machine's itmd are among them."""
+    rows = store.rows(
+        """SELECT moment, message, target, EXISTS (
+               SELECT 1 FROM copies JOIN folders ON folders.id = folder
+               WHERE copies.message = filings.message AND role NOT IN ('inbox', 'sent'))
+           FROM (SELECT started AS moment, message, target FROM moves JOIN runs ON runs.id = run
+                 WHERE state = 'done' AND kind != 'undo' AND moves.undone IS NULL
+                 AND source IN (SELECT id FROM folders WHERE role = 'inbox')
+                 UNION ALL SELECT filed_at, id, filed_in FROM messages WHERE filed_in IS NOT NULL
+                 AND NOT EXISTS (SELECT 1 FROM moves WHERE message = messages.id AND state = 'done')) AS filings
+           ORDER BY moment DESC"""
+    )
+    return map(Filing._make, rows)
 
 
 def of_message(store: Store, message: int) -> list[Move]:

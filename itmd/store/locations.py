@@ -1,4 +1,4 @@
-"""Where each copy of each message is, and what has changed since the last review."""
+"""Where each copy of each message is, and what has changed since it was last interpreted."""
 
 from __future__ import annotations
 
@@ -27,6 +27,10 @@ class Location(NamedTuple):
     @property
     def was_there(self) -> bool:
         return self.interpreted is not None and not self.interpreted & _DELETED
+
+    @property
+    def is_new(self) -> bool:
+        return self.is_there and not self.was_there
 
 
 def flags_in(store: Store, folder: int) -> dict[str, int]:
@@ -77,6 +81,11 @@ def unfetched(store: Store) -> list[tuple[int, str]]:
     return store.rows("SELECT folder, key FROM locations WHERE message IS NULL AND flags IS NOT NULL ORDER BY position")
 
 
+def has_unfetched(store: Store, folder: int) -> bool:
+    sql = "SELECT 1 FROM locations WHERE message IS NULL AND flags IS NOT NULL AND +folder = ? LIMIT 1"
+    return bool(store.value(sql, [folder]))
+
+
 def count_unfetched(store: Store) -> int:
     count: int = store.value("SELECT count(*) FROM locations WHERE message IS NULL AND flags IS NOT NULL")
     return count
@@ -87,8 +96,8 @@ def identify(store: Store, rows: Iterable[tuple[int, int, str]]) -> None:
     store.execute_many("UPDATE locations SET message = ? WHERE folder = ? AND key = ?", rows)
 
 
-def mark_found(store: Store, places: Iterable[tuple[int, str]]) -> None:
-    store.execute_many("UPDATE locations SET found = 1 WHERE folder = ? AND key = ?", places)
+def mark_found(store: Store, copies: Iterable[tuple[int, str]]) -> None:
+    store.execute_many("UPDATE locations SET found = 1 WHERE folder = ? AND key = ?", copies)
 
 
 def old_newcomers(store: Store, before: float) -> list[tuple[int, str, bool]]:
@@ -120,7 +129,7 @@ def copies_of(store: Store, message: int) -> list[Location]:
 
 
 def changed_messages(store: Store) -> list[int]:
-    """Those to review. One with an open move waits, or itmd's own move would pass for the user's."""
+    """Those to interpret. One with an open move waits, or itmd's own move would pass for the user's."""
     return store.column(
         """SELECT DISTINCT message FROM locations INDEXED BY locations_changed
            WHERE flags IS NOT interpreted AND message IS NOT NULL

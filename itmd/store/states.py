@@ -64,7 +64,7 @@ def save(store: Store, message: int, old: State, new: State, now: float) -> None
 
 
 def in_inbox(store: Store, inbox: int, filing_states: Iterable[FilingState]) -> dict[int, int]:
-    """The flags of an inbox's unlabelled mail with one of these filing_states and no move under way, oldest first."""
+    """The flags of an inbox's unlabelled mail with one of these states and no move under way, oldest first."""
     filing_states = list(filing_states)
     # Spelled as in the index, so that the usual look for new mail does not scan a big inbox.
     undecided = "AND filing_state IN ('new', 'pending')" if FilingState.BACKLOG not in filing_states else ""
@@ -77,6 +77,16 @@ def in_inbox(store: Store, inbox: int, filing_states: Iterable[FilingState]) -> 
                 GROUP BY id ORDER BY time, id""",
             [inbox, listed(filing_states), inbox],
         )
+    )
+
+
+def sorted_yet_in_inbox(store: Store, messages: Iterable[int]) -> list[int]:
+    """Those that were filed or have a label, and that have a copy in an inbox."""
+    return store.column(
+        f"""SELECT id FROM messages WHERE id {AMONG} AND (labelled OR filed_in IS NOT NULL) AND EXISTS (
+                SELECT 1 FROM copies JOIN folders ON folders.id = folder
+                WHERE message = messages.id AND role = 'inbox')""",
+        [listed(messages)],
     )
 
 

@@ -41,7 +41,6 @@ def test_a_damaged_store_is_restored_and_kept(filer, how):
     filer.run()  # backs up
     arrived = filer.deliver("Travel")
     damaged = damage(store_of(filer), how)
-    assert "itmd run --once" in filer.itmd("status", status=1).stderr
     filer.run()
     assert [path.read_bytes() for path in store_of(filer).parent.glob("damaged-*.sqlite")] == [damaged]
     assert filer.labels(answered) == {"INBOX": Basis.ANSWERED}

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from itmd.connectors.base import Flag
-from itmd.errors import ConnectorError, RefusedError
+from itmd.errors import ConnectorError, RefusedError, ThrottledError
 from itmd.folders import Role
 from itmd.sorting.account import Account
-from itmd.sorting.moves.reconcile import begun_moves, reconcile, source_stays
+from itmd.sorting.moves.reconcile import begun_moves, hold, reconcile, source_stays
 from itmd.sorting.moves.undo import forget_answer
 from itmd.sorting.sync.mirror import mirror, unsynced_folders
 from itmd.store import folders, journal, locations, states
@@ -18,24 +18,23 @@ from itmd.store.folders import Folder
 from itmd.store.journal import Drop, Move, MoveState, RunKind
 from itmd.store.locations import Location
 from itmd.store.states import FilingState
+from itmd.text import DAY
 
 BATCH = 200
-RETRY_SECONDS = 24 * 3600
+RETRY_SECONDS = DAY
 
 
 @dataclass
-class Moved:
-    """What came of the open moves."""
-
-    done: list[Move] = field(default_factory=list)
+class MoveReport:
+    moved: list[Move] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
 
 
-def carry_out(account: Account) -> Moved:
-    """Call it right after mirroring and settling."""
-    moved, tried = Moved(), _unsafe_to_repeat(account)
+def carry_out(account: Account, report: MoveReport) -> None:
+    """Make the open moves, and add what came of them to the report. Call it right after `mirror` and `reconcile`."""
+    tried = _unsafe_to_repeat(account)
     while turn := _next_turn(account, tried):
-        _create_wanted_folders(account, turn, moved)
+        _create_wanted_folders(account, turn, report)
         every, told_all = account.folders.by_id, True
         routes: dict[tuple[int, int], list[Move]] = defaultdict(list)
         for move in turn:
@@ -47,20 +46,22 @@ def carry_out(account: Account) -> Moved:
                 tried.update(move.id for move in batch)
                 try:
                     told_all &= _move(account, batch, every[source], every[target])
+                except ThrottledError:  # the other moves stay open, and the server is left in peace
+                    report.moved += reconcile(account, may_remove=False)
+                    raise
                 except ConnectorError as error:
-                    _recover(account, batch, error, moved)
+                    _recover(account, batch, error, report)
         if not told_all:
             mirror(account)
-        moved.done += reconcile(account)
+        report.moved += reconcile(account)
     folders.drop_unwanted(account.store, account.now())
-    return moved
 
 
-def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, moved: Moved) -> None:
+def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, report: MoveReport) -> None:
     """One route that fails holds up no other. If the mailbox is down altogether, the fresh look raises."""
     mirror(account)
-    moved.done += reconcile(account)
-    moved.refusals.append(str(error))
+    report.moved += reconcile(account)
+    report.refusals.append(str(error))
     is_final = isinstance(error, RefusedError)
     _give_up(
         account, [move for move in batch if is_final or account.now() - move.requested > RETRY_SECONDS], str(error)
@@ -70,8 +71,8 @@ def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, mov
 def _unsafe_to_repeat(account: Account) -> set[int]:
     """Interrupted moves that may have left a copy where it can't be seen just now. Another try would make a third."""
     interrupted = begun_moves(account)
-    dark = unsynced_folders(account) if interrupted else set()
-    unsafe = [move for move in interrupted if move.target in dark]
+    unsynced = unsynced_folders(account) if interrupted else set()
+    unsafe = [move for move in interrupted if move.target in unsynced]
     for move in unsafe:
         if account.now() - move.requested > RETRY_SECONDS:
             journal.drop(account.store, move, Drop.UNREADABLE, account.now())
@@ -86,7 +87,7 @@ def _next_turn(account: Account, tried: set[int]) -> list[Move]:
     return [move for move in oldest.values() if move.id not in tried and move.state != MoveState.COPIED]
 
 
-def _create_wanted_folders(account: Account, turn: Sequence[Move], moved: Moved) -> None:
+def _create_wanted_folders(account: Account, turn: Sequence[Move], report: MoveReport) -> None:
     store, targets = account.store, {move.target for move in turn}
     for folder in account.folders.by_name.values():
         if not (folder.wanted and folder.id in targets):
@@ -96,16 +97,16 @@ def _create_wanted_folders(account: Account, turn: Sequence[Move], moved: Moved)
             folders.set_role(store, folder.id, folder.role, folder.tree)
         except RefusedError as error:
             _give_up(account, [move for move in turn if move.target == folder.id], str(error))
-            moved.refusals.append(str(error))
+            report.refusals.append(str(error))
 
 
 def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folder) -> bool:
-    """Say whether the mailbox told where each message is now."""
+    """Journal, claim and move. Say whether the mailbox told where each message is now."""
     store = account.store
-    places = locations.of(store, [move.message for move in moves])
-    keys = {move.id: move.key or _key_in(places[move.message], source) for move in moves}
+    copies = locations.of(store, [move.message for move in moves])
+    keys = {move.id: move.key if move.has_begun else _key_in(copies[move.message], source) for move in moves}
     flags = {} if source.gone else account.mailbox.flags(source.name, [key for key in keys.values() if key])
-    going: dict[str, Move] = {}
+    intended: dict[str, Move] = {}
     with store.write():
         known = states.load(store, [move.message for move in moves])
         for move in moves:
@@ -117,18 +118,34 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
             elif target.gone or (move.is_own_idea and not _takes_mail(account, move, target)):
                 journal.drop(store, move, Drop.CLOSED, account.now())
             elif journal.intend(store, move, key):
-                going[key] = move
-    new_keys = account.mailbox.move(source.name, list(going), target.name) if going else {}
+                intended[key] = move
+    going = _claim(account, source, intended, flags) if intended else []
+    new_keys = account.mailbox.move(source.name, going, target.name) if going else {}
     with store.write():
         for key, new_key in new_keys.items():
-            journal.mark_copied(store, going[key])
+            journal.mark_copied(store, intended[key])
             if not source_stays(account, source):
                 locations.note_gone(store, source.id, [key])
             if new_key is not None:
-                locations.note_moved_in(store, target.id, new_key, going[key].message, flags[key])
-            if flags[key] & Flag.SEEN:  # read since the last review, and so before the move
+                locations.note_moved_in(store, target.id, new_key, intended[key].message, flags[key])
+            if flags[key] & Flag.SEEN:  # read since it was last interpreted, and so before the move
                 locations.count_as_read(store, source.id, key)
     return len(new_keys) == len(going) and None not in new_keys.values()
+
+
+def _claim(account: Account, source: Folder, intended: Mapping[str, Move], flags: Mapping[str, Flag]) -> list[str]:
+    """Return the keys that this itmd may move. The rest is another machine's."""
+    store, won = account.store, set(account.mailbox.claim(source.name, list(intended)))
+    # A claim stays for good, and an old one doesn't stand against the user's word.
+    won |= {key for key, move in intended.items() if not move.is_own_idea and flags[key] & Flag.CLAIMED}
+    with store.write():
+        for move in (move for key, move in intended.items() if key not in won):
+            if move.is_own_idea:
+                journal.drop(store, move, Drop.TAKEN, account.now())
+                hold(account, move.message)
+            else:  # the other itmd is moving it just now
+                journal.request_again(store, move)
+    return [key for key in intended if key in won]
 
 
 def _takes_mail(account: Account, move: Move, target: Folder) -> bool:
@@ -136,8 +153,8 @@ def _takes_mail(account: Account, move: Move, target: Folder) -> bool:
     return account.fills(target) or (move.rule is not None and target.role in (Role.ARCHIVE, Role.TRASH))
 
 
-def _key_in(places: Sequence[Location], folder: Folder) -> str | None:
-    return next((place.key for place in places if place.folder == folder.id and place.is_there), None)
+def _key_in(copies: Sequence[Location], folder: Folder) -> str | None:
+    return next((copy.key for copy in copies if copy.folder == folder.id and copy.is_there), None)
 
 
 def _give_up(account: Account, moves: Sequence[Move], why: str) -> None:

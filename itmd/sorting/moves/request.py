@@ -1,4 +1,4 @@
-"""Asks for moves. This only writes the journal, so any thread or process may do it; `moving` does the rest."""
+"""Asks for moves. This only writes the journal, so any thread or process may do it; `execute` does the rest."""
 
 from __future__ import annotations
 
@@ -11,11 +11,7 @@ from itmd.store.journal import Drop, MoveState
 
 def expected_folders(account: Account, message: int) -> Counter[int]:
     """How many copies each folder will hold once the moves that have begun are over."""
-    begun = [
-        move
-        for move in journal.of_message(account.store, message)
-        if move.state in (MoveState.INTENDED, MoveState.COPIED)
-    ]
+    begun = [move for move in journal.of_message(account.store, message) if move.is_open and move.has_begun]
     leaving, arriving = {(move.source, move.key) for move in begun}, Counter(move.target for move in begun)
     staying = (
         copy.folder

@@ -208,7 +208,7 @@ def _take_back(account: Account, run: int, message: int, back: int, as_correctio
     if _standing_runs(account, message)[-1:] != [run] or _was_placed_by_hand(state):
         return False
     moves = [move for move in _standing_moves(account, message) if move.run == run]
-    begun = [move for move in moves if move.state != MoveState.REQUESTED]
+    begun = [move for move in moves if move.has_begun]
     left_in = begun[-1].target if begun else moves[0].source if moves else next(iter(state.labels), None)
     home, here = begun[0].source if begun else left_in, left_in
     for move in journal.of_message(store, message):

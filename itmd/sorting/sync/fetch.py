@@ -20,9 +20,9 @@ from itmd.message.counting import count_terms
 from itmd.message.identity import identity_of
 from itmd.message.parse import parse
 from itmd.sorting.account import Account
-from itmd.sorting.filing.rules import tested_headers
+from itmd.sorting.sync.arrivals import Arrival, mark_old
 from itmd.sorting.sync.extract import extract
-from itmd.store import correspondents, folders, locations, messages
+from itmd.store import correspondents, locations, messages
 from itmd.store.folders import Folder
 from itmd.store.messages import Category, Headers, Parsed
 from itmd.terms import key_of
@@ -33,7 +33,6 @@ CHUNK_MESSAGES = 300
 CHUNK_BYTES = 4 * 1024 * 1024
 FETCH_TOGETHER = 2000
 KEEP_TOGETHER = 2000
-CLOCK_SLACK_SECONDS = 2  # servers and file systems round the time of arrival
 TERMS_CHANGED = "terms changed"  # a fact: some message that was read again has other terms than it had
 _ADDRESSED = ("to", "cc", "bcc")
 _NEVER_SHOWN = ("thread:", "people:")  # terms that would mean nothing to a reader
@@ -41,9 +40,7 @@ _NEVER_SHOWN = ("thread:", "people:")  # terms that would mean nothing to a read
 
 @dataclass
 class _Copy:
-    folder: int
-    key: str
-    arrival: float
+    arrival: Arrival
     parsed: Parsed
     written_to: Sequence[str] = ()  # if it lies in Sent
 
@@ -62,9 +59,9 @@ class _Vocabulary:
         self._keys = np.zeros(1, np.uint32)
 
     def news_in(self, chunk: _ParsedChunk) -> list[tuple[int, str]]:
-        places = np.searchsorted(self._keys, chunk.keys, side="right")
-        new = np.flatnonzero(self._keys[places - 1] != chunk.keys)
-        self._keys = np.insert(self._keys, places[new], chunk.keys[new])
+        rows = np.searchsorted(self._keys, chunk.keys, side="right")
+        new = np.flatnonzero(self._keys[rows - 1] != chunk.keys)
+        self._keys = np.insert(self._keys, rows[new], chunk.keys[new])
         return [(key, chunk.words[row]) for key, row in zip(chunk.keys[new].tolist(), new.tolist(), strict=True)]
 
 
@@ -81,7 +78,7 @@ def fetch(account: Account, wanted: Sequence[tuple[int, str]]) -> None:
         copies: list[_Copy] = []
         words: list[tuple[int, str]] = []
         try:
-            parse_chunk = partial(_parse_chunk, tested_headers(account), sent)
+            parse_chunk = partial(_parse_chunk, account.config.tested_headers(account.name), sent)
             for chunk in in_parallel(parse_chunk, _chunks(account, wanted, every)):
                 copies += chunk.copies
                 words += vocabulary.news_in(chunk)
@@ -131,14 +128,15 @@ def _parse_chunk(tested: Collection[str], sent: Collection[int], chunk: list[tup
             parsed = Parsed(
                 identity_of(fetched.raw), Category.UNREADABLE, fetched.arrival, Headers(snippet=str(error)), b""
             )
-            copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed))
+            copies.append(_Copy(Arrival(folder, fetched.key, fetched.arrival, None, fetched.is_fresh), parsed))
             continue
         counts = count_terms(message)
         terms.update(chain(*counts.values()))
         parsed = extract(message, counts, fetched.arrival, tested)
         # Only Sent shows what the user wrote: anyone can put the user's address in From.
         written_to = message.addresses(*_ADDRESSED) if folder in sent and not parsed.headers.warnings else ()
-        copies.append(_Copy(folder, fetched.key, fetched.arrival, parsed, written_to))
+        arrival = Arrival(folder, fetched.key, fetched.arrival, message.date, fetched.is_fresh)
+        copies.append(_Copy(arrival, parsed, written_to))
     words = [term for term in terms if not term.startswith(_NEVER_SHOWN)]
     keys, rows = np.unique(np.fromiter(map(key_of, words), np.uint32, len(words)), return_index=True)
     return _ParsedChunk(copies, [words[row] for row in rows.tolist()], keys)
@@ -148,24 +146,24 @@ def _keep(
     account: Account, copies: Sequence[_Copy], words: Sequence[tuple[int, str]], every: Mapping[int, Folder]
 ) -> None:
     store, now = account.store, account.now()
-    identified, written_to = [], set[str]()
+    identified, unknown, written_to = [], [], set[str]()
     with store.write():
         for copy in copies:
+            folder, key = copy.arrival.folder, copy.arrival.key
             message = messages.id_of(store, copy.parsed.identity)
             if message is None:
-                message = messages.reidentify(store, copy.folder, copy.key, copy.parsed)
+                message = messages.reidentify(store, folder, key, copy.parsed)
             if message is None:
                 message = messages.add(store, copy.parsed, now)
+                unknown.append(copy.arrival)
                 if copy.parsed.category is Category.UNREADABLE:
-                    where, why = every[copy.folder].name, copy.parsed.headers.snippet
-                    log.warning("%s: message %d (%s) stays in %s: %s", account.name, message, copy.key, where, why)
+                    where, why = every[folder].name, copy.parsed.headers.snippet
+                    log.warning("%s: message %d (%s) stays in %s: %s", account.name, message, key, where, why)
             elif messages.refresh(store, message, copy.parsed):
                 store.set_fact(TERMS_CHANGED, True)
-            identified.append((message, copy.folder, copy.key))
+            identified.append((message, folder, key))
             written_to.update(copy.written_to)
         locations.identify(store, identified)
-        # It was somewhere in the mailbox at the first sync, if only in a folder that itmd does not read.
-        began = (folders.first_sync(store) or now) - CLOCK_SLACK_SECONDS
-        locations.mark_found(store, [(copy.folder, copy.key) for copy in copies if copy.arrival < began <= now])
+        mark_old(account, [copy.arrival for copy in copies], unknown)
         correspondents.add(store, written_to, account.config.me)
         messages.add_words(store, words)

@@ -9,6 +9,7 @@ from itmd.connectors.base import Changes
 from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
 from itmd.sorting.account import Account
+from itmd.sorting.sync.arrivals import note_listing
 from itmd.sorting.sync.fetch import fetch_unknown
 from itmd.sorting.sync.renames import follow_before_reading, follow_renames, recently_gone
 from itmd.sorting.sync.roles import find_copy_folders, roles_and_trees
@@ -23,7 +24,7 @@ SUSPICIOUS_LOSS = 50  # messages; nobody empties every folder of more than that 
 
 def mirror(account: Account) -> bool:
     """Say whether anything has changed in the mailbox."""
-    store = account.store
+    store, began = account.store, account.now()
     stated = account.mailbox.folders()
     _notice_another_mailbox(account)
     still_ignored = follow_before_reading(account, stated)
@@ -42,6 +43,7 @@ def mirror(account: Account) -> bool:
         _apply(store, current[name], change)
     _check_unlisted(account)
     fetch_unknown(account)
+    note_listing(account, began)
     if follow_renames(account, vanished_empty, appeared):  # a role in the config may have followed
         _update_folders(account, roles_and_trees(account, stated, account.folders.by_name))
     with store.write():

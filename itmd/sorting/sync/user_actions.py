@@ -1,8 +1,10 @@
-"""What the user's own doings teach: from copies that came, went or were read, to labels."""
+"""Learns from what the user has done in the mailbox: from copies that came, went or were read, to labels."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 
 from msgspec.structs import replace
 
@@ -10,7 +12,8 @@ from itmd.connectors.base import Flag
 from itmd.folders import Role
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
-from itmd.store import folders, locations, states
+from itmd.sorting.sync.restores import MIN_RETURNED, is_restore
+from itmd.store import folders, journal, locations, states
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.locations import Location
@@ -20,23 +23,83 @@ BATCH = 2000
 # So many old messages at once are an import, or a sync tool's first download that outlasted itmd's first sync.
 IMPORT_INTO_FOLDERS = 50
 IMPORT_IN_ALL = 1000
+# Plain numbers, since arithmetic on flags is slow and a first sync does it for every message.
 _HANDS_OFF = int(Flag.FLAGGED | Flag.DRAFT)
 _SEEN = int(Flag.SEEN)
+_CLAIMED = int(Flag.CLAIMED)
+_MOVABLE = (FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG)
+
+
+class Action(Enum):
+    """What has happened to a message since it was last interpreted."""
+
+    FIRST_SEEN = auto()
+    STAYED = auto()  # in the same folders; only flags or keys have changed
+    JUNKED = auto()
+    COPIED = auto()  # out of the folder that itmd filed it in, perhaps as the first half of a move
+    DELETED = auto()  # or on its way, and not yet seen where it goes
+    FILED_BY_ANOTHER = auto()  # by an itmd on another machine
+    FILED_BY_HAND = auto()
+    RESCUED = auto()  # from Junk to the inbox
+    PUT_BACK = auto()  # from a topic to the inbox
+    PUT_AWAY = auto()  # archived, trashed or snoozed, or back from there
+
+
+@dataclass(slots=True)
+class Change:
+    """Where a message's copies were when it was last interpreted, and where they are now."""
+
+    copies: Sequence[Location]  # also those that have gone
+    here: dict[int, Folder]
+    entered: list[Folder]
+    left: list[Folder]
+    flags: int  # of any copy that is there
+    is_claimed_by_another: bool
+
+    @classmethod
+    def of(cls, copies: Sequence[Location], every: Mapping[int, Folder], is_claimed_here: bool) -> Change:
+        here, before, flags = {}, set(), 0
+        for copy in copies:
+            if copy.is_there:
+                here[copy.folder] = every[copy.folder]
+                flags |= copy.flags or 0
+            if copy.was_there:
+                before.add(copy.folder)
+        entered = [folder for folder in here.values() if folder.id not in before]
+        left = [every[folder] for folder in before - here.keys()]
+        return cls(copies, here, entered, left, flags, bool(flags & _CLAIMED) and not is_claimed_here)
+
+    @property
+    def topics(self) -> list[Folder]:
+        return [folder for folder in self.here.values() if folder.is_topic]
+
+    @property
+    def inbox(self) -> Folder | None:
+        return next((folder for folder in self.here.values() if folder.role is Role.INBOX), None)
 
 
 def learn_from_user(account: Account) -> None:
+    """Interpret every change that the mirror has noted, and that is no move of itmd's."""
     store = account.store
     changed = locations.changed_messages(store)
     if len(changed) >= IMPORT_INTO_FOLDERS:
         _notice_import(store)
+    if len(changed) >= MIN_RETURNED:
+        _notice_restore(account, changed)
     for start in range(0, len(changed), BATCH):
         batch, now = changed[start : start + BATCH], account.now()
         with store.write():
             states.mark_found(store, batch)
-            every, places = account.folders.by_id, locations.of(store, batch)
-            for message, state in states.load(store, batch).items():
-                states.save(store, message, state, interpret(state, places[message], every, now), now)
+            every = account.folders.by_id
+            for message, state, change in _changes(store, batch, every):
+                states.save(store, message, state, interpret(state, change, every, now), now)
             locations.mark_interpreted(store, batch)
+
+
+def _changes(store: Store, batch: Sequence[int], every: Mapping[int, Folder]) -> Iterator[tuple[int, State, Change]]:
+    copies, claimed = locations.of(store, batch), journal.claimed_here(store, batch)
+    for message, state in states.load(store, batch).items():
+        yield message, state, Change.of(copies[message], every, message in claimed)
 
 
 def _notice_import(store: Store) -> None:
@@ -45,48 +108,69 @@ def _notice_import(store: Store) -> None:
         locations.mark_found(store, [(folder, key) for folder, key, is_inbox in old if is_inbox])
 
 
-def interpret(state: State, places: Sequence[Location], every: Mapping[int, Folder], now: float) -> State:
-    """A message's state, given where its copies were at the last review and where they are now."""
-    copies = [place for place in places if place.is_there]
-    here = {place.folder: every[place.folder] for place in copies}
-    before = {place.folder for place in places if place.was_there}
+def _notice_restore(account: Account, changed: Sequence[int]) -> None:
+    """Mail that a restore of the mailbox has returned to the inbox stays there, and teaches nothing."""
+    store, every = account.store, account.folders.by_id
+    with store.write():
+        changes = _changes(store, states.sorted_yet_in_inbox(store, changed), every)
+        returned = {
+            message: state for message, state, change in changes if action_of(state, change, every) is Action.PUT_BACK
+        }
+        if is_restore(account, returned.keys()):
+            for message, state in returned.items():
+                # It keeps `filed_in`, or it would soon count as read and left in the inbox.
+                states.save(store, message, state, replace(state, filing_state=FilingState.HELD), account.now())
+            locations.mark_interpreted(store, list(returned))
+
+
+def interpret(state: State, change: Change, every: Mapping[int, Folder], now: float) -> State:
+    """Return a message's state after that change."""
+    action = action_of(state, change, every)
+    if action is Action.FIRST_SEEN:
+        state = _first_seen(change, now)
+    elif action is Action.FILED_BY_ANOTHER:
+        state = _filed_by_another(state, change, now)
+    elif action is not Action.STAYED:
+        state = _moved_by_user(state, action, change, every)
+    return _with_flags(state, change, now)
+
+
+def action_of(state: State, change: Change, every: Mapping[int, Folder]) -> Action:
     if state.filing_state is FilingState.UNSEEN:
-        state = _first_sight(copies, here, before)
-    elif here.keys() != before:
-        state = _moved(state, here, before, every)
-
-    flags = 0
-    for copy in copies:
-        flags |= copy.flags or 0
-    if flags & _HANDS_OFF and state.filing_state is not FilingState.HELD:
-        state = replace(state, filing_state=FilingState.HELD)
-    if flags & _SEEN and state.read_at is None:
-        state = replace(state, read_at=now)
-    elif copies and not flags & _SEEN:
-        state = replace(state, read_at=None)
-    if state.filed_in is not None and any(_was_just_read(copy, state.filed_in, places) for copy in copies):
-        labels = state.labels | {state.filed_in: Basis.CONFIRMED}
-        state = replace(state, labels=labels, filed_in=None, filed_at=None)
-    return state
-
-
-def _was_just_read(copy: Location, filed_in: int, places: Sequence[Location]) -> bool:
-    """Mail that was read before itmd moved it confirms nothing: the user may never have seen it there."""
-    was_read = any(place.interpreted is not None and place.interpreted & _SEEN for place in places)
-    was_unread = any(place.was_there for place in places) and not was_read
-    return copy.folder == filed_in and was_unread and bool((copy.flags or 0) & _SEEN)
+        return Action.FIRST_SEEN
+    if not (change.entered or change.left):
+        return Action.STAYED
+    if any(folder.role is Role.JUNK for folder in change.entered):
+        return Action.JUNKED
+    if state.filed_in in change.here:
+        return Action.COPIED
+    if all(folder.role is Role.SENT for folder in change.here.values()):
+        return Action.DELETED
+    if change.topics:
+        is_first_filing = not state.labels and state.filed_in is None and len(change.topics) == 1
+        return Action.FILED_BY_ANOTHER if change.is_claimed_by_another and is_first_filing else Action.FILED_BY_HAND
+    if not change.inbox:
+        return Action.PUT_AWAY
+    if Basis.JUNKED in state.labels.values():
+        return Action.RESCUED
+    has_returned = change.inbox in change.entered or any(folder.is_topic for folder in change.left)
+    was_snoozed = any(folder.role is Role.OTHER for folder in change.left)
+    return Action.PUT_BACK if has_returned and _was_sorted(state, every) and not was_snoozed else Action.PUT_AWAY
 
 
-def _first_sight(copies: Sequence[Location], here: Mapping[int, Folder], before: set[int]) -> State:
-    found = {copy.folder for copy in copies if copy.found}
-    topics = [folder for folder in here.values() if folder.is_topic]
-    if topics:
-        labels = {topic.id: int(Basis.FOUND if topic.id in found else Basis.DELIVERED) for topic in topics}
+def _first_seen(change: Change, now: float) -> State:
+    found = {copy.folder for copy in change.copies if copy.found and copy.is_there}
+    if topics := change.topics:
+        if change.is_claimed_by_another and len(topics) == 1 and not change.flags & _SEEN:
+            return _filed_by_another(State(FilingState.UNSEEN, topics[0].tree), change, now)
+        # What another itmd filed and the user has read counts like mail that a server's filter delivered.
+        by_hand = set() if change.is_claimed_by_another else found
+        labels = {topic.id: int(Basis.FOUND if topic.id in by_hand else Basis.DELIVERED) for topic in topics}
         return State(FilingState.HELD, topics[0].tree, labels=labels)
-    received = [folder for folder in here.values() if folder.role is not Role.SENT]
-    if here and not received:
+    received = [folder for folder in change.here.values() if folder.role is not Role.SENT]
+    if change.here and not received:
         return State(FilingState.UNSEEN)  # the user's own post may yet come back from its list, and is new then
-    if len(received) != 1 or received[0].role is not Role.INBOX or before - here.keys():
+    if len(received) != 1 or received[0].role is not Role.INBOX or change.left:
         return State(FilingState.HELD)
     inbox = received[0]
     if inbox.id not in found:
@@ -94,33 +178,58 @@ def _first_sight(copies: Sequence[Location], here: Mapping[int, Folder], before:
     return State(FilingState.BACKLOG if inbox.tree == OWN_TREE else FilingState.PENDING, inbox.tree)
 
 
-def _moved(state: State, here: Mapping[int, Folder], before: set[int], every: Mapping[int, Folder]) -> State:
-    """Copies have come or gone, and not by itmd's doing."""
-    entered = [folder for folder in here.values() if folder.id not in before and folder.id != state.filed_in]
-    left_a_topic = any(every[folder].is_topic for folder in before - here.keys())
-    was_snoozed = any(every[folder].role is Role.OTHER for folder in before - here.keys())
-    was_sorted = state.filed_in is not None or any(every[folder].role is not Role.INBOX for folder in state.labels)
-    topics = [folder.id for folder in here.values() if folder.is_topic and folder.id != state.filed_in]
-    inbox = next((folder for folder in here.values() if folder.role is Role.INBOX), None)
-    junk = next((folder for folder in entered if folder.role is Role.JUNK), None)
+def _filed_by_another(state: State, change: Change, now: float) -> State:
+    """It counts as a filing of this itmd's would: no label until the user confirms or corrects it."""
+    return replace(state, filing_state=FilingState.FILED, filed_in=change.topics[0].id, filed_at=now)
 
-    if any(folder.role not in (Role.INBOX, Role.SENT) for folder in entered) or (entered and was_sorted):
-        state = replace(state, filing_state=FilingState.HELD)
-    if junk:
-        return replace(state, labels={junk.id: Basis.JUNKED}, filed_in=None, filed_at=None)
-    if state.filed_in in here:  # copied elsewhere, perhaps as the first half of a move
-        return replace(state, labels={topic: state.labels.get(topic, Basis.MOVED) for topic in topics})
-    if not here:  # deleted, or on its way and not yet seen: it keeps what it taught
-        return state
-    if all(folder.role is Role.SENT for folder in here.values()):
-        return state
 
-    labels = state.labels
-    if topics:
-        labels = {topic: labels.get(topic, Basis.MOVED) for topic in topics}
-    elif any(basis == Basis.JUNKED for basis in labels.values()):
-        labels = {} if inbox else labels  # rescued from Junk, which says nothing of topics
-    elif inbox and was_sorted and (inbox in entered or left_a_topic) and not was_snoozed:
-        labels = {inbox.id: Basis.MOVED}
+def _moved_by_user(state: State, action: Action, change: Change, every: Mapping[int, Folder]) -> State:
+    entered = [folder for folder in change.entered if folder.id != state.filed_in]
+    is_placed = any(folder.role not in (Role.INBOX, Role.SENT) for folder in entered)
+    if is_placed or (entered and _was_sorted(state, every)) or action is Action.PUT_BACK:
         state = replace(state, filing_state=FilingState.HELD)
-    return replace(state, labels=labels, filed_in=None, filed_at=None)
+    state = replace(state, labels=_labels_after(action, state, change))
+    is_filing_undecided = action in (Action.COPIED, Action.DELETED)
+    return state if is_filing_undecided else replace(state, filed_in=None, filed_at=None)
+
+
+def _labels_after(action: Action, state: State, change: Change) -> dict[int, int]:
+    match action:
+        case Action.JUNKED:
+            return {next(folder.id for folder in change.entered if folder.role is Role.JUNK): Basis.JUNKED}
+        case Action.COPIED | Action.FILED_BY_HAND:
+            chosen = [topic.id for topic in change.topics if topic.id != state.filed_in]
+            return {topic: state.labels.get(topic, Basis.MOVED) for topic in chosen}
+        case Action.PUT_BACK if change.inbox:
+            return {change.inbox.id: Basis.MOVED}
+        case Action.RESCUED:
+            return {}  # which says nothing of topics
+        case _:
+            return state.labels
+
+
+def _with_flags(state: State, change: Change, now: float) -> State:
+    # With another itmd's claim, it is being filed just now, or it was filed and the user has put it back.
+    is_taken = change.is_claimed_by_another and state.filing_state in _MOVABLE
+    if is_taken or change.flags & _HANDS_OFF:
+        state = replace(state, filing_state=FilingState.HELD)
+    if change.flags & _SEEN and state.read_at is None:
+        state = replace(state, read_at=now)
+    elif change.here and not change.flags & _SEEN and state.read_at is not None:
+        state = replace(state, read_at=None)
+    if state.filed_in is not None and _was_just_read(change.copies, state.filed_in):
+        state = replace(state, labels=state.labels | {state.filed_in: Basis.CONFIRMED}, filed_in=None, filed_at=None)
+    return state
+
+
+def _was_sorted(state: State, every: Mapping[int, Folder]) -> bool:
+    return state.filed_in is not None or any(every[folder].role is not Role.INBOX for folder in state.labels)
+
+
+def _was_just_read(copies: Sequence[Location], filed_in: int) -> bool:
+    """Mail that was read before itmd moved it confirms nothing: the user may never have seen it there."""
+    was_read = any((copy.interpreted or 0) & _SEEN for copy in copies)
+    was_unread = any(copy.was_there for copy in copies) and not was_read
+    return was_unread and any(
+        copy.folder == filed_in and copy.is_there and (copy.flags or 0) & _SEEN for copy in copies
+    )

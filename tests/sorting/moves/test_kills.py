@@ -8,6 +8,7 @@ import pytest
 
 from itmd.connectors.maildir import disk
 from itmd.model.data import Basis
+from itmd.sorting.recovery import stamp
 from tests.support.crashes import killed_at
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -35,6 +36,9 @@ def each_kill(world, work):
             shutil.rmtree(world.home / part, ignore_errors=True)
             if (saved / part).exists():
                 shutil.copytree(saved / part, world.home / part)
+        if (saved / "data").exists():
+            with world.account() as account:
+                stamp(account)  # or itmd would notice that its data is a copy
         was_killed = killed_at(point, work)
         assert not contents - Counter(path.read_bytes() for path in world.files()), "a message is missing"
         world.run()
