@@ -65,7 +65,7 @@ def load(path: Path) -> Task:
 def daemon(model: str, task: Task) -> Iterator[Ids]:
     corpus, settings, learner = task.corpus, Settings(model=model), None
     order, nothing = np.concatenate(task.batches), np.empty(0, np.int64)
-    pool = Pool(nothing, nothing.astype(float), nothing.astype(bool), nothing)
+    pool = Pool(nothing, nothing.astype(float), nothing.astype(bool), nothing, nothing.astype(bool))
     for known, _, coming in task.steps():
         # An id is a place in the order of time, since a row of the corpus gives the label away.
         ids, folders = np.arange(len(known)), FIRST_FOLDER + corpus.labels[known]
@@ -74,7 +74,7 @@ def daemon(model: str, task: Task) -> Iterator[Ids]:
         learner = learner and learner.updated(training_data)
         if learner is None or learner.stale:
             learner = Learner.build(training_data, settings, learner)
-        yield learner.predict(corpus.documents.take(coming)).folders[:, 0] - FIRST_FOLDER
+        yield learner.predict(corpus.documents.take(coming), times=task.times[coming]).folders[:, 0] - FIRST_FOLDER
 
 
 def paper_naive_bayes(task: Task) -> Iterator[Ids]:

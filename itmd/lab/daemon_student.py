@@ -9,6 +9,7 @@ from itmd.lab.batch import Method
 from itmd.lab.corpus import Corpus
 from itmd.lab.knowledge import known_words
 from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Labels, Outcomes, Pool, Purpose, Settings, TrainingData
+from itmd.model.gate.features import GateFeature
 from itmd.model.learner import Learner
 from itmd.model.questions.choose import choose_questions
 
@@ -39,7 +40,7 @@ class DaemonStudent:
         self._id_of = np.argsort(self._row_of)
         self._folder, self._guess = np.full(size, NO_FOLDER), np.full(size, NO_FOLDER)
         self._purpose = np.full(size, Purpose.NONE)
-        self._evidence = np.empty((size, 0), np.float32)
+        self._features = np.zeros((size, len(GateFeature)), np.float32)
         self._learner = Learner.build(self._training_data(), self._settings)
 
     def ask(self, count: int) -> Ids:
@@ -51,9 +52,7 @@ class DaemonStudent:
     def learn(self, rows: Ids, labels: Ids) -> None:
         ids = self._id_of[rows]
         before = self._learner.predict(self._corpus.documents.take(rows), ids)
-        if not self._evidence.size:
-            self._evidence = np.zeros((len(self._folder), before.evidence.shape[1]), np.float32)
-        self._guess[ids], self._evidence[ids] = before.folders[:, 0], before.evidence
+        self._guess[ids], self._features[ids] = before.folders[:, 0], before.features
         self._folder[ids] = FIRST_FOLDER + labels
         training_data = self._training_data()
         self._learner = self._learner.updated(training_data)
@@ -67,7 +66,13 @@ class DaemonStudent:
         answered, waiting = np.flatnonzero(self._folder != NO_FOLDER), np.flatnonzero(self._folder == NO_FOLDER)
         return TrainingData(
             Labels(answered, self._folder[answered], np.full(len(answered), Basis.ANSWERED), answered.astype(float)),
-            Pool(waiting, waiting.astype(float), np.ones(len(waiting), np.bool_), np.full(len(waiting), NO_FOLDER)),
+            Pool(
+                waiting,
+                waiting.astype(float),
+                np.ones(len(waiting), np.bool_),
+                np.full(len(waiting), NO_FOLDER),
+                np.zeros(len(waiting), np.bool_),
+            ),
             lambda ids: self._corpus.documents.take(self._row_of[ids]),
             self._keywords,
         )
@@ -77,7 +82,7 @@ class DaemonStudent:
         return Outcomes(
             message=ids,
             guess=self._guess[ids],
-            evidence=self._evidence[ids],
+            features=self._features[ids],
             truth=self._folder[ids],
             basis=np.full(len(ids), Basis.ANSWERED),
             purpose=self._purpose[ids],

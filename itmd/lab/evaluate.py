@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itmd.model.data import STAYS, Basis, Ids, Labels, Mask, Outcomes, Predictions, Purpose
-from itmd.model.gate.threshold import Gate
+from itmd.model.data import STAYS, Ids, Labels, Mask, Outcomes, Predictions, Purpose
+from itmd.model.gate.threshold import Gate, Targets
 from itmd.model.replay import replay
 from itmd.sorting import models
 from itmd.sorting.account import Account
@@ -47,19 +47,20 @@ class Evaluation:
 
 def evaluate(account: Account, tree: str) -> Evaluation | None:
     """None if there is too little history."""
-    training_data = models.training_data_of(account, models.scope_of(account, tree))
-    settings = models.settings_of(account.config)
-    if len(np.unique(training_data.labels.folder)) < 2:
+    model = models.current_model(account, tree)
+    labels, targets = model.training_data.labels, model.targets
+    if len(np.unique(labels.folder)) < 2:
         return None
     account.progress("Replaying your history", 0, 0)
-    outcomes, made = _outcomes(training_data.labels, *replay(training_data, settings))
+    ids, made = replay(model.learner)
+    outcomes = _outcomes(labels, ids, made)
     first = int(np.ceil(len(outcomes) * WARM_UP))
     if first == len(outcomes):
         return None
-    is_filed = judge(outcomes, made, first, settings.precision_target)
+    is_filed = judge(outcomes, made, first, targets)
     truth, is_right = outcomes.truth[first:], (outcomes.guess == outcomes.truth)[first:]
     every = account.folders.by_id
-    is_filed &= np.isin(outcomes.guess[first:], [folder.id for folder in every.values() if account.fills(folder)])
+    is_filed &= ~np.isin(outcomes.guess[first:], targets.closed)
 
     def score(name: str | None, among: Mask) -> Score:
         guessed = int((among & is_right).sum()) if (truth[among] != STAYS).any() else None
@@ -72,24 +73,21 @@ def evaluate(account: Account, tree: str) -> Evaluation | None:
     return Evaluation(score(None, truth != STAYS), by_folder, score(inbox, truth == STAYS))
 
 
-def judge(outcomes: Outcomes, made: Predictions, first: int, target: float) -> Mask:
+def judge(outcomes: Outcomes, made: Predictions, first: int, targets: Targets) -> Mask:
     """Which predictions, from the `first` on, a gate would have let through that knew only the outcomes before."""
     blocks = filter(len, np.array_split(np.arange(first, len(outcomes)), GATES))
-    return np.concatenate([Gate.measure(outcomes.take(slice(b[0])), target).sure(made.take(b)) for b in blocks])
+    return np.concatenate([Gate.measure(outcomes.take(slice(b[0])), targets).sure(made.take(b)) for b in blocks])
 
 
-def _outcomes(labels: Labels, ids: Ids, made: Predictions) -> tuple[Outcomes, Predictions]:
-    """Without mail that itmd never had to file, or that was asked about for being special."""
+def _outcomes(labels: Labels, ids: Ids, made: Predictions) -> Outcomes:
+    """The guesses beside the labels. A message in two folders is rightly guessed by either."""
     taught: dict[int, dict[int, int]] = defaultdict(dict)
     for message, folder, basis in np.column_stack([labels.message, labels.folder, labels.basis]).tolist():
         taught[message][folder] = basis
-    rows = []
-    for place, message in enumerate(ids.tolist()):
-        guess, known = int(made.folders[place, 0]), taught[message]
-        truth = guess if guess in known else max(known)
-        if known[truth] not in (Basis.DELIVERED, Basis.ANSWERED):
-            rows.append((place, message, guess, truth, known[truth]))
-    places, messages, guesses, truths, bases = np.array(rows, np.int64).reshape(-1, 5).T
-    unasked = np.full(len(rows), Purpose.NONE, np.int64)
-    outcomes = Outcomes(messages, guesses, made.evidence[places], truths, bases, unasked, np.zeros(len(rows), bool))
-    return outcomes, made.take(places)
+    guesses, rows = made.folders[:, 0], []
+    for message, guess in zip(ids.tolist(), guesses.tolist(), strict=True):
+        truth = guess if guess in taught[message] else max(taught[message])
+        rows.append((truth, taught[message][truth]))
+    truths, bases = np.array(rows, np.int64).reshape(-1, 2).T
+    unasked = np.full(len(ids), Purpose.NONE, np.int64)
+    return Outcomes(ids, guesses, made.features, truths, bases, unasked, np.zeros(len(ids), np.bool_))

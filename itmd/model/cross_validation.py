@@ -1,46 +1,42 @@
-"""Evidence for someone who has only answered questions: each answer, guessed by a model that lacks it."""
+"""Outcomes for someone who has only answered questions: each answer, guessed by a model that lacks it."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from itmd.model.data import NO_FOLDER, Basis, Ids, Labels, Outcomes, Predictions, Purpose, Settings
-from itmd.model.ensemble import LASTING_WEIGHT, assemble, with_pool, with_ridge
-from itmd.model.experts.boostexter import Booster
-from itmd.model.experts.naive_bayes import ClassCounts
+from itmd.model.data import NO_FOLDER, Basis, Ids, Labels, Outcomes, Predictions, Purpose
+from itmd.model.ensemble import fit
 from itmd.model.features.vectors import find
+from itmd.model.ranking.neighbours import Batch
 from itmd.model.snapshot import Snapshot
 from itmd.model.unlabelled.pseudo_labels import ENOUGH_ANSWERED
+from itmd.model.vectoriser import Vectoriser
 
 FOLDS = 5
 MAX_LABELS = 1000  # beyond this there are real outcomes enough, and five fits would be slow
 
 
 def applies(labels: Labels) -> bool:
-    basis = labels.strong().basis
-    by_user = basis[basis != Basis.CONFIRMED]
-    return len(basis) <= MAX_LABELS and np.sum(by_user == Basis.ANSWERED) >= max(FOLDS, ENOUGH_ANSWERED * len(by_user))
+    """Whether the labels are few, and many of them are answers."""
+    by_hand = labels.by_hand().basis
+    enough = max(FOLDS, ENOUGH_ANSWERED * len(by_hand))
+    return labels.weights().sum() <= MAX_LABELS and bool(np.sum(by_hand == Basis.ANSWERED) >= enough)
 
 
-def cross_validate(snapshot: Snapshot, settings: Settings) -> tuple[Labels, Predictions]:
+def cross_validate(snapshot: Snapshot, vectoriser: Vectoriser) -> tuple[Labels, Predictions]:
     """The answers, and the guess for each."""
-    whole, window = snapshot.classifier, snapshot.classifier.window
-    answers = np.flatnonzero(window.labels.basis == Basis.ANSWERED)
-    answers = answers[np.argsort(window.labels.folder[answers], kind="stable")]  # so that no fold empties a folder
-    folds, parts = [answers[fold::FOLDS] for fold in range(FOLDS)], []
-    for fold in folds:
-        held = window.take(fold)
-        rest = window.take(~np.isin(window.labels.message, held.labels.message))
-        known = rest.take(rest.strong)
-        rules = whole.booster and Booster.train(
-            known.labels, known.vectors, settings.boosting_rounds, known.labels.pairs()
-        )
-        lasting = ClassCounts.of(known.vectors, known.labels.folder, LASTING_WEIGHT)
-        classifier = assemble(known.labels.folder, (lasting,), rest, whole.keywords, rules)
-        if whole.coefficients is not None:
-            classifier = with_pool(with_ridge(classifier), snapshot.embedding, whole.pool_trust)
-        parts.append(classifier.predict(held.vectors))
-    return window.labels.take(np.concatenate(folds)), Predictions.join(parts)
+    whole, settings = snapshot.classifier, vectoriser.settings
+    examples, parts = whole.examples, []
+    answers = np.flatnonzero(examples.labels.basis == Basis.ANSWERED)
+    answers = answers[np.argsort(examples.labels.folder[answers], kind="stable")]  # so that no fold empties a folder
+    folds = [answers[fold::FOLDS] for fold in range(FOLDS)]
+    for held in map(examples.take, folds):
+        labels = whole.labels.take(~np.isin(whole.labels.message, held.labels.message))
+        rest = examples.take(~np.isin(examples.labels.message, held.labels.message))
+        classifier = fit(vectoriser, labels, rest, snapshot.embedding, whole)
+        batch = Batch(held.vectors, held.labels.time, held.labels.message)
+        parts.append(classifier.rank(classifier.shortlist(batch, batch.take(slice(0)), settings), settings))
+    return examples.labels.take(np.concatenate(folds)), Predictions.join(parts)
 
 
 def merged(outcomes: Outcomes, answers: Labels, guesses: Predictions) -> Outcomes:
@@ -51,7 +47,7 @@ def merged(outcomes: Outcomes, answers: Labels, guesses: Predictions) -> Outcome
     purpose: Ids = np.append(outcomes.purpose, Purpose.NONE)[rows]
     was_left = np.append(outcomes.was_left, False)[rows]
     held = Outcomes(
-        answers.message, guesses.folders[:, 0], guesses.evidence, answers.folder, answers.basis, purpose, was_left
+        answers.message, guesses.folders[:, 0], guesses.features, answers.folder, answers.basis, purpose, was_left
     )
     held = held.take((purpose != Purpose.AUDIT) & (held.guess != NO_FOLDER))  # an audit judges the filing as it was
     both = Outcomes.join([held, outcomes.take(~np.isin(outcomes.message, held.message))])

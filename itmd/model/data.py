@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,8 @@ Reader = Callable[[Ids], Documents]  # the terms of these messages, in this orde
 STAYS = 0  # in place of a folder: the message belongs in none
 NO_FOLDER = -1  # in place of a guess
 NO_IDS: Ids = np.empty(0, np.int64)
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")  # written by benchmarks/fit.py
+ACCEPTED_WEIGHT = 0.3  # of a label that was accepted with its whole group, against any other
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Settings:
     max_frequency: int | None = None
     max_words: int | None = None
     boosting_rounds: int = 500
+    weights: Path = WEIGHTS_FILE
 
 
 class Basis(IntEnum):
@@ -44,7 +48,7 @@ class Basis(IntEnum):
     ANSWERED = 4
     CONFIRMED = 5  # itmd filed it, and the user read it there
     JUNKED = 6  # the user moved it to Junk: an outcome (STAYS), never a label
-    LEFT = 7  # read and left in the inbox, or archived with no topic: weak evidence for STAYS
+    LEFT = 7  # read and left in the inbox, or archived with no topic: a weak label for STAYS
     UNCORRECTED = 8  # itmd filed it two weeks ago and nobody objected: an outcome, never a label
     COVERED = 9  # an answer about another message went for its whole sender or list: no label and no outcome
     ACCEPTED = 10  # the user accepted a whole group of guesses with one key: weaker than ANSWERED
@@ -59,6 +63,8 @@ class Purpose(IntEnum):
     CONFLICT = 3  # the model is sure of a folder, yet the message was left in the inbox
     AUDIT = 4  # itmd filed it and nobody has read it
     SPOT_CHECK = 5  # drawn at random from what `sort` would move
+    RUN = 6  # the first of a run of similar new mail that nobody has checked
+    SUCCESSION = 7  # its answer shows which of two folders takes such mail now
 
 
 @dataclass(frozen=True)
@@ -80,9 +86,23 @@ class Labels:
         """Without the mail that was merely left in the inbox."""
         return self.take(self.basis != Basis.LEFT)
 
+    def by_hand(self) -> Labels:
+        """Those whose folder was not itmd's own guess, nor merely the inbox."""
+        return self.take(~np.isin(self.basis, [Basis.LEFT, Basis.CONFIRMED, Basis.ACCEPTED]))
+
     def pairs(self) -> Ids:
         """One number for each message and folder."""
         return self.message << 24 | self.folder
+
+    def weights(self) -> Floats:
+        """How much each teaches the experts."""
+        return np.select([self.basis == Basis.LEFT, self.basis == Basis.ACCEPTED], [0, ACCEPTED_WEIGHT], 1)
+
+    def without(self, others: Labels) -> Labels:
+        """The labels that `others` lacks, or has with another weight."""
+        mine, theirs = (labels.pairs() << 1 | (labels.basis == Basis.ACCEPTED) for labels in (self, others))
+        theirs = np.append(np.sort(theirs), -1)
+        return self.take(theirs[np.searchsorted(theirs[:-1], mine)] != mine)
 
 
 @dataclass(frozen=True)
@@ -93,6 +113,7 @@ class Pool:
     time: Floats
     askable: Mask  # a question may be about it
     filed_in: Ids  # where itmd filed it, unconfirmed; NO_FOLDER for mail in the inbox
+    arrived: Mask  # it came as new mail, and was not there at the first sync
 
 
 @dataclass(frozen=True)
@@ -103,24 +124,25 @@ class TrainingData:
     pool: Pool
     read: Reader
     keywords: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # term keys by folder
+    names: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # the same, of the words in each folder's name
 
 
 @dataclass(frozen=True)
 class Predictions:
     folders: Ids  # one row a message: the best few, best first, padded with NO_FOLDER; never STAYS
-    scores: Floats  # the same shape; each folder's share of the belief, from 0 to 1
-    evidence: NDArray[np.float32]  # one row a message: what the gate judges the best guess by
+    scores: Floats  # the same shape; the ranker's chance for each, before the user's outcomes correct it
+    features: Singles  # one row a message, one column a `GateFeature`: what the gate judges the best guess by
 
     @classmethod
     def join(cls, parts: Sequence[Predictions]) -> Predictions:
         return cls(
             np.vstack([part.folders for part in parts]),
             np.vstack([part.scores for part in parts]),
-            np.vstack([part.evidence for part in parts]),
+            np.vstack([part.features for part in parts]),
         )
 
     def take(self, rows: Ids | Mask | slice) -> Predictions:
-        return Predictions(self.folders[rows], self.scores[rows], self.evidence[rows])
+        return Predictions(self.folders[rows], self.scores[rows], self.features[rows])
 
 
 @dataclass(frozen=True)
@@ -129,7 +151,7 @@ class Outcomes:
 
     message: Ids
     guess: Ids
-    evidence: NDArray[np.float32]
+    features: Singles
     truth: Ids  # `guess` if that is among its labels; else another of them, or STAYS
     basis: Ids
     purpose: Ids  # of the question that gave the truth

@@ -1,191 +1,199 @@
-"""Puts the models' scores together into a guess for each message."""
+"""Fits the experts, and turns their scores into a guess for each message. Every model is made by `fit`."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TypeVar
 
 import numpy as np
 
-from itmd.model.data import NO_FOLDER, STAYS, Floats, Ids, Predictions, Singles
-from itmd.model.experts import keywords as overrides
+from itmd.model import overrides
+from itmd.model.data import NO_FOLDER, STAYS, Floats, Ids, Labels, Mask, Predictions, Settings, Singles
+from itmd.model.experts.base import Expert, Training
 from itmd.model.experts.boostexter import Booster
-from itmd.model.experts.naive_bayes import ClassCounts, NaiveBayes
-from itmd.model.experts.neighbours import Neighbourhood, Precedents
+from itmd.model.experts.naive_bayes import NaiveBayes
 from itmd.model.experts.ridge import Ridge
 from itmd.model.features.recent import RecentExamples
-from itmd.model.features.vectors import Block, Vectors
-from itmd.model.gate import features as gate_features
-from itmd.model.gate.features import ExpertScores, GateFeature
-from itmd.model.questions.measures import posteriors
+from itmd.model.features.vectors import Vectors
+from itmd.model.gate.features import GateFeature, gate_features
+from itmd.model.questions.measures import log_odds, posteriors
+from itmd.model.ranking import weights
+from itmd.model.ranking.history import FolderUse, Names, Precedents
+from itmd.model.ranking.neighbours import Batch, Neighbours, compare_with_unchecked
 from itmd.model.unlabelled.embedding import Embedding
-from itmd.model.unlabelled.pseudo_labels import guess_pool
+from itmd.model.unlabelled.pseudo_labels import SelfTrainedBayes, trust_in_pool
+from itmd.model.vectoriser import Vectoriser
 
+MODELS: dict[str, tuple[type[Expert], ...]] = {
+    "blend": (SelfTrainedBayes, Ridge),
+    "naive-bayes": (NaiveBayes,),
+    "boostexter": (Booster,),
+}
+
+CANDIDATES = 6
 SUGGESTIONS = 4
-LASTING_WEIGHT = 0.1  # of a label in Naive Bayes. A new one weighs 1 more,
-HALF_LIFE = 300  # which halves with this many labels after it
-ACTIVITY_HALF_LIFE = 100
+MAX_ODDS = 12  # log-odds beyond this say nothing more
+_NEVER = -50  # as log-odds
+
+E = TypeVar("E", bound=Expert)
 
 
-class Mix(NamedTuple):
-    """What each score adds to a folder's log-odds. Fitted by conditional logit on the Enron mailboxes."""
+@dataclass(frozen=True)
+class Shortlist:
+    """The blend's best folders for some messages, described for the ranker. Arrays are messages by candidates."""
 
-    ridge: float
-    bayes: float
-    size: float  # per logarithm of the folder's labels. The models favour big folders, and this takes that back
-    activity: float  # the same, of its recent labels
-
-
-BLEND = Mix(ridge=7, bayes=1.15, size=-0.24, activity=0.16)
-BAYES_ALONE = Mix(ridge=0, bayes=2.2, size=-0.1, activity=0.25)
-FROM_POOL = Mix(ridge=0, bayes=1.5, size=0, activity=0)  # in addition, when Naive Bayes has learned from the pool
-MIN_BLEND_SHARE = 0.5
-
-
-def recent_tally(window: RecentExamples) -> ClassCounts:
-    return ClassCounts.of(window.vectors, window.labels.folder, window.strong * 0.5 ** (window.age / HALF_LIFE))
+    folders: Ids  # padded with NO_FOLDER
+    is_learned: Mask  # not padding, nor a folder that has only keywords
+    features: dict[str, Singles]
+    overrides: Floats
+    beliefs: Floats  # the blend's, in all of the classifier's folders
 
 
 @dataclass(frozen=True)
 class Classifier:
-    bayes: NaiveBayes  # its folders are the columns of all scores: those with labels or keywords, perhaps STAYS
-    sizes: Ids
-    window: RecentExamples
-    coefficients: Singles | None  # of ridge regression: the window's strong labels by folders
-    booster: Booster | None
+    labels: Labels
+    folders: Ids  # the columns of all scores: those with labels or keywords, perhaps STAYS
+    sizes: Ids  # how many strong labels each has
+    examples: RecentExamples
+    experts: tuple[Expert, ...]
     keywords: Mapping[int, tuple[int, ...]]
+    names: Mapping[int, tuple[int, ...]]
     pool_trust: float
 
-    @property
-    def folders(self) -> Ids:
-        return self.bayes.folders
+    def expert(self, kind: type[E]) -> E | None:
+        return next((expert for expert in self.experts if isinstance(expert, kind)), None)
 
-    @property
-    def _mix(self) -> Mix:
-        """The more labels there are that only Naive Bayes knows, the more it is trusted."""
-        share = 0.0
-        if self.coefficients is not None:
-            share = max(MIN_BLEND_SHARE, (len(self.coefficients) / self.sizes.sum()) ** 0.5)
-        return Mix(*np.array([share, 1 - share, self.pool_trust]) @ np.array([BLEND, BAYES_ALONE, FROM_POOL]))
-
-    @cached_property
-    def _strong(self) -> RecentExamples:
-        return self.window.take(self.window.strong)
-
-    @cached_property
-    def _neighbourhoods(self) -> tuple[Neighbourhood, Neighbourhood]:
-        """Apart, so that a heap of mail left in the inbox does not crowd the strong labels out."""
-        return Neighbourhood(self._strong), Neighbourhood(self.window.take(~self.window.strong))
-
-    @cached_property
-    def _precedents(self) -> list[Precedents]:
-        return [Precedents(self._strong, block, self.folders) for block in (Block.LIST, Block.THREAD)]
-
-    def predict(self, vectors: Vectors, ids: Ids | None = None) -> Predictions:
-        return self.assess(vectors, ids)[0]
-
-    def assess(self, vectors: Vectors, ids: Ids | None = None) -> tuple[Predictions, Floats]:
-        """The predictions, and the belief in each of `folders` that they come from."""
-        folders, shares = np.full((len(vectors), SUGGESTIONS), NO_FOLDER), np.zeros((len(vectors), SUGGESTIONS))
+    def shortlist(self, batch: Batch, unchecked: Batch, settings: Settings) -> Shortlist:
+        """Blend the experts' scores, and describe the best folders. `unchecked` is new mail that has no label yet."""
+        shape, vectors, known = (len(batch), CANDIDATES), batch.vectors, self.examples.strong
+        by_keywords = overrides.by_keywords(vectors, self.folders, self.keywords, known.vectors)
+        terms = self._blend_terms(vectors) if self.sizes.any() else {}
+        blend = np.zeros(by_keywords.shape) + sum(
+            weight * terms[name] for name, weight in self._blend_weights(settings).items() if name in terms
+        )
+        blend[:, self.sizes == 0] = blend.min(initial=0) + _NEVER
+        beliefs = overrides.overridden(posteriors(blend), by_keywords) if len(self.folders) else by_keywords
         targets = np.flatnonzero(self.folders != STAYS)
         if not len(targets):
-            nothing = np.zeros((len(vectors), len(GateFeature)), np.float32)
-            return Predictions(folders, shares, nothing), np.ones((len(vectors), len(self.folders)))
+            return Shortlist(np.full(shape, NO_FOLDER), np.zeros(shape, np.bool_), {}, np.zeros(shape), beliefs)
 
-        readings = self._read(vectors, ids)
-        beliefs = self._believe(vectors, readings)
-        best = targets[np.argsort(-beliefs[:, targets], axis=1, kind="stable")[:, :SUGGESTIONS]]
-        folders[:, : best.shape[1]] = self.folders[best]
-        shares[:, : best.shape[1]] = np.take_along_axis(beliefs, best, axis=1)
-        evidence = gate_features.gather(readings, beliefs, best[:, 0])
-        evidence[:, GateFeature.FOLDER_SIZE] = np.log1p(self.sizes[best[:, 0]])
-        evidence[:, GateFeature.POOL_TRUST] = self.pool_trust
-        return Predictions(folders, shares, evidence), beliefs
-
-    def contributions(self, vector: Vectors) -> Floats:
-        """Folders by the features of one message: what each adds to the log-odds."""
-        features, values = vector.features, vector.matrix.toarray()[0].astype(np.float64)
-        if self.booster is not None:
-            contributions = self.booster.contributions(features, self.folders) * (values > 0)
-        else:
-            contributions = (
-                self._mix.bayes * self.bayes.weights(features).toarray() * values / np.sqrt(values.sum() + 1e-6)
-            )
-        if self.coefficients is not None:
-            contributions += self._mix.ridge * (self._strong.vectors.over(features).T @ self.coefficients).T * values
-        for folder, keys in self.keywords.items():
-            named = np.isin(features, overrides.keyword_features(keys))
-            share = overrides.MAX_CLAIMED * overrides.keyword_say(features[named], self._strong.vectors)
-            contributions[np.searchsorted(self.folders, folder), named] -= np.log1p(-share)
-        return np.asarray(contributions)
-
-    def _read(self, vectors: Vectors, ids: Ids | None) -> ExpertScores:
-        strong, left = self._neighbourhoods
-        near_strong, ridge = strong.compare(vectors, ids, self.coefficients)
-        near_left, _ = left.compare(vectors, ids)
-        same_list, same_thread = (precedents.count(vectors) for precedents in self._precedents)
-        bayes = self.bayes.scores(vectors)
-        return ExpertScores(
-            self.folders,
-            np.zeros_like(bayes) if ridge is None else ridge,
-            bayes,
-            same_list,
-            same_thread,
-            near_strong,
-            near_left,
+        is_there = np.broadcast_to(np.arange(CANDIDATES) < len(targets), shape)
+        order = np.argsort(-beliefs[:, targets], axis=1, kind="stable")
+        order = order[:, np.minimum(np.arange(CANDIDATES), len(targets) - 1)]
+        best, features = targets[order], {}
+        if terms:
+            features = {name: np.take_along_axis(values, best, axis=1) for name, values in terms.items()}
+            odds = log_odds(np.column_stack([blend[:, targets], np.full(len(batch), blend.min(initial=0) + _NEVER)]))
+            features["odds"] = np.take_along_axis(odds, order, axis=1).clip(-MAX_ODDS, MAX_ODDS)
+            stays = beliefs[:, self.folders == STAYS].sum(axis=1, keepdims=True)
+            against = np.log1p(stays / (np.take_along_axis(beliefs, best, axis=1) + 1e-12))
+            features["odds of staying"] = np.minimum(against, MAX_ODDS)
+            features["length"] = np.log1p(np.diff(vectors.matrix.indptr))[:, None]
+            for part in (self._neighbours, self._precedents, self._use):
+                features |= part.describe(batch, best)
+            features |= compare_with_unchecked(batch, unchecked, features["nearest of all"])
+        return Shortlist(
+            np.where(is_there, self.folders[best], NO_FOLDER),
+            is_there & (self.sizes[best] > 0),
+            {name: values.astype(np.float32) for name, values in features.items()},
+            np.take_along_axis(by_keywords, best, axis=1) * is_there,
+            beliefs,
         )
 
-    def _believe(self, vectors: Vectors, readings: ExpertScores) -> Floats:
-        if self.booster is None:
-            scores = self._mix.ridge * readings.ridge + self._mix.bayes * readings.bayes + self._priors()
-        else:
-            scores = self.booster.scores(vectors, self.folders)
-        only_keywords = (self.sizes == 0) & self.sizes.any()
-        beliefs = posteriors(np.where(only_keywords, -np.inf, scores))
-        if self.booster is not None:
-            beliefs = overrides.granted(
-                beliefs, overrides.by_new_labels(readings.strong, self.folders, self.booster.known)
-            )
-        return overrides.granted(
-            beliefs, overrides.by_keywords(vectors, self.folders, self.keywords, self._strong.vectors)
-        )
+    def rank(self, shortlist: Shortlist, settings: Settings) -> Predictions:
+        """Order the candidates by the ranker's chances, as far as no keyword overrides them."""
+        fitted, features, is_learned = weights.load(settings.weights), shortlist.features, shortlist.is_learned
+        rankers = fitted.models[settings.model].shares(self.pool_trust)
+        scores = sum(share * ranker.network.scores(features, is_learned) for ranker, share in rankers)
+        with_none = np.column_stack([np.where(is_learned, scores, _NEVER), np.zeros(len(is_learned))])
+        chances = overrides.overridden(posteriors(with_none)[:, :-1], shortlist.overrides)
+        chances[shortlist.folders == NO_FOLDER] = 0
+        order = np.argsort(-chances, axis=1, kind="stable")[:, :SUGGESTIONS]
+        judged = gate_features(features, order[:, :1])
+        for column, values in (
+            (GateFeature.WHICH_FOLDER, log_odds(with_none)),
+            (GateFeature.ANY_FOLDER, fitted.any_folder.scores(features, is_learned)),
+        ):
+            judged[:, column] = np.take_along_axis(values, order[:, :1], axis=1)[:, 0].clip(-MAX_ODDS, MAX_ODDS)
+        folders = np.take_along_axis(shortlist.folders, order, axis=1)
+        return Predictions(folders, np.take_along_axis(chances, order, axis=1), judged)
 
-    def _priors(self) -> Floats:
-        columns = np.searchsorted(self.folders, self._strong.labels.folder)
-        activity = np.bincount(columns, 0.5 ** (self._strong.age / ACTIVITY_HALF_LIFE), len(self.folders))
-        return np.asarray(self._mix.size * np.log(self.sizes + 0.1) + self._mix.activity * np.log(activity + 0.05))
+    def contributions(self, vector: Vectors, settings: Settings) -> Floats:
+        """Folders by the features of one message: what each adds to the blend's log-odds."""
+        known, blend = self.examples.strong, self._blend_weights(settings)
+        by_keywords = overrides.contributions(vector.features, self.folders, self.keywords, known.vectors)
+        return by_keywords + sum(blend[expert.name] * expert.contributions(vector, known) for expert in self.experts)
+
+    def _blend_terms(self, vectors: Vectors) -> dict[str, Singles]:
+        """Messages by folders: the experts' scores, and the features that are cheap to have for every folder."""
+        terms = {expert.name: expert.scores(vectors, self.examples.strong) for expert in self.experts}
+        for name, values in (("size", self._use.size), ("activity", self._use.activity)):
+            terms[name] = np.broadcast_to(values.astype(np.float32), (len(vectors), len(values)))
+        return terms | self._names.find(vectors)
+
+    def _blend_weights(self, settings: Settings) -> dict[str, float]:
+        """An expert that has no fitted weight yet has 1."""
+        blend: dict[str, float] = {}
+        for ranker, share in weights.load(settings.weights).models[settings.model].shares(self.pool_trust):
+            for name, weight in ({expert.name: 1.0 for expert in self.experts} | ranker.blend).items():
+                blend[name] = blend.get(name, 0) + share * weight
+        return blend
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self.examples, self.folders)
+
+    @cached_property
+    def _precedents(self) -> Precedents:
+        return Precedents(self.examples.strong, self.folders)
+
+    @cached_property
+    def _use(self) -> FolderUse:
+        return FolderUse(self.labels, self.examples, self.folders)
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.names, self.folders)
 
 
-def assemble(
-    filed_in: Ids,
-    tallies: tuple[ClassCounts, ...],
-    window: RecentExamples,
-    keywords: Mapping[int, tuple[int, ...]],
-    booster: Booster | None,
+def fit(
+    vectoriser: Vectoriser,
+    labels: Labels,
+    examples: RecentExamples,
+    embedding: Embedding | None,
+    previous: Classifier | None = None,
+    max_lag: float = 0,
 ) -> Classifier:
-    """Naive Bayes or BoosTexter, ready to use. `filed_in` has the folder of each strong label."""
-    folders = np.union1d(filed_in, np.fromiter(keywords, np.int64))
-    sizes = np.bincount(np.searchsorted(folders, filed_in), minlength=len(folders))
-    return Classifier(NaiveBayes(folders, (*tallies, recent_tally(window))), sizes, window, None, booster, keywords, 0)
+    """The classifier of these labels, whether for filing, a replay or cross-validation.
 
-
-def with_ridge(classifier: Classifier, ridge: Ridge | None = None) -> Classifier:
-    """`ridge` must start with the window's strong labels."""
-    window = classifier.window
-    if not (strong := window.strong).any():
-        return classifier
-    ridge = ridge or Ridge(window.vectors.take(strong), window.age[strong])
-    coefficients = ridge.coefficients(window.labels.folder[strong], window.age[strong], classifier.folders)
-    return replace(classifier, coefficients=coefficients)
-
-
-def with_pool(classifier: Classifier, embedding: Embedding | None, trust: float) -> Classifier:
-    if embedding is None or not trust or np.count_nonzero(classifier.sizes) < 2:
-        return classifier
-    bayes, window = classifier.bayes, classifier.window
-    guessed = guess_pool(
-        embedding, window.take(window.strong), replace(bayes, folders=bayes.folders[classifier.sizes > 0]), trust
+    `examples` are some of the labels. `previous` saves work, and must have had the same weighting of words. With it,
+    an expert that is slow to fit may stay `max_lag` changes behind.
+    """
+    data, strong = vectoriser.training_data, labels.strong()
+    before = previous.labels.strong() if previous else strong
+    keywords = with_words(data.keywords)
+    folders = np.union1d(strong.folder, np.fromiter(keywords, np.int64))
+    training = Training(
+        settings=vectoriser.settings,
+        folders=folders,
+        labels=strong,
+        added=strong.without(before),
+        retracted=before.without(strong),
+        examples=examples.strong,
+        vectors=vectoriser.vectors,
+        embedding=embedding,
+        pool_trust=trust_in_pool(labels, len(data.pool.message)),
+        max_lag=max_lag,
     )
-    return replace(classifier, bayes=replace(bayes, tallies=(*bayes.tallies, guessed)), pool_trust=trust)
+    kinds = MODELS[vectoriser.settings.model]
+    earlier = previous.experts if previous else (None,) * len(kinds)
+    experts = tuple(kind.fit(training, old) for kind, old in zip(kinds, earlier, strict=True))
+    sizes = np.bincount(np.searchsorted(folders, strong.folder), minlength=len(folders))
+    return Classifier(labels, folders, sizes, examples, experts, keywords, with_words(data.names), training.pool_trust)
+
+
+def with_words(by_folder: Mapping[int, tuple[int, ...]]) -> dict[int, tuple[int, ...]]:
+    """Without the folders that have none, as after saving and loading."""
+    return {folder: tuple(keys) for folder, keys in by_folder.items() if keys}

@@ -14,6 +14,7 @@ from itmd.model import cross_validation
 from itmd.model.arrays import Arrays, flatten, restore
 from itmd.model.data import (
     NO_FOLDER,
+    NO_IDS,
     Basis,
     BoostingRound,
     Floats,
@@ -25,29 +26,39 @@ from itmd.model.data import (
     Settings,
     TrainingData,
 )
+from itmd.model.ensemble import MODELS, Shortlist
+from itmd.model.experts.boostexter import Booster
+from itmd.model.experts.naive_bayes import NaiveBayes
 from itmd.model.features.tfidf import chunks
-from itmd.model.features.vectors import Vectors, term_of
+from itmd.model.features.vectors import NO_VECTORS, Vectors, find, term_of
+from itmd.model.gate.calibration import run_doubt
 from itmd.model.gate.features import GateFeature
-from itmd.model.gate.threshold import Gate
+from itmd.model.gate.threshold import Gate, Targets
+from itmd.model.ranking.neighbours import Batch, first_of_runs
+from itmd.model.ranking.weights import checksum_of
 from itmd.model.snapshot import Snapshot
 from itmd.model.vectoriser import Vectoriser
 from itmd.terms import Documents
 
-VERSION = 3  # of the snapshot's layout and the evidence's meaning
+VERSION = 4  # of the snapshot's layout and the gate features' meaning
 SAMPLE = 1000  # messages of the pool that show how much of it would be sorted
+MAX_UNCHECKED = 300  # the latest new messages without a label, in which runs are looked for
+CLOSE = 0.5  # a cosine from which an answer speaks for a message, whatever their clusters
 
 
 def signature(settings: Settings) -> str:
-    """Snapshots and stored evidence are comparable only under the same signature."""
+    """Snapshots and stored gate features are comparable only under the same signature."""
     weights = [float(weight) for weight in (settings.subject_weight, *settings.html_weights)]
     limits = settings.min_frequency, settings.max_frequency, settings.max_words
     rounds = settings.boosting_rounds if settings.model == "boostexter" else None
-    return f"{VERSION}-{settings.model}-{zlib.crc32(repr((weights, limits, rounds)).encode()):08x}"
+    experts = [expert.name for expert in MODELS[settings.model]]
+    checksum = zlib.crc32(repr((weights, limits, rounds, experts)).encode(), checksum_of(settings.weights))
+    return f"{VERSION}-{settings.model}-{checksum:08x}"
 
 
 @dataclass(frozen=True)
 class Learner:
-    """Never changes, so threads can share it."""
+    """An update gives a new learner, so threads can share one. Only its caches are filled in later."""
 
     settings: Settings
     snapshot: Snapshot
@@ -76,42 +87,85 @@ class Learner:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, settings: Settings) -> Learner:
-        return cls(settings, restore(Snapshot, arrays, "snapshot"))
+        experts = {f"snapshot.classifier.experts.{at}": kind for at, kind in enumerate(MODELS[settings.model])}
+        return cls(settings, restore(Snapshot, arrays, "snapshot", experts))
 
-    def predict(self, documents: Documents, ids: Ids | None = None) -> Predictions:
-        """`ids` are given for stored messages, which may be among the labels themselves."""
+    def predict(self, documents: Documents, ids: Ids | None = None, times: Floats | None = None) -> Predictions:
+        """`ids` are given for stored messages. Others are dated by `times`, or else like the latest one known."""
         parts = []
         for rows in chunks(len(documents)):
             vectors = self.snapshot.weighting.vectors(documents.take(np.arange(len(documents))[rows]), self.settings)
-            parts.append(self.assess(vectors, None if ids is None else ids[rows])[0])
+            batch = self.batch(vectors, None if ids is None else ids[rows], None if times is None else times[rows])
+            parts.append(self.rank(batch, self.shortlist(batch)))
         return Predictions.join(parts)
 
     def assess(self, vectors: Vectors, ids: Ids | None) -> tuple[Predictions, Floats]:
-        """The predictions, and the belief in each of the classifier's folders."""
-        predictions, beliefs = self.snapshot.classifier.assess(vectors, ids)
-        if ids is not None:
-            labels = self.snapshot.labels
-            predictions.evidence[:, GateFeature.LEFT] = np.isin(ids, labels.message[labels.basis == Basis.LEFT])
-        return predictions, beliefs
+        """The predictions, and the blend's belief in each of the classifier's folders."""
+        shortlist = self.shortlist(batch := self.batch(vectors, ids))
+        return self.rank(batch, shortlist), shortlist.beliefs
+
+    def batch(self, vectors: Vectors, ids: Ids | None, times: Floats | None = None) -> Batch:
+        ids = np.full(len(vectors), -1) if ids is None else ids
+        if times is None:
+            known, known_times = self._times
+            places, found = find(ids, known)
+            times = np.append(known_times, known_times.max(initial=0))[np.where(found, places, -1)]
+        return Batch(vectors, times, ids)
+
+    def shortlist(self, batch: Batch) -> Shortlist:
+        return self.snapshot.classifier.shortlist(batch, self.unchecked, self.settings)
+
+    def rank(self, batch: Batch, shortlist: Shortlist) -> Predictions:
+        """The classifier's predictions, with the gate features that only stored messages have."""
+        made, labels = self.snapshot.classifier.rank(shortlist, self.settings), self.snapshot.labels
+        made.features[:, GateFeature.LEFT] = np.isin(batch.message, labels.message[labels.basis == Basis.LEFT])
+        made.features[:, GateFeature.UNTOUCHED] = self._untouched(batch, made)
+        return made
+
+    @cached_property
+    def vectoriser(self) -> Vectoriser:
+        assert self.training_data is not None
+        return Vectoriser(self.training_data, self.settings, self.snapshot.weighting, self.snapshot.classifier.examples)
 
     def vectors(self, messages: Ids) -> Vectors:
-        assert self.training_data is not None
-        return Vectoriser(self.training_data, self.settings, self.snapshot.weighting).vectors(messages)
+        return self.vectoriser.vectors(messages)
 
-    def gate(self, outcomes: Outcomes, backlog: bool) -> Gate:
+    @cached_property
+    def unchecked(self) -> Batch:
+        """The latest new mail, filed or not, of which the user has said nothing yet. Oldest first."""
+        if self.training_data is None:
+            return Batch(NO_VECTORS, np.empty(0), np.empty(0, np.int64))
+        pool, labels = self.training_data.pool, self.snapshot.labels
+        is_left = np.isin(pool.message, labels.message[labels.basis == Basis.LEFT])
+        rows = np.flatnonzero(pool.arrived & ~is_left)[-MAX_UNCHECKED:]
+        return Batch(self.vectors(pool.message[rows]), pool.time[rows], pool.message[rows])
+
+    def starts_of_runs(self) -> Ids:
+        """The first message of each run of similar new mail that has made itmd doubt, longest run first.
+
+        A label for that message, or for any other of the run, ends the doubt.
+        """
+        shortlist = self.shortlist(self.unchecked)
+        doubt = run_doubt(self.snapshot.classifier.rank(shortlist, self.settings).features)
+        rows = np.argsort(-doubt, kind="stable")[: np.count_nonzero(doubt)]
+        if not len(rows):
+            return NO_IDS
+        firsts = first_of_runs(self.unchecked.take(rows), self.unchecked, shortlist.features["nearest of all"][rows])
+        return np.array(list(dict.fromkeys(firsts.tolist())), np.int64)
+
+    def gate(self, outcomes: Outcomes, backlog: bool, targets: Targets | None = None) -> Gate:
         """The gate for new mail, or for sorting what is in the inbox already."""
         outcomes = usable(outcomes)
         from_answers = cross_validation.applies(self.snapshot.labels)
         if from_answers:
             if not self._held_out:
-                self._held_out.append(cross_validation.cross_validate(self.snapshot, self.settings))
+                self._held_out.append(cross_validation.cross_validate(self.snapshot, self.vectoriser))
             outcomes = cross_validation.merged(outcomes, *self._held_out[0])
         outcomes = outcomes.take(outcomes.guess != NO_FOLDER)
         sample = self._sample(backlog) if backlog or from_answers else None
-        gate = Gate.measure(outcomes, self.settings.precision_target, sample)
+        gate = Gate.measure(outcomes, targets or Targets(self.settings.precision_target), sample)
         if len(np.unique(self.snapshot.labels.folder)) < 2:
-            reason = "It has not yet seen mail go to two different places. File mail or answer questions."
-            return Gate(gate.calibration, 1, reason, gate.checked)
+            return gate.pause("It has not yet seen mail go to two different places. File mail or answer questions.")
         return gate
 
     def explain(self, documents: Documents, folder: int) -> list[tuple[int, float]]:
@@ -121,25 +175,50 @@ class Learner:
         if not own.any():
             return []
         vector = self.snapshot.weighting.vectors(documents, self.settings)
-        contributions, beliefs = classifier.contributions(vector), classifier.assess(vector)[1][0]
+        contributions, beliefs = classifier.contributions(vector, self.settings), self.assess(vector, None)[1][0]
         rival = 0 if own.all() else contributions[np.where(own, -1, beliefs).argmax()]
         return _by_term(vector.features, contributions[own][0] - rival)
 
     def top_terms(self, folder: int, count: int) -> list[tuple[int, float]]:
-        classifier = self.snapshot.classifier
-        if booster := classifier.booster:
-            return _by_term(booster.features, booster.contributions(booster.features, np.array([folder]))[0], count)
-        return _by_term(*classifier.bayes.telling_features(folder), count)
+        """The terms that set a folder apart, strongest first."""
+        if booster := self.snapshot.classifier.expert(Booster):
+            return _by_term(booster.features, booster.votes_for(booster.features, np.array([folder]))[0], count)
+        bayes = self.snapshot.classifier.expert(NaiveBayes)
+        return _by_term(*bayes.telling_features(folder), count) if bayes else []
 
     def rules(self) -> list[BoostingRound]:
-        classifier = self.snapshot.classifier
-        return classifier.booster.listed(classifier.folders) if classifier.booster else []
+        booster = self.snapshot.classifier.expert(Booster)
+        return booster.listed() if booster else []
 
     def vocabulary(self) -> tuple[Ids, Ids, Mask]:
         """The keys of all words, how often each occurs, and whether it is within the limits."""
         return self.snapshot.weighting.vocabulary()
 
-    def _sample(self, backlog: bool) -> Predictions | None:
+    @cached_property
+    def _times(self) -> tuple[Ids, Floats]:
+        """All known messages, ascending, and the time of each."""
+        messages, times = self.snapshot.labels.message, self.snapshot.labels.time
+        if self.training_data is not None:
+            pool = self.training_data.pool
+            messages, times = np.append(messages, pool.message), np.append(times, pool.time)
+        order = np.argsort(messages)
+        return messages[order], times[order]
+
+    def _untouched(self, batch: Batch, made: Predictions) -> Mask:
+        """The mail that no answer speaks for: none is about its cluster, its list or sender, or a close message."""
+        embedding, examples = self.snapshot.embedding, self.snapshot.classifier.examples.strong
+        if embedding is None or self.training_data is None or not cross_validation.applies(self.snapshot.labels):
+            return np.zeros(len(batch), np.bool_)
+        pool, features = self.training_data.pool, made.features
+        untouched = np.isin(batch.message, pool.message) & (features[:, GateFeature.NEAREST_SAME] < CLOSE)
+        untouched &= features[:, [GateFeature.SENDER, GateFeature.LIST]].max(axis=1) <= 0
+        rest = batch.take(np.flatnonzero(untouched))
+        touched = embedding.clusters_of(examples.labels.message, examples.vectors)
+        untouched[untouched] = ~np.isin(embedding.clusters_of(rest.message, rest.vectors), touched)
+        return untouched
+
+    def _sample(self, backlog: bool) -> tuple[Ids, Predictions] | None:
+        """Some of the mail that the gate is for."""
         if self.training_data is None:
             return None
         pool = self.training_data.pool
@@ -148,13 +227,13 @@ class Learner:
             return None
         mail = mail[:: 1 + len(mail) // SAMPLE]
         predictions = self.assess(self.vectors(mail), mail)[0]
-        predictions.evidence[:, GateFeature.LEFT] *= backlog  # new mail is like it, but has not been left
-        return predictions
+        predictions.features[:, GateFeature.LEFT] *= backlog  # new mail is like it, but has not been left
+        return mail, predictions
 
 
 def usable(outcomes: Outcomes) -> Outcomes:
-    """No outcomes come with evidence of no width."""
-    return replace(outcomes, evidence=outcomes.evidence.reshape(len(outcomes), len(GateFeature)))
+    """Give the features their columns, which the store can't know while there are no outcomes."""
+    return replace(outcomes, features=outcomes.features.reshape(len(outcomes), len(GateFeature)))
 
 
 def _by_term(features: Ids, values: Floats, count: int | None = None) -> list[tuple[int, float]]:

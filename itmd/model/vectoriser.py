@@ -1,4 +1,4 @@
-"""Reads the training_data's messages a few thousand at a time, so that a big mailbox needs little memory."""
+"""Turns stored messages into vectors, a few thousand at a time, so that a big mailbox needs little memory."""
 
 from __future__ import annotations
 
@@ -6,14 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itmd.model.data import NO_IDS, Ids, Labels, Settings, TrainingData
-from itmd.model.ensemble import LASTING_WEIGHT
-from itmd.model.experts import boostexter
-from itmd.model.experts.boostexter import Booster
-from itmd.model.experts.naive_bayes import ClassCounts
-from itmd.model.features import recent
+from itmd.model.data import Ids, Settings, TrainingData
+from itmd.model.features.recent import NO_EXAMPLES, RecentExamples
 from itmd.model.features.tfidf import Weighting, chunks
-from itmd.model.features.vectors import Vectors, distinct, stack
+from itmd.model.features.vectors import Vectors, find, stack
 
 
 @dataclass(frozen=True)
@@ -21,23 +17,22 @@ class Vectoriser:
     training_data: TrainingData
     settings: Settings
     weighting: Weighting
+    held: RecentExamples = NO_EXAMPLES  # whose vectors need not be made again
 
     def vectors(self, messages: Ids) -> Vectors:
+        is_wanted = np.isin(self.held.labels.message, messages)
+        if not is_wanted.any():
+            return self._read(messages)
+        missing, vectors = np.setdiff1d(messages, self.held.labels.message), self.held.vectors.take(is_wanted)
+        if len(missing):
+            vectors = stack([vectors, self._read(missing)])
+        present = np.concatenate([self.held.labels.message[is_wanted], missing])
+        order = np.argsort(present)
+        return vectors.take(order[find(messages, present[order])[0]]).compact()
+
+    def _read(self, messages: Ids) -> Vectors:
         parts = [
             self.weighting.vectors(self.training_data.read(messages[rows]), self.settings)
             for rows in chunks(len(messages))
         ]
         return parts[0] if len(parts) == 1 else stack(parts)
-
-    def tally(self, labels: Labels, weight: float = LASTING_WEIGHT) -> ClassCounts:
-        # Folder by folder, the parts hardly overlap, so together they are little bigger than their sum.
-        labels = labels.take(np.argsort(labels.folder, kind="stable"))
-        parts = (labels.take(rows) for rows in chunks(len(labels)))
-        return ClassCounts.merge([ClassCounts.of(self.vectors(part.message), part.folder, weight) for part in parts])
-
-    def booster(self, strong: Labels) -> Booster | None:
-        if self.settings.model != "boostexter":
-            return None
-        size = boostexter.capacity(len(distinct(strong.folder)))
-        chosen = strong.take(recent.choose(strong, recent.ages(strong, NO_IDS), size))
-        return Booster.train(chosen, self.vectors(chosen.message), self.settings.boosting_rounds, strong.pairs())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +14,9 @@ import numpy as np
 from itmd.config.schema import Config
 from itmd.locks import locked
 from itmd.message.counting import words
-from itmd.model.data import Basis, Ids, Outcomes, Predictions, Settings, TrainingData
-from itmd.model.gate.threshold import Gate
+from itmd.model.data import Ids, Outcomes, Predictions, Settings, TrainingData
+from itmd.model.features.tfidf import chunks
+from itmd.model.gate.threshold import Gate, Targets
 from itmd.model.learner import Learner, signature
 from itmd.model.replay import replay
 from itmd.sorting.account import Account
@@ -26,7 +28,7 @@ from itmd.terms import Documents, key_of
 WORTH_A_REPLAY = 20  # labels that the gate has no outcome for
 PREDICT_TOGETHER = 2000
 
-# The last learner of each snapshot, so that a running process applies only what is new. Learners never change.
+# The last learner of each snapshot, so that a running process applies only what is new.
 _latest: dict[Path, tuple[object, Learner]] = {}
 _updating = threading.Lock()
 
@@ -49,18 +51,20 @@ class Model:
     @cached_property
     def gate(self) -> Gate:
         """For new mail."""
-        return self.learner.gate(self.outcomes, backlog=False)
+        return self.learner.gate(self.outcomes, backlog=False, targets=self.targets)
 
     @cached_property
     def backlog_gate(self) -> Gate:
-        return self.learner.gate(self.outcomes, backlog=True)
+        """For sorting what is in the inbox already."""
+        return self.learner.gate(self.outcomes, backlog=True, targets=self.targets)
+
+    @cached_property
+    def targets(self) -> Targets:
+        return targets_of(self.account, self.scope)
 
     def predict(self, stored: Sequence[int]) -> Predictions:
-        ids, parts = np.array(stored, np.int64), []
-        for start in range(0, len(ids), PREDICT_TOGETHER):
-            chunk = ids[start : start + PREDICT_TOGETHER]
-            parts.append(self.learner.predict(self.training_data.read(chunk), chunk))
-        return Predictions(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
+        parts = (np.array(stored[rows], np.int64) for rows in chunks(len(stored), PREDICT_TOGETHER))
+        return Predictions.join([self.learner.predict(self.training_data.read(ids), ids) for ids in parts])
 
     def remember(self, origin: Origin, stored: Sequence[int], made: Predictions) -> None:
         """Keep predictions, for the gate to be judged by once the truth is known."""
@@ -82,6 +86,16 @@ def settings_of(config: Config) -> Settings:
     )
 
 
+def targets_of(account: Account, scope: Scope) -> Targets:
+    topics = account.folders.topics(scope.tree)
+    return Targets(
+        usual=account.config.learning.precision_target,
+        by_folder={topic.id: own for topic in topics if (own := account.settings_of(topic.name).precision_target)},
+        closed=np.array([topic.id for topic in topics if not account.fills(topic)], np.int64),
+        waiting=evidence.waiting(account.store, scope),
+    )
+
+
 def keywords_of(account: Account, folder: Folder) -> list[str]:
     """The config's, then those given on the page."""
     return list(dict.fromkeys([*account.settings_of(folder.name).keywords, *folder.keywords]))
@@ -97,12 +111,17 @@ def training_data_of(account: Account, scope: Scope) -> TrainingData:
     def read(ids: Ids) -> Documents:
         return Documents.unpack(messages.packed_terms(store, ids.tolist()))
 
-    keywords = {
-        folder.id: tuple(map(key_of, words(" ".join(given))))
-        for folder in account.folders.by_name.values()
-        if folder.is_topic and folder.tree == scope.tree and (given := keywords_of(account, folder))
-    }
-    return TrainingData(evidence.labels(store, scope), evidence.pool(store, scope), read, keywords)
+    heir, names = evidence.heirs(store), {}
+    keywords: dict[int, list[str]] = defaultdict(list)
+    for topic in account.folders.topics(scope.tree):
+        keywords[int(heir[topic.id])] += keywords_of(account, topic)
+        names[topic.id] = _keys([topic.name])
+    keys = {folder: _keys(given) for folder, given in keywords.items() if given}
+    return TrainingData(evidence.labels(store, scope), evidence.pool(store, scope), read, keys, names)
+
+
+def _keys(phrases: Sequence[str]) -> tuple[int, ...]:
+    return tuple(map(key_of, words(" ".join(phrases))))
 
 
 def current_model(account: Account, tree: str) -> Model:
@@ -124,7 +143,7 @@ def current_model(account: Account, tree: str) -> Model:
 
 
 def must_train(account: Account, tree: str) -> bool:
-    """Nothing can be decided before `train`: there is no snapshot or evidence of this signature."""
+    """Nothing can be decided before `train`: there is no snapshot or replay of this signature."""
     trained = account.store.fact(f"trained:{tree}")
     if not trained or trained["signature"] != signature(settings_of(account.config)):
         return True
@@ -144,7 +163,7 @@ def train(account: Account, tree: str) -> None:
         _latest[path] = ((_stamp(path), settings, account.paths.store.stat().st_ino), learner)
         if needs_replay(account, tree):
             account.progress("Trying itself on your history", 0, 0)
-            _replay(account, tree, training_data, settings)
+            evidence.save_predictions(store, tree, signature(settings), Origin.REPLAY, *replay(learner))
             store.set_fact(f"trained:{tree}", trained)
 
 
@@ -154,15 +173,6 @@ def needs_replay(account: Account, tree: str) -> bool:
     if not trained or trained["signature"] != signature(settings_of(account.config)):
         return True
     return evidence.count_unpredicted(account.store, tree, trained["label"]) >= WORTH_A_REPLAY
-
-
-def _replay(account: Account, tree: str, training_data: TrainingData, settings: Settings) -> None:
-    ids, made = replay(training_data, settings)
-    labels = training_data.labels
-    # itmd never had to file the one, and the other was picked for being special.
-    is_fair = ~np.isin(ids, labels.message[np.isin(labels.basis, [Basis.DELIVERED, Basis.ANSWERED])])
-    fair = Predictions(*(array[is_fair] for array in vars(made).values()))
-    evidence.save_predictions(account.store, tree, signature(settings), Origin.REPLAY, ids[is_fair], fair)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

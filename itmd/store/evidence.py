@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from itmd.connectors.base import Flag
+from itmd.kinds import WAITING_KINDS
 from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Labels, Outcomes, Pool, Predictions
-from itmd.store.database import Store
+from itmd.store import folders
+from itmd.store.database import AMONG, Store, listed
 from itmd.text import DAY
 
 LEFT_AFTER = 7 * DAY
@@ -23,7 +26,12 @@ MAX_OUTCOMES = 6000
 _LEFT = f"""messages.tree = :tree AND category = 'mail' AND filing_state IN ('backlog', 'held') AND filed_in IS NULL
     AND +time >= :filing_began AND NOT labelled AND NOT waited AND EXISTS (
         SELECT 1 FROM copies JOIN folders ON folders.id = folder WHERE copies.message = messages.id
-        AND (role = 'archive' OR role = 'inbox' AND :inbox_means_stays AND flags & 1 AND time < :now - {LEFT_AFTER}))"""
+        AND (role = 'archive' OR role = 'inbox' AND :inbox_means_stays AND flags & {Flag.SEEN:d}
+             AND time < :now - {LEFT_AFTER}))
+    AND NOT EXISTS (SELECT 1 FROM headers WHERE headers.message = messages.id AND warnings != '')"""
+
+# The rule or pin that has moved a message. Where such mail ends up shows nothing about itmd's guesses.
+_RULE = "SELECT rule FROM moves WHERE moves.message = messages.id AND rule IS NOT NULL AND state = 'done'"
 
 
 class Origin(StrEnum):
@@ -63,18 +71,41 @@ def _table(store: Store, sql: str, scope: Scope, columns: str) -> NDArray[Any]:
     return table[np.lexsort((table["f0"], table["f1"]))]
 
 
+def heirs(store: Store) -> Ids:
+    """By a folder's id, the topic that learns from its mail: its last successor, or itself, or else NO_FOLDER.
+
+    STAYS and NO_FOLDER can be looked up too, and give themselves.
+    """
+    every = {folder.id: folder for folder in folders.load(store)}
+    heir = np.full(max(every, default=0) + 2, NO_FOLDER)
+    heir[STAYS] = STAYS
+    for folder in every.values():
+        line = [folder]
+        while (successor := every.get(line[-1].successor or NO_FOLDER)) and successor not in line:
+            line.append(successor)
+        heir[folder.id] = next((each.id for each in reversed(line) if each.is_topic), NO_FOLDER)
+    return heir
+
+
 def labels(store: Store, scope: Scope) -> Labels:
+    """What the model learns from. Mail that a pin moved teaches nothing by being read, so no trace outlasts the pin."""
     table = _table(
         store,
-        f"""SELECT message, time, iif(role = 'inbox', {STAYS}, folder), basis
+        f"""SELECT message, time, iif(role = 'inbox', {STAYS}, folder),
+                iif(basis = {Basis.CONFIRMED} AND EXISTS ({_RULE}), {Basis.DELIVERED}, basis)
             FROM labels CROSS JOIN folders ON folders.id = folder CROSS JOIN messages ON messages.id = message
-            WHERE ended IS NULL AND folders.tree = :tree AND gone IS NULL AND role IN ('topic', 'inbox')
+            WHERE ended IS NULL AND folders.tree = :tree AND (role != 'inbox' OR gone IS NULL)
             AND basis NOT IN ({Basis.JUNKED}, {Basis.COVERED})
+            AND (basis != {Basis.CONFIRMED} OR NOT EXISTS ({_RULE} AND rule LIKE 'pin %'))
             UNION ALL SELECT id, time, {STAYS}, {Basis.LEFT} FROM messages WHERE {_LEFT}""",
         scope,
         "i8,i8",
     )
-    return Labels(message=table["f0"], time=table["f1"], folder=table["f2"], basis=table["f3"])
+    found = Labels(message=table["f0"], time=table["f1"], folder=heirs(store)[table["f2"]], basis=table["f3"])
+    is_second_copy = np.zeros(len(found), np.bool_)  # in a folder and in its successor
+    if (found.folder != table["f2"]).any():
+        is_second_copy = ~np.isin(np.arange(len(found)), np.unique(found.pairs(), return_index=True)[1])
+    return found.take((found.folder != NO_FOLDER) & ~is_second_copy)
 
 
 def is_left(store: Store, scope: Scope, message: int) -> bool:
@@ -87,18 +118,26 @@ def pool(store: Store, scope: Scope) -> Pool:
         store,
         f"""SELECT messages.id, time, coalesce(filed_in, {NO_FOLDER}),
                 filing_state != 'held' AND max(role != 'archive') AND messages.id NOT IN (
-                    SELECT message FROM questions WHERE skipped BETWEEN :now - {SKIPPED_FOR} AND :now)
+                    SELECT message FROM questions WHERE skipped BETWEEN :now - {SKIPPED_FOR} AND :now),
+                NOT found
             FROM messages CROSS JOIN copies ON copies.message = messages.id JOIN folders ON folders.id = folder
             WHERE messages.tree = :tree AND category = 'mail' AND filing_state != 'unseen' AND NOT labelled
             AND (role IN ('inbox', 'archive') OR folder = filed_in AND role = 'topic') GROUP BY messages.id""",
         scope,
-        "i8,?",
+        "i8,?,?",
     )
-    return Pool(message=table["f0"], time=table["f1"], filed_in=table["f2"], askable=table["f3"])
+    return Pool(message=table["f0"], time=table["f1"], filed_in=table["f2"], askable=table["f3"], arrived=table["f4"])
+
+
+def waiting(store: Store, scope: Scope) -> Ids:
+    """The mail that waits for its reader or has done so, and older mail of the same kinds. A feed's never waits."""
+    sql = f"SELECT id FROM messages WHERE tree = ? AND (waited OR kind {AMONG})"
+    is_own = scope.tree == folders.OWN_TREE
+    return np.array(store.column(sql, [scope.tree, listed(WAITING_KINDS)]) if is_own else [], np.int64)
 
 
 def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
-    """Each outcome follows from the message's label as it is now, so a late correction flips it."""
+    """The latest guesses whose truth is known. That is the label as it is now, so a late correction flips one."""
     rows = store.rows(
         f"""WITH judged AS (
                 SELECT messages.id, time, guess, evidence, filed_in,
@@ -113,7 +152,7 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
                     filed_at < :now - {UNCORRECTED_AFTER}
                     AND EXISTS (SELECT 1 FROM copies WHERE copies.message = messages.id AND folder = filed_in) AS stood
                 FROM predictions JOIN messages ON messages.id = message
-                WHERE predictions.tree = :tree AND signature = :signature)
+                WHERE predictions.tree = :tree AND signature = :signature AND NOT EXISTS ({_RULE}))
             SELECT judged.id, judged.guess,
                 CASE WHEN label IS NULL THEN iif(is_left, {STAYS}, filed_in)
                      WHEN role = 'inbox' OR basis = {Basis.JUNKED} THEN {STAYS} ELSE folder END,
@@ -129,21 +168,26 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
         vars(scope) | {"signature": signature},
     )[::-1]
     message, guess, truth, basis, purpose, was_left = np.array([row[:6] for row in rows], np.int64).reshape(-1, 6).T
-    evidence = np.frombuffer(b"".join(row[6] for row in rows), "<f4").reshape(len(rows), -1 if rows else 0)
-    return Outcomes(message, guess, evidence, truth, basis, purpose, was_left.astype(bool))
+    heir = heirs(store)
+    guess, truth = (np.where(heir[folder] == NO_FOLDER, folder, heir[folder]) for folder in (guess, truth))
+    features = np.frombuffer(b"".join(row[6] for row in rows), "<f4").reshape(len(rows), -1 if rows else 0)
+    return Outcomes(message, guess, features, truth, basis, purpose, was_left.astype(bool))
 
 
 def save_predictions(store: Store, tree: str, signature: str, origin: Origin, messages: Ids, made: Predictions) -> None:
-    """One made at arrival replaces any other. Otherwise a message keeps what it has, unless that was a question's."""
+    """Keep guesses for the gate. One made at arrival replaces any other. Otherwise a message keeps its first.
+
+    A guess made for a question is replaced too, since the question may come again.
+    """
     store.execute_many(
         """INSERT INTO predictions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (message) DO UPDATE
            SET tree = excluded.tree, signature = excluded.signature, origin = excluded.origin, guess = excluded.guess,
                evidence = excluded.evidence
            WHERE excluded.origin = 'arrival' OR origin = 'question' OR signature != excluded.signature""",
         (
-            (message, tree, signature, origin, guess, evidence.astype("<f4").tobytes())
-            for message, guess, evidence in zip(
-                messages.tolist(), made.folders[:, 0].tolist(), made.evidence, strict=True
+            (message, tree, signature, origin, guess, features.astype("<f4").tobytes())
+            for message, guess, features in zip(
+                messages.tolist(), made.folders[:, 0].tolist(), made.features, strict=True
             )
             if guess != NO_FOLDER or origin is Origin.QUESTION
         ),

@@ -5,7 +5,7 @@ import numpy as np
 
 from itmd.lab.evaluate import judge
 from itmd.model.data import Outcomes, Predictions
-from itmd.model.gate.threshold import Gate
+from itmd.model.gate.threshold import Gate, Targets
 from tests.support.world import FILED_TOPICS
 
 
@@ -38,14 +38,16 @@ def test_no_history_is_said_so(world):
 
 
 def test_the_gate_sees_only_outcomes_from_before_what_it_judges(monkeypatch):
-    def witness(outcomes, target):
+    def witness(outcomes, targets):
         def sure(made):
-            return np.full(len(made.evidence), outcomes.message.tolist() == list(range(made.evidence[0, 0])))
+            return np.full(len(made.features), outcomes.message.tolist() == list(range(made.features[0, 0])))
 
         return SimpleNamespace(sure=sure)
 
     monkeypatch.setattr(Gate, "measure", witness)
     order = np.arange(333)
     outcomes = Outcomes(order, order, order[:, None], order, order, order, order)
-    verdicts = judge(outcomes, Predictions(order[:, None], order[:, None], order[:, None]), first=33, target=0.95)
+    verdicts = judge(
+        outcomes, Predictions(order[:, None], order[:, None], order[:, None]), first=33, targets=Targets(0.95)
+    )
     assert verdicts.tolist() == [True] * 300

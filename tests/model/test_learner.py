@@ -23,7 +23,7 @@ def share(learner, documents, folder):
 def test_history_opens_the_gate_for_known_topics(settings):
     mail = Topics().file(60)
     learner = Learner.build(mail.training_data(), settings)
-    gate = learner.gate(mail.outcomes(*replay(mail.training_data(), settings)), backlog=False)
+    gate = learner.gate(mail.outcomes(*replay(learner)), backlog=False)
     for topic in (1, 2, 3):
         made = learner.predict(mail.fresh(topic))
         assert gate.sure(made).mean() >= 0.8
@@ -35,7 +35,7 @@ def test_mail_like_that_left_in_the_inbox_stays(settings):
     for topic in [1, 2, 9] * 80:
         mail.add(topic, *((STAYS, Basis.LEFT) if topic == 9 else (topic,)))
     learner = Learner.build(mail.training_data(), settings)
-    gate = learner.gate(mail.outcomes(*replay(mail.training_data(), settings)), backlog=False)
+    gate = learner.gate(mail.outcomes(*replay(learner)), backlog=False)
     made = learner.predict(mail.fresh(9))
     assert STAYS not in made.folders
     assert not gate.sure(made).any()
@@ -46,7 +46,7 @@ def test_a_replay_never_sees_the_label_that_it_guesses(settings):
     mail = Topics()
     for folder in mail.rng.integers(1, 3, 300):
         mail.add(1, int(folder))
-    ids, made = replay(mail.training_data(), settings)
+    ids, made = replay(Learner.build(mail.training_data(), settings))
     outcomes = mail.outcomes(ids, made)
     assert (np.diff(ids) > 0).all()
     assert np.mean(outcomes.guess == outcomes.truth) == pytest.approx(0.5, abs=0.1)
@@ -56,7 +56,7 @@ def test_a_replay_never_sees_the_label_that_it_guesses(settings):
 def test_a_replay_guesses_a_message_in_two_folders_once():
     mail = Topics().file(20)
     mail.labels[50, 1] = mail.labels[50, 2] = Basis.FOUND
-    assert replay(mail.training_data(), Settings())[0].tolist().count(50) == 1
+    assert replay(Learner.build(mail.training_data(), Settings()))[0].tolist().count(50) == 1
 
 
 def test_a_new_folder_with_new_words_counts_at_once(settings):
@@ -69,12 +69,12 @@ def test_a_new_folder_with_new_words_counts_at_once(settings):
     assert share(before, next_bill, 4) == 0
 
 
-def test_correcting_a_message_older_than_the_window_changes_the_next_guess():
+def test_correcting_a_message_older_than_the_examples_changes_the_next_guess():
     mail = Topics()
     bill = mail.counts(4)
     old = mail.add(4, 1, counts=bill)
-    learner = Learner.build(mail.file(recent.MAX_FIRM // 2).training_data(), Settings())
-    assert old not in learner.snapshot.classifier.window.labels.message
+    learner = Learner.build(mail.file(recent.MAX_STRONG // 2).training_data(), Settings())
+    assert old not in learner.snapshot.classifier.examples.labels.message
     mail.label(old, 2)
     corrected = learner.updated(mail.training_data())
     assert not corrected.stale
@@ -89,10 +89,11 @@ def test_any_changes_add_up_to_a_fresh_build(seed):
     for message in mail.rng.integers(len(mail.packed), size=12).tolist():
         folder = int(mail.rng.integers(5))
         mail.label(message, folder, Basis.MOVED if folder else mail.rng.choice([Basis.MOVED, Basis.LEFT]))
+        mail.label(message + 1 if message < 9 else 0, 1, mail.rng.choice([Basis.MOVED, Basis.ACCEPTED]))
         learner = learner.updated(mail.training_data())
     documents = mail.fresh(1)
     updated, built = learner.predict(documents), Learner.build(mail.training_data(), Settings()).predict(documents)
-    assert updated.evidence == pytest.approx(built.evidence, abs=1e-3)
+    assert updated.features == pytest.approx(built.features, abs=1e-3)
     assert (updated.folders[:, 0] == built.folders[:, 0]).all()
 
 
@@ -128,7 +129,7 @@ def test_a_left_message_is_not_its_own_neighbour():
     mail = Topics().file(20)
     ids = np.array([mail.add(1, STAYS, Basis.LEFT)])
     learner = Learner.build(mail.training_data(), Settings())
-    stored, copy = learner.predict(mail.read(ids), ids).evidence[0], learner.predict(mail.read(ids)).evidence[0]
+    stored, copy = learner.predict(mail.read(ids), ids).features[0], learner.predict(mail.read(ids)).features[0]
     assert (stored[GateFeature.NEAREST_STAYS], stored[GateFeature.LEFT]) == (0, 1)
     assert (copy[GateFeature.NEAREST_STAYS], copy[GateFeature.LEFT]) == (pytest.approx(1), 0)
 
@@ -143,7 +144,7 @@ def test_arrays_give_the_same_learner(settings, tmp_path):
     loaded = Learner.from_arrays(dict(np.load(tmp_path / "model.npz", allow_pickle=False)), settings)
     assert loaded.updated(mail.training_data()).snapshot is loaded.snapshot
     documents = mail.fresh(2, 5, "visa")
-    assert loaded.predict(documents).evidence == pytest.approx(learner.predict(documents).evidence)
+    assert loaded.predict(documents).features == pytest.approx(learner.predict(documents).features)
 
 
 def test_it_goes_stale_with_growth_and_not_before():
@@ -169,7 +170,7 @@ def test_it_says_why(settings):
 def test_one_folder_is_no_evidence_that_everything_belongs_there():
     mail = Topics().file(100, [1])
     learner = Learner.build(mail.training_data(), Settings())
-    assert learner.gate(mail.outcomes(*replay(mail.training_data(), Settings())), backlog=False).paused
+    assert learner.gate(mail.outcomes(*replay(learner)), backlog=False).paused
 
 
 @pytest.mark.parametrize("counts", [{}, {Field.BODY: {"same": 1}}], ids=["empty", "alike"])
@@ -184,15 +185,72 @@ def test_next_to_nothing_to_learn_from(settings, counts, folders, pool):
     for learner in (empty.updated(mail.training_data()), Learner.build(mail.training_data(), settings)):
         made, gate = learner.predict(documents), learner.gate(NO_OUTCOMES, backlog=True)
         assert set(made.folders[:, 0]) <= (set(folders) - {STAYS} or {NO_FOLDER})
-        assert np.isfinite(made.evidence).all()
+        assert np.isfinite(made.features).all()
         assert np.isfinite(gate.confidence(made)).all()
         assert gate.paused
         assert len(learner.predict(Documents.unpack([])).folders) == 0
         assert len({question.message for question in choose_questions(learner, NO_OUTCOMES, 3, 0)}) == min(3, pool)
-    assert len(replay(mail.training_data(), settings)[0]) <= len(folders)
+    assert len(replay(learner)[0]) <= len(folders)
 
 
-def test_the_signature_changes_only_with_what_changes_the_evidence():
+def test_the_signature_changes_only_with_what_changes_the_gate_features():
     assert signature(Settings()) == signature(Settings(questions="lw", precision_target=0.99, subject_weight=3.0))
     others = [Settings(), Settings(model="boostexter"), Settings(subject_weight=10), Settings(max_words=500)]
     assert len(set(map(signature, others))) == len(others)
+
+
+def run_of(mail, count, headers=()):
+    """New messages on one new subject, which has many of the first topic's words."""
+    subject = {f"new{number}": 2 for number in range(8)}
+    counts = (mail.counts(1) for _ in range(count))
+    ids = [
+        mail.add(1, counts=c | {Field.BODY: {**c[Field.BODY], **subject}, Field.SUBJECT: subject, **dict(headers)})
+        for c in counts
+    ]
+    mail.arrived |= set(ids)
+    return np.array(ids)
+
+
+def sure_of(mail, ids):
+    learner = Learner.build(mail.training_data(), Settings())
+    gate = learner.gate(mail.outcomes(*replay(learner)), backlog=False)
+    return gate.sure(learner.predict(mail.read(ids), ids)), learner.starts_of_runs()
+
+
+def test_it_stops_filing_a_run_that_nobody_checks_until_one_of_it_is_confirmed():
+    mail = Topics(topical=25).file(60)
+    run = run_of(mail, 30)
+    sure, starts = sure_of(mail, run)
+    assert sure[:3].all() and not sure[14:].any()
+    assert starts[0] == run[0]
+    mail.label(run[0], 1, Basis.CONFIRMED)
+    sure, starts = sure_of(mail, run[1:])
+    assert sure.mean() > 0.9 and not len(starts)
+
+
+def test_usual_mail_that_nobody_reads_is_no_run():
+    mail = Topics().file(60)
+    unread = np.array([mail.add(1) for _ in range(200)])
+    mail.arrived |= set(unread.tolist())
+    assert sure_of(mail, unread)[0][100:].mean() > 0.9
+
+
+def test_a_long_thread_on_a_known_list_is_filed_on():
+    mail, header = Topics(topical=25), {Field.LIST: {"list:one": 1}}
+    for topic in [1, 2, 3] * 60:
+        mail.add(topic, topic, counts=mail.counts(topic) | (header if topic == 1 else {}))
+    assert sure_of(mail, run_of(mail, 30, header))[0].all()
+
+
+def test_sorting_leaves_a_cluster_that_no_answer_has_touched():
+    mail = Topics(topical=25).pile(100, [1, 2])
+    alike = {f"x{number}": 1 for number in range(10)}
+    strangers = [mail.counts(1, *alike) | {Field.SENDER: {"from:stranger": 1}} for _ in range(40)]
+    untouched = np.array([mail.add(9, counts=counts) for counts in strangers])
+    for message in range(80):
+        mail.label(message, mail.topic[message], Basis.ANSWERED)
+    learner, rest = Learner.build(mail.training_data(), Settings()), np.arange(80, 200)
+    gate = learner.gate(NO_OUTCOMES, backlog=True)
+    assert gate.sure(learner.predict(mail.read(rest), rest)).mean() > 0.7
+    assert gate.sure(learner.predict(mail.read(untouched))).mean() > 0.5  # as files, which are in no cluster
+    assert not gate.sure(learner.predict(mail.read(untouched), untouched)).any()

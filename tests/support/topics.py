@@ -8,6 +8,8 @@ from itmd.model.data import NO_FOLDER, STAYS, Basis, Labels, Outcomes, Pool, Pre
 from itmd.model.gate.features import GateFeature
 from itmd.terms import Documents, Field, pack
 
+HOUR = 3600.0  # between two messages
+
 
 class Topics:
     """Messages about numbered topics. A topic's words are `t3w0`, `t3w1` and so on; all share the words `c0`..."""
@@ -16,7 +18,8 @@ class Topics:
         self.rng, self.topical = np.random.default_rng(seed), topical
         self.packed, self.topic = [], []
         self.labels = {}  # (message, folder): basis
-        self.filed_in, self.keywords = {}, {}
+        self.filed_in, self.keywords, self.names = {}, {}, {}
+        self.arrived = set()  # the messages that came as new mail
 
     def counts(self, topic, *extra):
         words = [f"t{topic}w{n}" for n in self.rng.integers(40, size=self.topical)]
@@ -53,34 +56,35 @@ class Topics:
 
     def training_data(self):
         rows = np.array([(*pair, basis) for pair, basis in sorted(self.labels.items())], np.int64).reshape(-1, 3)
-        labels = Labels(*rows.T, rows[:, 0] * 1.0)
+        labels = Labels(*rows.T, rows[:, 0] * HOUR)
         pool = np.setdiff1d(np.arange(len(self.packed)), labels.strong().message)
         filed_in = np.array([self.filed_in.get(message, NO_FOLDER) for message in pool], np.int64)
-        return TrainingData(
-            labels, Pool(pool, pool * 1.0, np.ones(len(pool), bool), filed_in), self.read, self.keywords
-        )
+        unlabelled = Pool(pool, pool * HOUR, np.ones(len(pool), bool), filed_in, np.isin(pool, list(self.arrived)))
+        return TrainingData(labels, unlabelled, self.read, self.keywords, self.names)
 
     def outcomes(self, ids, made):
         known = {message: (folder, basis) for (message, folder), basis in self.labels.items()}
         truth, basis = np.array([known[message] for message in ids], np.int64).reshape(-1, 2).T
-        return Outcomes(ids, made.folders[:, 0], made.evidence, truth, basis, 0 * ids, np.zeros(len(ids), bool))
+        return Outcomes(ids, made.folders[:, 0], made.features, truth, basis, 0 * ids, np.zeros(len(ids), bool))
 
 
 def guesses(odds, folder=1):
-    """Predictions whose evidence is as strong as these log-odds."""
+    """Predictions whose features are as strong as these log-odds of the blend."""
     odds = np.asarray(odds, float)
-    evidence = np.zeros((len(odds), len(GateFeature)), np.float32)
-    evidence[:, GateFeature.ODDS] = odds
-    evidence[:, GateFeature.NEIGHBOURS_SAME] = np.clip(odds / 8, 0, 1)
-    evidence[:, GateFeature.SUPPORT] = np.clip(odds / 6, 0, 2)
-    return Predictions(np.broadcast_to(folder, len(odds))[:, None], np.ones((len(odds), 1)), evidence)
+    features = np.zeros((len(odds), len(GateFeature)), np.float32)
+    features[:, GateFeature.ODDS] = odds
+    features[:, GateFeature.WHICH_FOLDER] = 0.6 * odds - 1
+    features[:, GateFeature.ANY_FOLDER] = 5
+    features[:, GateFeature.VOTE] = np.clip(odds / 8, 0, 1)
+    features[:, GateFeature.NEAREST_SAME] = 0.5
+    return Predictions(np.broadcast_to(folder, len(odds))[:, None], np.ones((len(odds), 1)), features)
 
 
 def judged(made, right, basis=Basis.MOVED, purpose=Purpose.NONE, was_left=False, otherwise=99):
     """Outcomes of these predictions. Where they were not right, the truth is `otherwise`."""
     guess = made.folders[:, 0]
     columns = (np.broadcast_to(value, len(guess)) for value in (basis, purpose, was_left))
-    return Outcomes(np.arange(len(guess)), guess, made.evidence, np.where(right, guess, otherwise), *columns)
+    return Outcomes(np.arange(len(guess)), guess, made.features, np.where(right, guess, otherwise), *columns)
 
 
 def left(made):

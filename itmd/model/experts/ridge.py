@@ -2,45 +2,92 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
 import numpy as np
 
-from itmd.model.data import Ids, Singles
+from itmd.model.arrays import NOT_SAVED
+from itmd.model.data import Floats, Ids, Singles
+from itmd.model.experts.base import DENSE_CELLS, Training
+from itmd.model.features.recent import MAX_STRONG, RecentExamples
 from itmd.model.features.similarity import Index
+from itmd.model.features.tfidf import chunks
 from itmd.model.features.vectors import Vectors
 
 PENALTY = 0.3
 LASTING_SHARE = 0.35  # of a likeness, the part that never fades
 FADING_LABELS = 700  # the rest falls to 1/e over this many labels
+MIN_SCALE = 0.5  # its scores shrink as the examples become a smaller share of the labels, but no further
+
+
+@dataclass(frozen=True)
+class Factor:
+    """The Cholesky factor of some examples' kernel. More examples only add rows to it, which is quick."""
+
+    rows: Floats  # what each row depends on: the message, its weight, and how much younger than the first it is
+    lower: Singles
+
+    @classmethod
+    def of(cls, examples: RecentExamples, previous: Factor | None) -> Factor:
+        from scipy.linalg import cholesky, solve_triangular  # slow to import, and predicting can do without
+
+        age, weights = examples.age.astype(np.int32), examples.labels.weights()
+        rows = np.column_stack([examples.labels.message, weights, age[0] - age])
+        if previous is not None and not np.array_equal(previous.rows, rows[: len(previous.rows)]):
+            previous = None
+        old = len(previous.rows) if previous else 0
+        kernel = np.empty((len(rows), len(rows) - old), np.float32)
+        for some, products in Index(examples.vectors.take(slice(old, None))).products(examples.vectors):
+            np.multiply(products, fading(np.abs(age[some, None] - age[old:])), out=kernel[some])
+        corner = kernel[old:]
+        corner[np.diag_indices(len(corner))] += PENALTY / weights[old:]
+        if previous is None:
+            return cls(rows, cholesky(corner.T, lower=True, overwrite_a=True, check_finite=False))
+        side = solve_triangular(previous.lower, kernel[:old], lower=True, check_finite=False).T
+        lower = np.zeros((len(rows), len(rows)), np.float32, order="F")
+        lower[:old, :old], lower[old:, :old] = previous.lower, side
+        lower[old:, old:] = cholesky(corner - side @ side.T, lower=True, check_finite=False)
+        return cls(rows, lower)
+
+
+@dataclass(frozen=True)
+class Ridge:
+    name: ClassVar[str] = "ridge"
+    lag: ClassVar[int] = 0
+
+    coefficients: Singles  # examples by folders. Times a message's products with the examples, its scores
+    factor: Factor | None = field(default=None, metadata=NOT_SAVED)
+
+    @classmethod
+    def fit(cls, training: Training, previous: Self | None) -> Self:
+        ridge = cls.of(training.examples, training.folders, previous.factor if previous else None)
+        count = len(ridge.coefficients)
+        scale = max(MIN_SCALE, (count / max(1, len(training.labels))) ** 0.5)
+        # Once the examples are at their limit, each new one pushes an old one out, and the big factor is of no use.
+        return cls(scale * ridge.coefficients, None if count == MAX_STRONG else ridge.factor)
+
+    @classmethod
+    def of(cls, examples: RecentExamples, folders: Ids, previous: Factor | None = None) -> Self:
+        from scipy.linalg import cho_solve
+
+        targets = (examples.labels.folder[:, None] == folders).astype(np.float32)
+        if not len(targets):
+            return cls(targets)
+        factor = Factor.of(examples, previous)
+        solution = cho_solve((factor.lower, True), targets, check_finite=False)
+        return cls(solution * fading(examples.age)[:, None], factor)
+
+    def scores(self, vectors: Vectors, examples: RecentExamples) -> Singles:
+        by_feature = examples.vectors.over(vectors.features).T
+        some_folders = chunks(self.coefficients.shape[1], max(1, DENSE_CELLS // max(1, len(vectors.features))))
+        return np.hstack([vectors.matrix @ (by_feature @ self.coefficients[:, some]) for some in some_folders])
+
+    def contributions(self, vector: Vectors, examples: RecentExamples) -> Floats:
+        weights = examples.vectors.over(vector.features).T @ self.coefficients
+        return np.asarray(weights.T * vector.matrix.toarray()[0], np.float64)
 
 
 def fading(distance: Ids) -> Singles:
     faded = np.exp(distance.astype(np.float32) / -FADING_LABELS)
     return np.asarray(LASTING_SHARE + (1 - LASTING_SHARE) * faded, np.float32)
-
-
-class Ridge:
-    """The factorised kernel of some labels. It serves any leading part of them too, which makes a replay cheap."""
-
-    def __init__(self, vectors: Vectors, age: Ids) -> None:
-        from scipy.linalg import cholesky  # slow to import, and predicting can do without
-
-        kernel = np.zeros((len(vectors), len(vectors)), np.float32)
-        short_age = age.astype(np.int32)
-        for rows, products in Index(vectors).products(vectors):
-            upper = slice(rows.start, None)  # the only triangle that the factorisation reads
-            np.multiply(
-                products[:, upper], fading(np.abs(short_age[rows, None] - short_age[upper])), out=kernel[rows, upper]
-            )
-        kernel[np.diag_indices(len(kernel))] += PENALTY
-        self._factor = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
-
-    def coefficients(self, folder: Ids, age: Ids, folders: Ids) -> Singles:
-        """Labels by folders, from the first `len(folder)` labels. Times a new message's products, its scores."""
-        from scipy.linalg import solve_triangular
-
-        targets = np.zeros((len(self._factor), len(folders)), np.float32)
-        targets[: len(folder)] = folder[:, None] == folders
-        halfway = solve_triangular(self._factor, targets, lower=True, check_finite=False)
-        halfway[len(folder) :] = 0
-        solution = solve_triangular(self._factor, halfway, lower=True, trans="T", check_finite=False)
-        return np.asarray(solution[: len(folder)] * fading(age)[:, None])

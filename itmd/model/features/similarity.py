@@ -21,16 +21,15 @@ class Index:
     def __init__(self, vectors: Vectors) -> None:
         usage = vectors.usage()
         least = max(COMMON_SHARE * len(vectors), np.sort(usage)[:-MAX_COMMON].max(initial=0))
-        self._common = vectors.features[usage > least]
-        self._rare = vectors.features[(usage <= least) & (usage > 0)]
-        self._dense = vectors.over(self._common).toarray().T
-        self._sparse = vectors.over(self._rare).T.tocsr()
+        common, rare = vectors.columns(usage > least), vectors.columns((usage <= least) & (usage > 0))
+        self._common, self._dense = common.features, common.matrix.toarray().T
+        self._rare, self._sparse = rare.features, rare.matrix.T.tocsr()
         self.lengths = vectors.lengths()
 
-    def products(self, vectors: Vectors) -> Iterator[tuple[slice, Singles]]:
+    def products(self, vectors: Vectors, cells: int = BLOCK_CELLS) -> Iterator[tuple[slice, Singles]]:
         """A few rows of `vectors` at a time, by all messages of the index."""
         common, rare = vectors.over(self._common), vectors.over(self._rare)
-        for rows in chunks(len(vectors), max(1, BLOCK_CELLS // max(1, len(self.lengths)))):
+        for rows in chunks(len(vectors), max(1, cells // max(1, len(self.lengths)))):
             block = common[rows].toarray() @ self._dense
             block += (rare[rows] @ self._sparse).toarray()
             yield rows, block

@@ -21,16 +21,17 @@ class Block(IntEnum):
     WHOLE_SUBJECT = 4
     LIST = 5
     THREAD = 6
+    KIND = 7
+    NAMES = 8
 
 
-BLOCK_BITS = 3  # a feature is a term's key followed by its block
-BLOCK_WEIGHTS = np.array([1.0, 0.4, 0.4, 0.4, 0.25, 0.4, 0.3], np.float32)
+BLOCK_BITS = 4  # a feature is a term's key followed by its block
+BLOCK_WEIGHTS = np.array([1.0, 0.4, 0.4, 0.4, 0.25, 0.4, 0.3, 0.15, 0.3], np.float32)
 _POSITION_BITS = 63 - 32 - BLOCK_BITS
 
 _BLOCK_OF_FIELD = np.zeros(256, np.int64)
-_BLOCK_OF_FIELD[[Field.SENDER, Field.RECIPIENT, Field.WHOLE_SUBJECT, Field.LIST, Field.THREAD]] = list(Block)[
-    Block.SENDER :
-]
+for _block in list(Block)[Block.SENDER :]:
+    _BLOCK_OF_FIELD[Field[_block.name]] = _block
 
 
 def term_of(features: Ids) -> Ids:
@@ -39,6 +40,11 @@ def term_of(features: Ids) -> Ids:
 
 def block_of(features: Ids) -> Ids:
     return features & (1 << BLOCK_BITS) - 1
+
+
+def features_of(keys: Sequence[int], block: Block) -> Ids:
+    """These terms as features of one block, ascending."""
+    return distinct(np.array(keys, np.int64) << BLOCK_BITS | block)
 
 
 def find(wanted: Ids, ascending: Ids) -> tuple[Ids, Mask]:
@@ -68,25 +74,27 @@ class Vectors:
             return self.matrix
         if len(features) < len(self.features):
             places, found = find(features, self.features)
-            columns = np.full(len(self.features), -1, np.int32)
-            columns[places[found]] = np.flatnonzero(found)
+            old, new = places[found], np.flatnonzero(found)
         else:
             places, found = find(self.features, features)
-            columns = np.where(found, places, -1).astype(np.int32)
-        kept = (
-            self.matrix
-            if columns.min(initial=0) >= 0
-            else keep_entries(self.matrix, (columns >= 0)[self.matrix.indices])
-        )
-        return sparse.csr_array((kept.data, columns[kept.indices], kept.indptr), (len(self), len(features)))
+            old, new = np.flatnonzero(found), places[found]
+        kept = self.matrix if len(old) == len(self.features) else self.matrix[:, old]
+        columns = kept.indices if len(new) == len(features) else new.astype(np.int32)[kept.indices]
+        return sparse.csr_array((kept.data, columns, kept.indptr), (len(self), len(features)))
+
+    def columns(self, kept: Mask) -> Vectors:
+        return self if kept.all() else Vectors(self.features[kept], self.matrix[:, np.flatnonzero(kept)])
+
+    def within(self, *blocks: Block) -> Vectors:
+        """The same rows with the features of these blocks alone."""
+        return self.columns(np.array([block in blocks for block in Block])[block_of(self.features)])
 
     def usage(self) -> Ids:
         """How many rows use each column."""
         return np.bincount(self.matrix.indices, minlength=len(self.features))
 
     def compact(self, least_usage: int = 1) -> Vectors:
-        used = self.features[self.usage() >= least_usage]
-        return Vectors(used, self.over(used))
+        return self.columns(self.usage() >= least_usage)
 
     def lengths(self) -> Singles:
         """Never zero, so that they can be divided by."""

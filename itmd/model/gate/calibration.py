@@ -1,4 +1,4 @@
-"""From the evidence for a guess to the chance that it is right, learned from this user's outcomes.
+"""Corrects the ranker's chance that a guess is right by this user's own outcomes.
 
 That chance is a product of two: that the message belongs in a folder at all, and that it is then this folder.
 """
@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from itmd.model.data import STAYS, Basis, Floats, Ids, Outcomes, Purpose, Singles
-from itmd.model.gate import priors
 from itmd.model.gate.features import GateFeature
 from itmd.model.gate.logistic import Cases, Logistic, Prior, sigmoid, with_constant
 
@@ -19,6 +18,31 @@ MIN_PROMISE = 0.3
 RECENT_AUDITS = 30
 NEGLECT_SLOPE = 1.5  # log-odds of neglect for each of likeness to filed mail, until answers say otherwise
 NEGLECT = Prior(np.array([0.7, 3]), folder_deviation=0.7)
+SHORT_RUN = 4  # similar messages that may be filed unchecked before confidence falls
+DOUBT_PER_MESSAGE = 0.025
+MAX_RUN_DOUBT = 0.3
+SETTLED_LIST = 0.8  # as `GateFeature.LIST`
+ACCEPTED_WORTH = 0.1  # of a guess that was accepted with its whole group, against one that was checked
+MAX_ACCEPTED_WORTH = 10  # of all of those together, which is too little to open the gate
+
+# The features whose weight a user's outcomes may correct, each with the middle and the breadth of its range.
+_CORRECTED = {
+    GateFeature.WHICH_FOLDER: (2, 2),
+    GateFeature.ODDS: (3, 3),
+    GateFeature.STAYS_ODDS: (0, 1),
+    GateFeature.NEAREST_SAME: (0.5, 0.25),
+    GateFeature.NEAREST_STAYS: (0, 0.25),
+    GateFeature.VOTE: (0.75, 0.25),
+    GateFeature.VOTE_STAYS: (0, 0.25),
+    GateFeature.SENDER: (0, 0.5),
+    GateFeature.LIST: (0, 0.25),
+    GateFeature.THREAD: (0, 0.25),
+    GateFeature.RUN: (0, 0.5),
+}
+_TYPICAL, _SPREAD = np.array(list(_CORRECTED.values())).T
+# Users differ far more in how predictable they are, and folders too, than in what a feature means.
+WHICH_FOLDER = Prior(np.append(np.full(len(_CORRECTED), 0.1), 1), folder_deviation=0.8)
+ANY_FOLDER = Prior(np.append(np.full(len(_CORRECTED), 0.15), 2), folder_deviation=0.6)
 
 
 @dataclass(frozen=True)
@@ -40,7 +64,7 @@ class Neglect:
         if not named.any():
             return None
         unasked = (outcomes.truth != STAYS) & ~outcomes.was_left
-        filed = Logistic.fit(_any(outcomes.evidence, outcomes.guess), unasked * 1.0, weights, priors.ANY_FOLDER)
+        filed = Logistic.fit(_any(outcomes.features, outcomes.guess), unasked * 1.0, weights, ANY_FOLDER)
         typical = float(filed.held_out[asked].mean())
         cases = _by_likeness(filed.held_out[asked] - typical, outcomes.guess[asked])
         answers = Logistic.fit(cases, named * 1.0, np.ones(len(named)), NEGLECT)
@@ -57,34 +81,51 @@ class Calibration:
     any_folder: Logistic
     neglect: Neglect | None
     rightness: Floats  # of each outcome: 1 if it was right, 0 if wrong, and in between if that is not known
+    held_out: Floats  # for each outcome, the confidence that it would have had if it had not been among them
 
     @classmethod
     def fit(cls, outcomes: Outcomes) -> Calibration:
-        which_cases, any_cases = _which(outcomes.evidence, outcomes.guess), _any(outcomes.evidence, outcomes.guess)
+        which_cases, any_cases = _which(outcomes.features, outcomes.guess), _any(outcomes.features, outcomes.guess)
         # Only high confidence has to be exact, so an outcome weighs less the more doubtful its guess was.
         promise = np.maximum(sigmoid(which_cases.baseline), MIN_PROMISE)
-        weights = promise * 0.5 ** (np.arange(len(outcomes))[::-1] / HALF_LIFE)
+        weights = worth(outcomes) * promise * 0.5 ** (np.arange(len(outcomes))[::-1] / HALF_LIFE)
         filed, left = outcomes.truth != STAYS, outcomes.basis == Basis.LEFT
 
         unseen = outcomes.basis == Basis.UNCORRECTED
         right = (outcomes.truth == outcomes.guess) * np.where(unseen, _audited_precision(outcomes), 1)
-        which = Logistic.fit(which_cases, right, weights * promise * filed, priors.WHICH_FOLDER)
+        which = Logistic.fit(which_cases, right, weights * promise * filed, WHICH_FOLDER)
         neglect = Neglect.fit(outcomes, weights)
         belongs = np.where(left, neglect.chance(any_cases) if neglect else 0.0, filed)
-        anywhere = Logistic.fit(any_cases, belongs, weights, priors.ANY_FOLDER)
-        return cls(which, anywhere, neglect, np.where(filed, right, belongs * sigmoid(which.held_out)))
+        anywhere = Logistic.fit(any_cases, belongs, weights, ANY_FOLDER)
+        held_out = sigmoid(which.held_out) * sigmoid(anywhere.held_out) * (1 - run_doubt(outcomes.features))
+        return cls(which, anywhere, neglect, np.where(filed, right, belongs * sigmoid(which.held_out)), held_out)
 
-    @property
-    def held_out(self) -> Floats:
-        """For each outcome, the confidence that it would have had if it had not been among them."""
-        return sigmoid(self.which_folder.held_out) * sigmoid(self.any_folder.held_out)
-
-    def confidence(self, evidence: Singles, guess: Ids) -> Floats:
-        cases = _any(evidence, guess)
+    def confidence(self, features: Singles, guess: Ids) -> Floats:
+        cases = _any(features, guess)
         belongs = sigmoid(self.any_folder.log_odds(cases))
         belongs_though_left = np.minimum(belongs, self.neglect.chance(cases)) if self.neglect else 0
-        belongs = np.where(evidence[:, GateFeature.LEFT], belongs_though_left, belongs)
-        return np.asarray(belongs * sigmoid(self.which_folder.log_odds(_which(evidence, guess))))
+        belongs = np.where(features[:, GateFeature.LEFT], belongs_though_left, belongs)
+        return np.asarray(belongs * self.confidence_if_filed(features, guess))
+
+    def confidence_if_filed(self, features: Singles, guess: Ids) -> Floats:
+        return sigmoid(self.which_folder.log_odds(_which(features, guess))) * (1 - run_doubt(features))
+
+
+def run_doubt(features: Singles) -> Floats:
+    """The share of its confidence that each guess loses for continuing a run that nobody has checked.
+
+    A run is right or wrong as a whole, so a long one stakes much on one guess. A long thread on a list whose mail all
+    goes to one folder is no such risk.
+    """
+    beyond = np.rint(np.expm1(features[:, GateFeature.RUN], dtype=np.float64)) - SHORT_RUN
+    doubt = np.clip(DOUBT_PER_MESSAGE * beyond, 0, MAX_RUN_DOUBT)
+    return np.where(features[:, GateFeature.LIST] < SETTLED_LIST, doubt, 0)
+
+
+def worth(outcomes: Outcomes) -> Floats:
+    """What each outcome counts for. Someone who accepts a group of guesses with one key has hardly checked them."""
+    accepted = outcomes.basis == Basis.ACCEPTED
+    return np.where(accepted, min(ACCEPTED_WORTH, MAX_ACCEPTED_WORTH / max(1, accepted.sum())), 1)
 
 
 def _audited_precision(outcomes: Outcomes) -> float:
@@ -94,12 +135,16 @@ def _audited_precision(outcomes: Outcomes) -> float:
     return 1 - max(0, wrong - 1) / (len(audits) + 1)
 
 
-def _which(evidence: Singles, guess: Ids) -> Cases:
-    return Cases(priors.which_folder(evidence), priors.columns(evidence), guess)
+def _columns(features: Singles) -> Floats:
+    return with_constant((features[:, list(_CORRECTED)] - _TYPICAL) / _SPREAD)
 
 
-def _any(evidence: Singles, guess: Ids) -> Cases:
-    return Cases(priors.any_folder(evidence), priors.columns(evidence), guess)
+def _which(features: Singles, guess: Ids) -> Cases:
+    return Cases(features[:, GateFeature.WHICH_FOLDER].astype(np.float64), _columns(features), guess)
+
+
+def _any(features: Singles, guess: Ids) -> Cases:
+    return Cases(features[:, GateFeature.ANY_FOLDER].astype(np.float64), _columns(features), guess)
 
 
 def _by_likeness(likeness: Floats, guess: Ids) -> Cases:

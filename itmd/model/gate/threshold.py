@@ -1,58 +1,77 @@
-"""The gate: which guesses are sure enough to act on, measured on this user's own mail."""
+"""Finds the confidence from which filing meets the user's target, or says why there is none."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from itmd.model.data import NO_FOLDER, Floats, Mask, Outcomes, Predictions
-from itmd.model.gate.calibration import Calibration
+from itmd.model.data import NO_FOLDER, NO_IDS, Floats, Ids, Mask, Outcomes, Predictions
+from itmd.model.gate.calibration import Calibration, worth
+from itmd.model.gate.features import GateFeature
 
-FLOOR = 0.9  # no message is filed with less confidence, whatever the average would allow
+FLOOR = 0.8  # no message is filed with less confidence, whatever the average would allow
 MIN_OUTCOMES = 20
 MIN_CONFIDENT = 5
 RECENT = 1000  # outcomes that set the threshold
-CALIBRATION_WORTH = 100  # what the calibration's own estimate counts for beside them, in outcomes
+CALIBRATION_WORTH = 60  # what the calibration's own estimate counts for beside them, in outcomes
 LATEST = 40  # sure guesses that are watched for a sudden drop
 DROP = 0.15  # how far their precision must lie under the target
 SETTLED_SHARE = 0.9  # once it files this much, more answers add little
+UNTOUCHED_CONFIDENCE = 0.75  # the most that it claims for mail that no answer speaks for
 _ADVICE = "File mail or answer questions."
+
+
+@dataclass(frozen=True)
+class Targets:
+    """How right the user wants filing to be, and which mail will not be filed however sure the gate is."""
+
+    usual: float
+    by_folder: Mapping[int, float] = field(default_factory=dict)
+    closed: Ids = field(default_factory=lambda: NO_IDS)  # folders that are switched off
+    waiting: Ids = field(default_factory=lambda: NO_IDS)  # messages that wait for their reader
 
 
 @dataclass(frozen=True)
 class Gate:
     calibration: Calibration
-    threshold: float
-    paused: str | None  # why it files nothing
     checked: int  # outcomes behind it
+    paused: str | None = None  # why it files nothing
+    threshold: float = np.inf
+    folder_thresholds: Mapping[int, float] = field(default_factory=dict)  # of those with a target of their own
     expected_precision: float | None = None
     expected_share: float = 0.0
 
     @classmethod
-    def measure(cls, outcomes: Outcomes, target: float, sample: Predictions | None = None) -> Gate:
+    def measure(cls, outcomes: Outcomes, targets: Targets, sample: tuple[Ids, Predictions] | None = None) -> Gate:
         """`sample` shows the mail that the gate is for, where the outcomes are not typical of it."""
-        calibration, checked = Calibration.fit(outcomes), len(outcomes)
-        if checked < MIN_OUTCOMES:
-            reason = f"Only {checked} of the {MIN_OUTCOMES} guesses that it needs have been checked. {_ADVICE}"
-            return cls(calibration, 1, reason, checked)
-        confidence, rightness = calibration.held_out[-RECENT:], calibration.rightness[-RECENT:]
-        if np.count_nonzero(confidence >= FLOOR) < MIN_CONFIDENT:
-            return cls(calibration, 1, "Too few of its guesses have been both sure and right so far.", checked)
-        coming = confidence if sample is None else calibration.confidence(sample.evidence, sample.folders[:, 0])
+        calibration, weights = Calibration.fit(outcomes), worth(outcomes)
+        gate = cls(calibration, int(weights.sum() + 1e-6))
+        if gate.checked < MIN_OUTCOMES:
+            needed = f"Only {gate.checked} of the {MIN_OUTCOMES} guesses that it needs have been checked."
+            return gate.pause(f"{needed} {_ADVICE}")
+        recent = np.cumsum(weights[::-1])[::-1] <= RECENT
+        past = _Guesses(outcomes.guess, calibration.held_out, calibration.rightness, weights).take(recent)
+        messages, coming = outcomes.message[recent], past
+        if sample is not None:
+            messages, confidence = sample[0], gate.confidence(sample[1])
+            coming = _Guesses(sample[1].folders[:, 0], confidence, confidence, np.ones(len(messages)))
 
-        thresholds = np.concatenate([[FLOOR], np.sort(confidence[confidence > FLOOR])[: 1 - MIN_CONFIDENT]])
-        precision = _precision(thresholds, confidence, rightness, coming)
-        passing = np.flatnonzero(precision >= target)
-        if not len(passing):
-            reason = f"Even its surest guesses were only {int(100 * precision.max())}% right, too few for {target:.0%}."
-            return cls(calibration, 1, reason, checked)
-        threshold = float(thresholds[passing[0]])
-        latest = rightness[confidence >= threshold][-LATEST:]
-        if (wrong := float(np.sum(1 - latest))) > (1 - target + DROP) * LATEST:
-            return cls(calibration, 1, f"{wrong:.0f} of its last {len(latest)} sure guesses were wrong.", checked)
-        share = float(np.mean(coming >= threshold)) if len(coming) else 0.0
-        return cls(calibration, threshold, None, checked, float(precision[passing[0]]), share)
+        own = list(targets.by_folder)
+        usual = _bar(past.into(own, invert=True), coming.into(own, invert=True), targets.usual, MIN_CONFIDENT)
+        bars = {f: _bar(past.into([f]), coming.into([f]), target, 1) for f, target in targets.by_folder.items()}
+        if usual.fault and all(bar.fault for bar in bars.values()):
+            return gate.pause(usual.fault)
+        gate = replace(gate, threshold=usual.threshold, folder_thresholds={f: b.threshold for f, b in bars.items()})
+        is_filed = (coming.confidence >= gate.thresholds(coming.folder)) & ~np.isin(coming.folder, targets.closed)
+        every = [usual, *bars.values()]
+        precision = np.average([bar.precision for bar in every], weights=[bar.passing for bar in every])
+        share = np.average(is_filed & ~np.isin(messages, targets.waiting), weights=coming.weight)
+        return replace(gate, expected_precision=float(precision), expected_share=float(share))
+
+    def pause(self, reason: str) -> Gate:
+        return Gate(self.calibration, self.checked, reason)
 
     @property
     def more_answers_help(self) -> bool:
@@ -60,21 +79,74 @@ class Gate:
 
     def confidence(self, predictions: Predictions) -> Floats:
         """The chance that each best guess is right."""
-        guess = predictions.folders[:, 0]
-        return np.where(guess == NO_FOLDER, 0.0, self.calibration.confidence(predictions.evidence, guess))
+        return _limited(self.calibration.confidence(predictions.features, predictions.folders[:, 0]), predictions)
+
+    def confidence_if_filed(self, predictions: Predictions) -> Floats:
+        """The same, supposing that each message belongs in some folder."""
+        confidence = self.calibration.confidence_if_filed(predictions.features, predictions.folders[:, 0])
+        return _limited(confidence, predictions)
+
+    def chances(self, predictions: Predictions) -> Floats:
+        """The chance of each of `predictions.folders`, to show to the user. The first is the confidence."""
+        best, scores = self.confidence(predictions)[:, None], predictions.scores
+        others = scores[:, 1:] * np.minimum((1 - best) / (1 - scores[:, :1] + 1e-12), 1)
+        return np.hstack([best, np.minimum(others, best)])
+
+    def thresholds(self, folders: Ids) -> Floats:
+        """The confidence that filing into each of these folders takes. It is infinite where none will do."""
+        return np.array([self.folder_thresholds.get(folder, self.threshold) for folder in folders.tolist()])
 
     def sure(self, predictions: Predictions) -> Mask:
-        return (self.confidence(predictions) >= self.threshold) & (self.paused is None)
+        return self.confidence(predictions) >= self.thresholds(predictions.folders[:, 0])
 
 
-def _precision(thresholds: Floats, confidence: Floats, rightness: Floats, coming: Floats) -> Floats:
-    """At each threshold: as measured, but drawn towards the mean confidence, since a few outcomes are noisy."""
-    measured, count = _sums_above(thresholds, confidence, rightness)
-    claimed, claims = _sums_above(thresholds, coming, coming)
-    mean_confidence = (claimed + thresholds) / (claims + 1)
-    return (measured + CALIBRATION_WORTH * mean_confidence) / (count + CALIBRATION_WORTH)
+def _limited(confidence: Floats, predictions: Predictions) -> Floats:
+    most = np.where(predictions.features[:, GateFeature.UNTOUCHED], UNTOUCHED_CONFIDENCE, 1)
+    return np.where(predictions.folders[:, 0] == NO_FOLDER, 0.0, np.minimum(confidence, most))
 
 
-def _sums_above(thresholds: Floats, confidence: Floats, values: Floats) -> tuple[Floats, Floats]:
-    above = confidence >= thresholds[:, None]
-    return above @ values, above.sum(axis=1)
+@dataclass(frozen=True)
+class _Guesses:
+    folder: Ids
+    confidence: Floats
+    rightness: Floats
+    weight: Floats
+
+    def take(self, rows: Mask) -> _Guesses:
+        return _Guesses(self.folder[rows], self.confidence[rows], self.rightness[rows], self.weight[rows])
+
+    def into(self, folders: list[int], invert: bool = False) -> _Guesses:
+        return self.take(np.isin(self.folder, folders, invert=invert))
+
+    def sums_above(self, thresholds: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """At each threshold, the sum of the values of the guesses that pass it, and how many those are."""
+        above = self.confidence >= thresholds[:, None]
+        return above @ (values * self.weight), above @ self.weight
+
+
+@dataclass(frozen=True)
+class _Bar:
+    """The threshold for the folders that share one target."""
+
+    fault: str | None  # why there is none
+    threshold: float = np.inf
+    precision: float = 0
+    passing: float = 0  # how many of the coming guesses reach it
+
+
+def _bar(past: _Guesses, coming: _Guesses, target: float, min_confident: int) -> _Bar:
+    confident = np.sort(past.confidence[past.confidence >= FLOOR])
+    if len(confident) < min_confident:
+        return _Bar("Too few of its guesses have been both sure and right so far.")
+    thresholds = np.append(FLOOR, confident[: len(confident) + 1 - min_confident])
+    # The precision as measured, but drawn towards the mean confidence, since a few outcomes are noisy.
+    measured, count = past.sums_above(thresholds, past.rightness)
+    claimed, claims = coming.sums_above(thresholds, coming.confidence)
+    precision = (measured + CALIBRATION_WORTH * (claimed + thresholds) / (claims + 1)) / (count + CALIBRATION_WORTH)
+    if precision.max() < target:
+        return _Bar(f"Even its surest guesses were only {int(100 * precision.max())}% right, too few for {target:.0%}.")
+    lowest = int(np.argmax(precision >= target))
+    latest = past.rightness[(past.confidence >= thresholds[lowest]) & (past.weight == 1)][-LATEST:]
+    if (wrong := float(np.sum(1 - latest))) > (1 - target + DROP) * LATEST:
+        return _Bar(f"{wrong:.0f} of its last {len(latest)} sure guesses were wrong.")
+    return _Bar(None, float(thresholds[lowest]), float(precision[lowest]), float(claims[lowest]) + 1e-6)

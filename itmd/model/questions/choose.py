@@ -95,7 +95,7 @@ class _Chooser:
         quota = self._quota(SPOT_CHECK_SHARE)
         if quota and self._answers >= ANSWERS_BEFORE_SPOT_CHECKS and self._is_trained:
             predictions, _ = self._assessed
-            confidence = self._calibration.confidence(predictions.evidence, predictions.folders[:, 0])
+            confidence = self._calibration.confidence(predictions.features, predictions.folders[:, 0])
             movable = self._candidates.message[confidence >= SPOT_CHECK_CONFIDENCE]
             self._add(self.rng.permutation(movable)[:quota], Purpose.SPOT_CHECK)
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from itmd.model.data import Floats, Ids
 from itmd.model.ensemble import Classifier
+from itmd.model.experts.boostexter import Booster
+from itmd.model.experts.naive_bayes import ClassCounts, NaiveBayes
 from itmd.model.experts.ridge import Ridge
 from itmd.model.features.kmeans import Points, kmeans
 from itmd.model.features.vectors import Vectors
@@ -65,18 +67,23 @@ def _lw(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.rando
 
 def _cm(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
     """Naive Bayes against BoosTexter, as in the paper, or else against ridge regression."""
-    if classifier.booster:
-        other = classifier.booster.scores(vectors, classifier.folders)
-    else:
-        known = classifier.window.take(classifier.window.strong)
-        coefficients = Ridge(known.vectors, known.age).coefficients(known.labels.folder, known.age, classifier.folders)
-        other = vectors.matrix @ (known.vectors.over(vectors.features).T @ coefficients)
-    bayes = measures.log_odds(classifier.bayes.scores(vectors).astype(np.float64))
-    return measures.combined_models(measures.ranks(bayes), measures.ranks(other))
+    known = classifier.examples.strong
+    other = classifier.expert(Booster) or classifier.expert(Ridge) or Ridge.of(known, classifier.folders)
+    bayes = measures.log_odds(_bayes(classifier).scores(vectors).astype(np.float64))
+    return measures.combined_models(
+        measures.ranks(bayes), measures.ranks(other.scores(vectors, known).astype(np.float64))
+    )
+
+
+def _bayes(classifier: Classifier) -> NaiveBayes:
+    """The classifier's own, or else one of its examples."""
+    known = classifier.examples.strong
+    own = classifier.expert(NaiveBayes)
+    return own or NaiveBayes(classifier.folders, (ClassCounts.of(known.vectors, known.labels.folder),))
 
 
 def _committee(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
-    counts, log_prior = classifier.bayes.counts(vectors.features), np.log1p(classifier.sizes)
+    counts, log_prior = _bayes(classifier).counts(vectors.features), np.log1p(classifier.sizes)
     return measures.committee_disagreement(counts, log_prior, vectors.matrix, rng, COMMITTEE_SMOOTHING)
 
 

@@ -1,8 +1,9 @@
-"""The shape of the unlabelled mail. It lets a hundred answers do the work of thousands."""
+"""Places each message at a point near those on the same subject, so that a few answers can be spread to the rest."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -53,12 +54,24 @@ class Embedding:
         places, known = find(message, self.message)
         points = self.points[places]
         if not known.all():
-            index, later = Index(self.vectors), np.flatnonzero(~known)
+            index, later = self._index, np.flatnonzero(~known)
             for rows, products in index.products(vectors.take(later)):
                 near, likeness = nearest(products / index.lengths, NEIGHBOURS)
                 weights = likeness**2 / ((likeness**2).sum(axis=1, keepdims=True) + 1e-12)
                 points[later[rows]] = np.einsum("mn,mnd->md", weights, self.points[near])
         return points
+
+    def clusters_of(self, message: Ids, vectors: Vectors) -> Ids:
+        """The cluster of any messages. One that is not among the points has that of the most similar one."""
+        places, known = find(message, self.message)
+        if len(others := np.flatnonzero(~known)):
+            for rows, products in self._index.products(vectors.take(others)):
+                places[others[rows]] = (products / self._index.lengths).argmax(axis=1)
+        return self.cluster[places]
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.vectors)
 
 
 def smoothed_part(points: Singles) -> Singles:

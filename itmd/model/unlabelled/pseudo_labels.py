@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from typing import Self
+
 import numpy as np
 
 from itmd.model.data import Basis, Floats, Ids, Labels, Singles
+from itmd.model.experts.base import Training
 from itmd.model.experts.naive_bayes import ClassCounts, NaiveBayes
 from itmd.model.features.recent import RecentExamples
 from itmd.model.questions.measures import posteriors
@@ -19,13 +23,28 @@ MAX_DRIFT = 0.045  # EM follows the mail's own clusters. It is stopped where tho
 ENOUGH_ANSWERED = 0.25  # the share of the labels
 
 
+@dataclass(frozen=True)
+class SelfTrainedBayes(NaiveBayes):
+    """Naive Bayes that also learns from guessed labels, as far as those can be trusted."""
+
+    @classmethod
+    def fit(cls, training: Training, previous: Self | None) -> Self:
+        bayes, labelled = super().fit(training, previous), np.unique(training.labels.folder)
+        if training.embedding is None or not training.pool_trust or len(labelled) < 2:
+            return bayes
+        guessed = _guess_pool(
+            training.embedding, training.examples, replace(bayes, folders=labelled), training.pool_trust
+        )
+        return replace(bayes, parts=(*bayes.parts, guessed))
+
+
 def trust_in_pool(labels: Labels, pool_size: int) -> float:
     """From 0 to 1, how much guessed labels should count.
 
     They need a pool that outnumbers the labels, and labels that are answers. Answers are drawn from the pool and so
     cover it. Mail that was filed by hand does not: what is left beside it may belong in no folder at all.
     """
-    basis = labels.basis[(labels.basis != Basis.LEFT) & (labels.basis != Basis.CONFIRMED)]
+    basis = labels.by_hand().basis
     if not len(basis):
         return 0
     coverage = min(1, np.mean(basis == Basis.ANSWERED) / ENOUGH_ANSWERED)
@@ -33,7 +52,7 @@ def trust_in_pool(labels: Labels, pool_size: int) -> float:
     return float(np.clip(2 * coverage * unlabelled - 0.5, 0, 1))
 
 
-def guess_pool(embedding: Embedding, known: RecentExamples, bayes: NaiveBayes, trust: float) -> ClassCounts:
+def _guess_pool(embedding: Embedding, known: RecentExamples, bayes: NaiveBayes, trust: float) -> ClassCounts:
     """Ridge regression on the embedding's points, then hard EM. Soft EM lets big folders swallow the rest."""
     points = embedding.locate(known.labels.message, known.vectors)
     targets = (known.labels.folder[:, None] == bayes.folders).astype(np.float32)
@@ -41,7 +60,7 @@ def guess_pool(embedding: Embedding, known: RecentExamples, bayes: NaiveBayes, t
     unlabelled = ~np.isin(embedding.message, known.labels.message)
     weights = trust * GUESS_WEIGHT * unlabelled
 
-    def tally(scores: Singles) -> ClassCounts:
+    def counted(scores: Singles) -> ClassCounts:
         folders, belief = _best(scores, bayes.folders)
         return ClassCounts.of(embedding.vectors, folders, weights * belief)
 
@@ -50,11 +69,11 @@ def guess_pool(embedding: Embedding, known: RecentExamples, bayes: NaiveBayes, t
         scores = NaiveBayes(bayes.folders, (guessed,)).scores(known.vectors)
         return float(np.mean(bayes.folders[scores.argmax(axis=1)] == known.labels.folder))
 
-    guessed = tally(RIDGE_SHARPNESS * (embedding.points @ np.linalg.solve(scatter, points.T @ targets)))
+    guessed = counted(RIDGE_SHARPNESS * (embedding.points @ np.linalg.solve(scatter, points.T @ targets)))
     least = agreement(guessed) - MAX_DRIFT
     for _ in range(EM_ROUNDS):
-        scores = NaiveBayes(bayes.folders, (*bayes.tallies, guessed)).scores(embedding.vectors)
-        if agreement(better := tally(BAYES_SHARPNESS * scores)) < least:
+        scores = NaiveBayes(bayes.folders, (*bayes.parts, guessed)).scores(embedding.vectors)
+        if agreement(better := counted(BAYES_SHARPNESS * scores)) < least:
             break
         guessed = better
     return guessed

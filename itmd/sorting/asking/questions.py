@@ -89,14 +89,14 @@ def _put(model: Model, chosen: Sequence[data.ChosenMessage]) -> list[Question]:
     )
     with store.write():
         model.remember(Origin.QUESTION, ids, made)
-        for message, question, ranked, clues in zip(ids, chosen, made.folders.tolist(), made.evidence, strict=True):
+        for message, question, ranked, features in zip(ids, chosen, made.folders.tolist(), made.features, strict=True):
             guess = None if ranked[0] == NO_FOLDER else ranked[0]
             answers.record_question(store, message, question.purpose, guess, account.now())
             place = every[filed_in[message]] if expected_folders(account, message)[filed_in[message]] else inbox
             known = [folder for folder in dict.fromkeys([filed_in[message], *ranked]) if folder != NO_FOLDER]
             suggestions = [Suggestion(every[folder].name) for folder in known[:SUGGESTIONS]]
-            is_new_list = summaries[message].list_id and clues[GateFeature.LIST] == 0
-            is_familiar = clues[GateFeature.NEAREST_SAME] >= FAMILIAR and not is_new_list
+            is_new_list = summaries[message].list_id and features[GateFeature.LIST] == 0
+            is_familiar = features[GateFeature.NEAREST_SAME] >= FAMILIAR and not is_new_list
             if question.cluster_terms or not is_familiar:
                 named, worded = _proposals(account, summaries[message], question.cluster_terms, inbox, every)
                 # A list or a site has one name. Words differ from message to message, and would breed folders.

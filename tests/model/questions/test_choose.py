@@ -92,7 +92,7 @@ def test_the_first_questions_to_a_filer_are_confident_conflicts():
     mail = Topics()
     for number, topic in enumerate([1, 2, 9] * 80):
         mail.add(topic, *((STAYS, Basis.LEFT) if topic == 9 or number % 4 == 0 else (topic,)))
-    outcomes = mail.outcomes(*replay(mail.training_data(), Settings()))
+    outcomes = mail.outcomes(*replay(Learner.build(mail.training_data(), Settings())))
     asked = choose_questions(Learner.build(mail.training_data(), Settings()), outcomes, 5, 0)
     assert {question.purpose for question in asked} == {Purpose.CONFLICT}
     assert 9 not in [mail.topic[question.message] for question in asked]
