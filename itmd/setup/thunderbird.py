@@ -190,7 +190,7 @@ def _faults(filter_: Filter) -> Iterator[tuple[int, str]]:
         return
     for _, term in terms:
         parts = term.split(",", 2)
-        operator = parts[1].strip().lower() if len(parts) == 3 else ""
+        operator = _words(parts[1]).lower() if len(parts) == 3 else ""
         if term != "ALL" and operator not in _PATTERNS and not _OTHER_OPERATORS.fullmatch(operator):
             yield lines["condition"], f"has a test that Thunderbird does not know: ({shorten(term, 60)})"
 
@@ -211,7 +211,7 @@ def _terms(condition: str) -> list[tuple[str, str]]:
 def _tests(term: str) -> tuple[_Test, ...]:
     """The term holds if any of these does."""
     attribute, operator, value = term.split(",", 2)
-    attribute, operator, value = attribute.strip(), operator.strip().lower(), value.lstrip()
+    attribute, operator, value = _words(attribute), _words(operator).lower(), value.lstrip()
     value = value[1:].removesuffix('"') if value.startswith('"') else value
     name, pattern = attribute.lower(), _PATTERNS.get(operator, "").format(literal_text(value))
     if name not in (*_HEADERS, "subject") and not (attribute.startswith('"') and is_header_name(attribute[1:-1])):
@@ -225,6 +225,10 @@ def _tests(term: str) -> tuple[_Test, ...]:
     if name == "from" and operator == "is" and re.fullmatch(r"[^\s<>@,;]+@[^\s<>@,;]+", value):
         return (_Test("sender", literal_address(value)),)
     return tuple(_Test(header, pattern, is_header=True) for header in _HEADERS.get(name, [attribute[1:-1].title()]))
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _rule_with_all(tests: Sequence[_Test], folder: str) -> RuleSettings:

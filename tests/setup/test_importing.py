@@ -41,7 +41,7 @@ def rules_of(world):
         ("AND (from,ends with,@x.example)", {"From": "A <a@x.example>"}, {"From": "a@x.example.org"}),
         ("AND (to,is,b@x.example)", {"To": "a@x.example, B <b@x.example>"}, {"Cc": "b@x.example"}),
         ("AND (to or cc,contains,b@) AND (subject,is,s)", {"Cc": "b@x.example", "Subject": "S"}, {"Cc": "b@x.example"}),
-        ("OR (subject,is,s) OR (all addresses,contains,b@)", {"Cc": "b@x.example"}, {"Reply_To": "b@x.example"}),
+        ("OR (subject,is,s) OR (all\u00a0addresses,contains,b@)", {"Cc": "b@x.example"}, {"Reply_To": "b@x.example"}),
         ("AND (subject,begins with,[a*] b, c?)", {"Subject": "[A*] b, c? d"}, {"Subject": "[ab] b, c? d"}),
         ('AND (subject,contains,"(\\"a\\") \\d")', {"Subject": 'x ("a") \\d'}, {"Subject": "x (a) \\d"}),
         ("AND (subject,contains,one) AND (subject,contains,two)", {"Subject": "two one"}, {"Subject": "one"}),

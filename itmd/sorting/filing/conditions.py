@@ -1,17 +1,18 @@
 """What a rule asks of a message: conditions on its fields, each with patterns of which one must match.
 
 Addresses and lists take shell patterns. Subjects and headers are full of `[` and `?`, so there only `*` is special.
-`fnmatch` never backtracks over a star, so a match takes at most the pattern's length times the value's.
+Nothing backtracks over a star, so a match takes at most the pattern's length times the value's.
 """
 
 from __future__ import annotations
 
-import fnmatch
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from fnmatch import fnmatchcase
+from functools import cached_property, partial
+from operator import methodcaller
 
 from itmd.config.schema import RuleSettings, values_of
 from itmd.kinds import Kind
@@ -19,11 +20,12 @@ from itmd.message.headers import addresses_of, sender_of
 from itmd.store.messages import Summary
 from itmd.text import shorten
 
+Test = Callable[[str], bool]
+
 HEADER = "header "  # the field of a header is this and its name in lower case
 VALUES_NAMED = 3
 ADDRESS_FIELDS = ("sender", "list", "to")
 _ADDRESS_HEADERS = ("from", "sender", "reply-to", "to", "cc", "bcc", "resent-from", "resent-to")
-_WILDCARD = re.compile(r"[*?[]")
 _ANYTHING = "\0"  # stands for a `*` when a pattern is compared with another; no header holds it
 _FIELD_WORDS = {"sender": "from", "list": "from the list", "to": "to", "subject": "with the subject"}
 _KIND_WORDS = {
@@ -79,41 +81,50 @@ class Condition:
     is_literal: bool = False  # taken from a message, so nothing in it is a wildcard
 
     @cached_property
-    def accepts(self) -> Callable[[str], object]:
+    def accepts(self) -> Test:
         """Tests one value of the field."""
-        if self.is_literal or self.field == "kind":
-            return frozenset(self.patterns).__contains__
-        if self.field in ADDRESS_FIELDS:
-            return _shell_matcher(self._shell_patterns)
-        return _text_matcher(self.patterns)
-
-    @property
-    def _shell_patterns(self) -> tuple[str, ...]:
-        """A domain stands for every address in it."""
-        if self.field == "list":
-            return self.patterns
-        return tuple(each if "@" in each[1:] else f"*@{each.lstrip('@')}" for each in self.patterns)
+        tests: list[Test] = [
+            *_star_tests(self._starred),
+            *(partial(fnmatchcase, pat=each) for each in self._shell_patterns),
+        ]
+        return tests[0] if len(tests) == 1 else lambda value: any(test(value) for test in tests)
 
     def covers(self, other: Condition) -> bool:
         """Whether this holds wherever `other` does. In doubt, no."""
-        return self.field == other.field and all(map(self._covers, other._general_values))
+        if self.field != other.field:
+            return False
+        # A `?` or a `[…]` takes one character, so it can't stand in for a wildcard.
+        if self._shell_patterns and any(_ANYTHING in value for value in other._general_values):
+            return set(other.patterns) <= set(self.patterns)
+        return all(map(self.accepts, other._general_values))
 
     @cached_property
-    def _general_values(self) -> Sequence[str]:
-        """Its patterns as values that only a pattern at least as wide can match."""
+    def _starred(self) -> list[list[str]]:
+        """The patterns whose only wildcards are stars, each as the text before, between and after them."""
         if self.is_literal or self.field == "kind":
-            return self.patterns
+            return [[pattern] for pattern in self.patterns]
         if self.field in ADDRESS_FIELDS:
-            return [pattern.replace("*", _ANYTHING) for pattern in self._shell_patterns]
-        return [_ANYTHING.join(_pieces(pattern)) for pattern in self.patterns]
+            return [each.split("*") for each in self._addresses if each not in self._shell_patterns]
+        return list(map(_pieces, self.patterns))
 
-    def _covers(self, value: str) -> bool:
-        if self.is_literal or self.field not in ADDRESS_FIELDS or not re.search(f"[?[{_ANYTHING}]", value):
-            return bool(self.accepts(value))
-        # A `?` or a `[…]` takes one character, so it can't stand in for a wildcard.
-        starred = tuple(pattern for pattern in self._shell_patterns if not re.search(r"[][?]", pattern))
-        is_same = value.replace(_ANYTHING, "*") in self._shell_patterns
-        return is_same or bool(_shell_matcher(starred)(re.sub(r"\[.*\]", _ANYTHING, value)))
+    @cached_property
+    def _shell_patterns(self) -> frozenset[str]:
+        """The others."""
+        is_shell = self.field in ADDRESS_FIELDS and not self.is_literal
+        return frozenset(each for each in self._addresses if is_shell and ("?" in each or "[" in each))
+
+    @property
+    def _addresses(self) -> Sequence[str]:
+        """A domain stands for every address in it."""
+        if self.field == "list":
+            return self.patterns
+        return [each if "@" in each[1:] else f"*@{each.lstrip('@')}" for each in self.patterns]
+
+    @cached_property
+    def _general_values(self) -> list[str]:
+        """Its patterns as values, which only a star can match where they have a wildcard."""
+        others = (re.sub(r"\[.*\]|[*?]", _ANYTHING, pattern) for pattern in self._shell_patterns)
+        return [*map(_ANYTHING.join, self._starred), *others]
 
     def __str__(self) -> str:
         """What follows "mail", as in "from ada@example.org"."""
@@ -142,7 +153,7 @@ def literal_text(text: str) -> str:
 
 
 def literal_address(address: str) -> str:
-    return _WILDCARD.sub(r"[\g<0>]", address)
+    return re.sub(r"[*?[]", r"[\g<0>]", address)
 
 
 def _bare(typed: str) -> str:
@@ -158,7 +169,6 @@ def _fold(text: str) -> str:
 
 
 def _pieces(pattern: str) -> list[str]:
-    """The text before, between and after its stars."""
     pieces = [""]
     for escaped, character in re.findall(r"\\([*\\])|(.)", " ".join(pattern.split())):
         if character == "*":
@@ -168,18 +178,32 @@ def _pieces(pattern: str) -> list[str]:
     return list(map(_fold, pieces))
 
 
-# Rules are built anew for each batch of mail, and compiling is the slow part.
-@lru_cache(maxsize=4096)
-def _shell_matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
-    exact = frozenset(pattern for pattern in patterns if not _WILDCARD.search(pattern))
-    wild = [fnmatch.translate(pattern) for pattern in patterns if pattern not in exact]
-    if not wild:
-        return exact.__contains__
-    match = re.compile("|".join(wild)).match
-    return (lambda value: value in exact or match(value)) if exact else match
+def _star_tests(patterns: Sequence[Sequence[str]]) -> Iterator[Test]:
+    """The usual shapes are tested by one call into C each, however many patterns have them."""
+    exact, endings = set(), []
+    for pieces in patterns:
+        match pieces:
+            case [whole]:
+                exact.add(whole)
+            case ["", ending]:
+                endings.append(ending)
+            case ["", part, ""]:
+                yield methodcaller("__contains__", part)
+            case _:
+                yield partial(_has_in_order, pieces)
+    if exact:
+        yield exact.__contains__
+    if endings:
+        yield methodcaller("endswith", tuple(endings))
 
 
-@lru_cache(maxsize=4096)
-def _text_matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
-    # The same engine, with `[` and `?` made plain.
-    return _shell_matcher(tuple("*".join(map(literal_address, _pieces(pattern))) for pattern in patterns))
+def _has_in_order(pieces: Sequence[str], value: str) -> bool:
+    first, *middle, last = pieces
+    start, end = len(first), len(value) - len(last)
+    if start > end or not value.startswith(first) or not value.endswith(last):
+        return False
+    for piece in middle:
+        if (found := value.find(piece, start, end)) < 0:
+            return False
+        start = found + len(piece)
+    return True

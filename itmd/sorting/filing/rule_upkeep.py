@@ -83,7 +83,7 @@ def hidden_by(rule: Rule, earlier: Sequence[Rule]) -> list[Rule]:
     """Those of the earlier rules that between them take all of its mail, if any do."""
     # Mail that the server has marked passes by every rule that does not test the mark.
     marks = rule.headers & WARNING_HEADERS
-    earlier = [each for each in earlier if each.tree == rule.tree and marks <= each.headers]
+    earlier = [each for each in earlier if marks <= each.headers and each.tree == rule.tree]
     for split in rule.conditions:
         others, hiding = [each for each in rule.conditions if each is not split], []
         for pattern in split.patterns:

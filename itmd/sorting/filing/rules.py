@@ -12,7 +12,7 @@ from itmd.errors import InputError
 from itmd.folders import Role, fold
 from itmd.sorting import former_names
 from itmd.sorting.account import Account
-from itmd.sorting.filing.conditions import HEADER, Condition, Fields, conditions_of
+from itmd.sorting.filing.conditions import HEADER, Condition, Fields, Test, conditions_of
 from itmd.sorting.folder_tree import FolderTree, UnknownFolderError
 from itmd.store import answers
 from itmd.store.answers import StoredPin
@@ -41,6 +41,10 @@ class Rule:
             Condition(field, (value,), is_literal=True) for field, value in values.items() if value is not None
         )
         return cls(folder.name, folder, conditions, answers.pin_key(pin.id), pin=pin.id, is_group=pin.is_group)
+
+    @cached_property
+    def tests(self) -> list[tuple[str, Test]]:
+        return [(condition.field, condition.accepts) for condition in self.conditions]
 
     @cached_property
     def headers(self) -> frozenset[str]:
@@ -74,7 +78,7 @@ def rules_of(account: Account, tree: str) -> list[Rule]:
     known = account.folders
     rules = [rule for rule in written_rules(account.settings.rules, known, tree) if rule.tree == tree]
     for pin in answers.pins(account.store):
-        folder = known.by_id[pin.folder]
+        folder = known.by_id[known.by_id[pin.folder].successor or pin.folder]  # a pin follows its folder's successor
         if folder.tree == tree and (folder.is_topic or folder == known.inboxes.get(tree)):
             rules.append(Rule.of_pin(pin, folder))
     return rules
@@ -99,9 +103,9 @@ def matching(message: Summary, rules: Sequence[Rule]) -> Iterator[Rule]:
     fields = Fields(message)
     # Plain loops, since a backlog and a long config meet here millions of times.
     for rule in rules:
-        for condition in rule.conditions:
-            for value in fields[condition.field]:
-                if condition.accepts(value):
+        for field, accepts in rule.tests:
+            for value in fields[field]:
+                if accepts(value):
                     break
             else:
                 break
@@ -115,11 +119,6 @@ def rule_for(message: Summary, rules: Sequence[Rule]) -> Rule | None:
         if not rule.is_group and not (message.warnings and rule.headers.isdisjoint(message.warnings)):
             return rule
     return None
-
-
-def tested_headers(account: Account) -> frozenset[str]:
-    """The headers whose values the store must keep for the rules."""
-    return account.config.tested_headers(account.name)
 
 
 def folder_named(typed: str, known: FolderTree, tree: str) -> Folder:

@@ -1,5 +1,6 @@
 import random
 import re
+from fnmatch import fnmatchcase
 
 import pytest
 
@@ -60,6 +61,15 @@ def config(*rules):
 def test_what_a_rule_takes(keys, taken, passed):
     made = rule(**keys)
     assert [made.matches(summary(head, made.headers)) for head in (taken, passed)] == [True, False]
+
+
+def test_stars_match_as_in_a_shell():
+    dice = random.Random(0)
+    mail = [summary(f"List-Id: <{''.join(dice.choices('ab', k=dice.randint(1, 5)))}>") for _ in range(40)]
+    for _ in range(300):
+        patterns = tuple("".join(dice.choices("aabb**?", k=dice.randint(1, 5))) for _ in range(dice.randint(1, 3)))
+        expected = [any(fnmatchcase(message.list_id, pattern) for pattern in patterns) for message in mail]
+        assert list(map(rule(list=patterns).matches, mail)) == expected
 
 
 def test_the_key_is_stable():
