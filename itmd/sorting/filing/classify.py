@@ -7,6 +7,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from itmd.errors import ItmdError
 from itmd.folders import INBOX, Role
 from itmd.message.batch import in_parallel
@@ -82,7 +84,8 @@ def _judge(model: Model, batch: Sequence[_Read]) -> Iterator[Classified]:
     candidates = as_if_new(account, [Summary.of(parsed, account.now()) for parsed in read])
     decisions: Iterator[Decision] = iter([])
     if read:
-        made = model.learner.predict(Documents.unpack([parsed.terms for parsed in read]))
+        documents = Documents.unpack([parsed.terms for parsed in read])
+        made = model.learner.predict(documents, times=np.array([parsed.time for parsed in read]))
         decisions = iter(judge(account, inbox, candidates, made, model.gate))
     for source, number, parsed, error in batch:
         yield Classified(source, number, next(decisions) if parsed else None, error)
