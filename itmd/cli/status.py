@@ -69,8 +69,8 @@ def _say_status(found: AccountStatus) -> None:
     say(f"  Filed in the last week: {found.filed_this_week:,}. Answers so far: {found.answers:,}.")
     if found.open_moves:
         say(f"  Waiting for the next pass: {counted(found.open_moves, 'move')}.")
-    for reply in found.unused_replies:
-        say(f"  {reply}")
+    for note in [*found.folder_notes, *found.unused_replies]:
+        say(f"  {note}")
     if found.postponed:
         say(f"  {found.postponed}")
     if found.outdated:

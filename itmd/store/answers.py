@@ -118,8 +118,10 @@ def senders_that_beat_groups(store: Store) -> set[str]:
     senders = store.column(
         f"""SELECT DISTINCT headers.sender FROM labels CROSS JOIN messages ON messages.id = labels.message
             CROSS JOIN headers ON headers.message = messages.id
-            WHERE ended IS NULL AND basis IN ({Basis.MOVED}, {Basis.ANSWERED}, {Basis.JUNKED}) AND labels.folder != (
-                SELECT folder FROM pins WHERE is_group AND (pins.list = list_id OR pins.kind = messages.kind)
+            WHERE ended IS NULL AND basis IN ({Basis.MOVED}, {Basis.ANSWERED}, {Basis.JUNKED})
+            AND (SELECT coalesce(successor, id) FROM folders WHERE id = labels.folder) != (
+                SELECT coalesce(successor, folder) FROM pins JOIN folders ON folders.id = pins.folder
+                WHERE is_group AND (pins.list = list_id OR pins.kind = messages.kind)
                 ORDER BY pins.kind IS NOT NULL, pins.id DESC)"""
     )
     return set(senders)

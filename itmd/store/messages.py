@@ -106,7 +106,7 @@ def reidentify(store: Store, folder: int, key: str, parsed: Parsed) -> int | Non
 
 
 def refresh(store: Store, message: int, parsed: Parsed) -> bool:
-    """Fill in a message that is outdated, or is back after `forget_deleted`. Say whether that changed its terms."""
+    """Fill in a message that is outdated, or is back after it was forgotten. Say whether that changed its terms."""
     sql = "SELECT outdated, category, packed FROM messages LEFT JOIN terms ON message = id WHERE id = ?"
     ((outdated, category, terms),) = store.rows(sql, [message])
     if not outdated and terms is not None:
@@ -157,23 +157,6 @@ def count_outdated(store: Store) -> int:
            WHERE outdated AND outdated = 1 AND EXISTS (SELECT 1 FROM copies WHERE message = id)"""
     )
     return count
-
-
-def forget_deleted(store: Store, seen_before: float) -> None:
-    """Drop the text of mail that has gone and teaches nothing. Its identity and its line in the log stay."""
-    gone = store.column(
-        """SELECT id FROM messages WHERE first_seen < ? AND NOT labelled
-           AND NOT EXISTS (SELECT 1 FROM locations WHERE message = messages.id)
-           AND EXISTS (SELECT 1 FROM terms WHERE message = messages.id)""",
-        [seen_before],
-    )
-    with store.write():
-        for table in ("terms", "predictions", "decisions"):
-            store.execute(f"DELETE FROM {table} WHERE message {AMONG}", [listed(gone)])
-        store.execute(
-            f"UPDATE headers SET snippet = '', parents = '', recipients = '', tested = '{{}}' WHERE message {AMONG}",
-            [listed(gone)],
-        )
 
 
 def summaries(store: Store, messages: Iterable[int]) -> dict[int, Summary]:

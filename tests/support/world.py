@@ -1,6 +1,7 @@
 """A user with a Maildir++ and a mail client, and itmd beside them with a clock that tests can set."""
 
 import json
+import os
 import time
 from pathlib import Path
 
@@ -50,6 +51,7 @@ class World:
     def put(self, raw, folder="INBOX", flags=""):
         draft = self.create(folder) / "tmp" / "draft"
         draft.write_bytes(raw)
+        os.utime(draft, (time.time() + self.skew,) * 2)
         draft.rename(self._fresh_path(folder, flags))
         return raw
 

@@ -41,6 +41,7 @@ class Prediction(NamedTuple):
     folders: tuple[Folder, ...] = ()  # the best first
     confidence: float = 0.0  # in the first
     is_sure: bool = False
+    if_filed: float = 0.0  # the confidence, supposing that the message belongs in a folder at all
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Policy:
     personal: Collection[int] = ()  # the folders that have had personal mail
     corrected_senders: Collection[str] = ()  # those that accepted groups yield for
     threads: Mapping[str, Folder] = field(default_factory=dict)  # the topics of earlier articles, by Message-ID
+    on_hold: Mapping[int, str] = field(default_factory=dict)  # folders that seem to be for old mail, each with why
     paused: str | None = None  # why the model files nothing
 
 
@@ -150,6 +152,8 @@ def _by_model(message: Summary, prediction: Prediction, policy: Policy) -> _Verd
     guess, sure = prediction.folders[0], f"{percent(prediction.confidence)} sure"
     if policy.paused:
         return _Verdict(Cause.MODEL, f"filing was paused. {policy.paused}")
+    if guess.id in policy.on_hold:
+        return _Verdict(Cause.MODEL, policy.on_hold[guess.id])
     if not prediction.is_sure:
         is_close = prediction.confidence >= WORTH_NAMING
         return _Verdict(

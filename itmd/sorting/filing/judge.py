@@ -14,6 +14,7 @@ from itmd.sorting.filing.candidates import Candidate
 from itmd.sorting.filing.decide import Decision, Policy, Prediction, decide
 from itmd.sorting.filing.rules import rules_of
 from itmd.sorting.moves.request import request_move
+from itmd.sorting.retired import on_hold
 from itmd.store import answers, journal, messages, states
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
@@ -38,6 +39,7 @@ def policy_of(account: Account, inbox: Folder, candidates: Sequence[Candidate], 
         personal=messages.folders_with_personal_mail(store) if has_personal else (),
         corrected_senders=answers.senders_that_beat_groups(store) if any(rule.is_group for rule in rules) else (),
         threads={parent: account.folders.by_id[folder] for parent, folder in threads.items()},
+        on_hold=on_hold(account),
         paused=paused,
     )
 
@@ -47,10 +49,10 @@ def judge(
 ) -> list[Decision]:
     """Decide on candidates for which the model has made these predictions."""
     by_id = account.folders.by_id
-    rows = zip(made.folders.tolist(), gate.confidence(made).tolist(), gate.sure(made).tolist(), strict=True)
+    figures = (figure(made).tolist() for figure in (gate.confidence, gate.sure, gate.confidence_if_filed))
     predictions = [
-        Prediction(tuple(by_id[folder] for folder in best if folder != NO_FOLDER), confidence, is_sure)
-        for best, confidence, is_sure in rows
+        Prediction(tuple(by_id[folder] for folder in best if folder != NO_FOLDER), *rest)
+        for best, *rest in zip(made.folders.tolist(), *figures, strict=True)
     ]
     return decide(candidates, predictions, policy_of(account, inbox, candidates, gate.paused))
 

@@ -109,7 +109,8 @@ def arrange(account: Account, tree: str, newest: int | None = None, passed: Coll
 
 
 def _confidence(decision: Decision) -> float:
-    return decision.prediction.confidence if decision.cause is Cause.MODEL else 1.0
+    """Someone who tidies has decided to file, so it does not count that they left such mail before."""
+    return decision.prediction.if_filed if decision.cause is Cause.MODEL else 1.0
 
 
 def _conversations(decisions: Sequence[Decision]) -> Iterable[list[Decision]]:

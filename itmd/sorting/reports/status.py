@@ -9,6 +9,7 @@ from itmd.config.schema import Config
 from itmd.locks import is_locked
 from itmd.sorting.account import Account
 from itmd.sorting.filing.waiting import Wait, waiting_mail
+from itmd.sorting.retired import folder_notes
 from itmd.store import answers, digests, folders, journal, locations, messages, sources, states
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Category
@@ -59,6 +60,7 @@ class AccountStatus:
     unlisted_folders: list[str]
     waiting: Sequence[Wait] = ()
     unused_replies: Sequence[str] = ()  # to a digest, each with why
+    folder_notes: Sequence[str] = ()  # on those that have a successor, or seem to hold old mail
     outdated: int = 0  # messages to be read again
     postponed: str | None = None  # why old mail is not being fetched just now
 
@@ -113,6 +115,7 @@ def status_of(account: Account) -> AccountStatus:
         unlisted_folders=folders.unlisted(store),
         waiting=waiting,
         unused_replies=[str(reply) for reply in digests.recently_unused(store, account.now())],
+        folder_notes=list(folder_notes(account).values()),
         outdated=messages.count_outdated(store),
         postponed=postponed,
     )
