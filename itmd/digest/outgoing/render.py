@@ -14,6 +14,7 @@ from itmd.digest.outgoing.contents import Contents
 from itmd.digest.timing import VALID_DAYS
 from itmd.folders import INBOX, Role
 from itmd.message.marks import subject_tag
+from itmd.model.data import Purpose
 from itmd.sorting.asking.questions import Question
 from itmd.store.sources import Health
 from itmd.text import counted, printable, shorten
@@ -157,7 +158,7 @@ class Wording:
             subject=_line(message.title, SUBJECT_WIDTH),
             snippet=_line(message.snippet, SNIPPET_WIDTH),
             filed_in="" if question.place.role is Role.INBOX else _line(question.place.name),
-            why=question.why if question.stands_for > 1 else "",
+            why="" if question.purpose is Purpose.AUDIT else question.why,  # `filed_in` says it
             choices=[
                 (a, _line(s.folder), s.is_new) for a, s in zip(ascii_lowercase, question.suggestions, strict=False)
             ],
