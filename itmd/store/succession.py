@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from itmd.model.data import Basis
+from itmd.model.data import Basis, Purpose
 from itmd.store.database import AMONG, Store, listed
 
 LOOK_AHEAD = 5000  # messages after a folder's last, among which its further mail is looked for
@@ -112,3 +112,25 @@ def set_successors(store: Store, successors: Mapping[int, int]) -> None:
     before = dict(store.rows("SELECT id, successor FROM folders WHERE successor IS NOT NULL"))
     changed = [folder for folder in {*before, *successors} if before.get(folder) != successors.get(folder)]
     store.execute_many("UPDATE folders SET successor = ? WHERE id = ?", [(successors.get(f), f) for f in changed])
+
+
+def was_asked_about(store: Store, guesses: Collection[int], time: float) -> bool:
+    """Whether the user has answered or skipped a question on which of these folders takes mail, since that time."""
+    return bool(
+        store.value(
+            f"""SELECT 1 FROM questions CROSS JOIN messages ON id = questions.message
+                CROSS JOIN arrivals ON arrivals.message = id WHERE purpose = {Purpose.SUCCESSION}
+                AND arrivals.guess {AMONG} AND time >= ? AND (skipped OR labelled)""",
+            [listed(guesses), time],
+        )
+    )
+
+
+def unlabelled_like(store: Store, guesses: Collection[int], time: float) -> list[tuple[int, str, int]]:
+    """New, unlabelled mail since that time that itmd took for these folders', newest first: id, origin and guess."""
+    return store.rows(
+        f"""SELECT id, {_ORIGIN}, guess FROM arrivals CROSS JOIN messages ON id = arrivals.message
+            CROSS JOIN headers ON headers.message = id WHERE guess {AMONG} AND time >= ? AND NOT labelled
+            ORDER BY time DESC, id DESC""",
+        [listed(guesses), time],
+    )

@@ -2,25 +2,43 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from itertools import islice
 from math import floor
 
 import numpy as np
 
-from itmd.model.data import NO_FOLDER, STAYS, Basis, ChosenMessage, Floats, Ids, Outcomes, Pool, Predictions, Purpose
+from itmd.model.data import (
+    NO_FOLDER,
+    NO_IDS,
+    STAYS,
+    Basis,
+    ChosenMessage,
+    Floats,
+    Ids,
+    Outcomes,
+    Pool,
+    Predictions,
+    Purpose,
+)
 from itmd.model.features.vectors import find
 from itmd.model.gate.calibration import Calibration
 from itmd.model.gate.logistic import sigmoid
 from itmd.model.learner import Learner, usable
 from itmd.model.questions import typical
 from itmd.model.questions.strategies import Candidates, most_uncertain
+from itmd.model.questions.twins import Wording
 from itmd.model.unlabelled.embedding import smoothed_part
 
 MAX_CANDIDATES = 4000
 MAX_CANDIDATES_READ = 1000  # where no embedding has their vectors ready
+MAX_PASSED_OVER = 300  # messages that one step may look at in vain, for being like others
 
 # Shares of all questions
+RUN_SHARE = 1 / 3  # at most, but at least one in a round
 AUDIT_SHARE = 1 / 8
 SPOT_CHECK_SHARE = 1 / 4
 CONFLICT_SHARE = 1  # at first
@@ -38,11 +56,25 @@ ANSWERS_BEFORE_SPOT_CHECKS = 40
 SPOT_CHECK_CONFIDENCE = 0.8  # below the gate's floor, or a gate that is too shy would never find out
 
 
-def choose_questions(learner: Learner, outcomes: Outcomes, count: int, seed: int) -> list[ChosenMessage]:
-    """`count` questions, if the pool has that many. The learner must have been built or updated."""
+def choose_questions(
+    learner: Learner,
+    outcomes: Outcomes,
+    count: int,
+    seed: int,
+    first: Sequence[ChosenMessage] = (),
+    pointless: Ids = NO_IDS,
+    just_asked: Sequence[int] = (),
+) -> list[ChosenMessage]:
+    """`count` questions, unless the pool has too few that differ. The learner must have been built or updated.
+
+    They begin with `first`, leave out `pointless`, and as far as possible resemble neither each other nor `just_asked`.
+    """
     assert learner.training_data is not None
-    chooser = _Chooser(learner, learner.training_data.pool, usable(outcomes), count, np.random.default_rng(seed))
-    testing = chooser.audits, chooser.conflicts, chooser.spot_checks
+    pool, rng = learner.training_data.pool, np.random.default_rng(seed)
+    pool = replace(pool, askable=pool.askable & ~np.isin(pool.message, pointless))
+    wording = cache(partial(Wording.of, read=learner.training_data.read))
+    chooser = _Chooser(learner, pool, usable(outcomes), count, rng, wording, just_asked, list(first[:count]))
+    testing = chooser.runs, chooser.audits, chooser.conflicts, chooser.spot_checks
     teaching = chooser.typical, chooser.uncertain, chooser.whatever_is_left
     for step in (*testing, *teaching):
         if chooser.missing and len(chooser.unasked()):
@@ -64,7 +96,9 @@ class _Chooser:
     outcomes: Outcomes
     count: int
     rng: np.random.Generator
-    chosen: list[ChosenMessage] = field(default_factory=list)
+    wording: Callable[[int], Wording]
+    just_asked: Sequence[int]
+    chosen: list[ChosenMessage]
 
     @property
     def missing(self) -> int:
@@ -74,9 +108,13 @@ class _Chooser:
         askable = self.pool.message[self.pool.askable]
         return askable[~np.isin(askable, [question.message for question in self.chosen])]
 
+    def runs(self) -> None:
+        if self._is_trained:
+            self._add(self.learner.starts_of_runs(), Purpose.RUN, max(1, int(RUN_SHARE * self.count)))
+
     def audits(self) -> None:
         filed = self.pool.message[self.pool.askable & (self.pool.filed_in != NO_FOLDER)]
-        self._add(self.rng.permutation(filed[-RECENT_OUTCOMES:])[: self._quota(AUDIT_SHARE)], Purpose.AUDIT)
+        self._add(self.rng.permutation(filed[-RECENT_OUTCOMES:]), Purpose.AUDIT, self._quota(AUDIT_SHARE))
 
     def conflicts(self) -> None:
         outcomes = self._guessed
@@ -89,26 +127,25 @@ class _Chooser:
         has_clear_folder = sigmoid(calibration.which_folder.held_out) >= CONFLICT_CONFIDENCE
         looks_filed = sigmoid(calibration.any_folder.held_out) >= CONFLICT_LIKENESS * np.mean(outcomes.truth != STAYS)
         surest = surest[(has_clear_folder & looks_filed)[surest]]
-        self._add(outcomes.message[self.rng.permutation(surest)[:quota]], Purpose.CONFLICT)
+        self._add(outcomes.message[self.rng.permutation(surest)], Purpose.CONFLICT, quota)
 
     def spot_checks(self) -> None:
         quota = self._quota(SPOT_CHECK_SHARE)
         if quota and self._answers >= ANSWERS_BEFORE_SPOT_CHECKS and self._is_trained:
             predictions, _ = self._assessed
             confidence = self._calibration.confidence(predictions.features, predictions.folders[:, 0])
-            movable = self._candidates.message[confidence >= SPOT_CHECK_CONFIDENCE]
-            self._add(self.rng.permutation(movable)[:quota], Purpose.SPOT_CHECK)
+            movable = self.rng.permutation(np.flatnonzero(confidence >= SPOT_CHECK_CONFIDENCE))
+            self._add(self._candidates.message[self._least_checked_first(movable)], Purpose.SPOT_CHECK, quota)
 
     def typical(self) -> None:
-        snapshot = self.learner.snapshot
-        if snapshot.embedding is not None:
-            labelled = np.append(snapshot.labels.strong().message, [question.message for question in self.chosen])
-            self.chosen += typical.from_embedding(
-                snapshot.embedding, self._unfiled(), labelled, len(self.pool.message), self.missing
+        embedding, labelled = self.learner.snapshot.embedding, self.learner.snapshot.labels.strong().message
+        if embedding is not None:
+            self._take(
+                typical.from_embedding(embedding, self._unfiled(), labelled, len(self.pool.message), self.chosen)
             )
         if self.missing and not self._is_trained and len(self._unfiled()):
             rest = self._candidates
-            self.chosen += typical.from_scratch(rest.message, rest.vectors, rest.points, self.missing, self.rng)
+            self._take(typical.from_scratch(rest.message, rest.vectors, rest.points, self.missing, self.rng))
 
     def uncertain(self) -> None:
         if self._is_trained and len(self._unfiled()):
@@ -118,13 +155,53 @@ class _Chooser:
             self._add(candidates.message[rows], Purpose.UNCERTAIN)
 
     def whatever_is_left(self) -> None:
-        """Copies of one message, say, which make only one cluster."""
-        self._add(self.rng.permutation(self._unfiled()), Purpose.UNCERTAIN if self._is_trained else Purpose.TYPICAL)
-        self._add(self.rng.permutation(self.unasked()), Purpose.AUDIT)
+        """Mail that resembles other questions comes last. Twins come only if the round has room for all mail."""
+        unfiled, purpose = self._unfiled(), Purpose.UNCERTAIN if self._is_trained else Purpose.TYPICAL
+        rest = [ChosenMessage(message, purpose) for message in self.rng.permutation(unfiled).tolist()]
+        filed = self.rng.permutation(np.setdiff1d(self.unasked(), unfiled))
+        rest += [ChosenMessage(message, Purpose.AUDIT) for message in filed.tolist()]
+        if len(rest) <= self.missing:
+            self.chosen += rest
+            return
+        self._take(rest)
+        self._take(rest, clash=Wording.is_twin_of)
+        if not self.chosen:
+            self.chosen += rest[:1]
 
-    def _add(self, messages: Ids, purpose: Purpose) -> None:
-        fresh = messages[np.isin(messages, self.unasked())][: self.missing]
-        self.chosen += [ChosenMessage(message, purpose) for message in fresh.tolist()]
+    def _add(self, messages: Ids, purpose: Purpose, most: int | None = None) -> None:
+        self._take((ChosenMessage(message, purpose) for message in messages.tolist()), most)
+
+    def _take(
+        self,
+        questions: Iterable[ChosenMessage],
+        most: int | None = None,
+        clash: Callable[[Wording, Wording], bool] = Wording.resembles,
+    ) -> None:
+        """Choose the first of these that may be asked, and that clash with no other question."""
+        full = self.count if most is None else min(self.count, len(self.chosen) + most)
+        if len(self.chosen) == full:
+            return
+        unasked = set(self.unasked().tolist())
+        for question in islice((each for each in questions if each.message in unasked), full + MAX_PASSED_OVER):
+            wording, others = self.wording(question.message), (each.message for each in self.chosen)
+            if not any(clash(wording, self.wording(other)) for other in (*self.just_asked, *others)):
+                self.chosen.append(question)
+                unasked.remove(question.message)
+                if len(self.chosen) == full:
+                    return
+
+    def _least_checked_first(self, rows: Ids) -> Ids:
+        """These rows of the candidates, so that no cluster gets a further answer while another has fewer."""
+        embedding, labelled = self.learner.snapshot.embedding, self.learner.snapshot.labels.strong().message
+        if embedding is None or not len(rows):
+            return rows
+        answers = Counter(embedding.cluster[np.isin(embedding.message, labelled)].tolist())
+        clusters = embedding.clusters_of(self._candidates.message[rows], self._candidates.vectors.take(rows))
+        turns = []
+        for cluster in clusters.tolist():
+            turns.append(answers[cluster])
+            answers[cluster] += 1
+        return rows[np.argsort(turns, kind="stable")]
 
     def _quota(self, share: float) -> int:
         """Counted over all answers so far, so that rounds of any size come to the same shares."""

@@ -32,15 +32,16 @@ class Candidates:
 def most_uncertain(
     strategy: str, classifier: Classifier, candidates: Candidates, beliefs: Floats, count: int, rng: np.random.Generator
 ) -> Ids:
-    """Rows of the candidates, best first. `beliefs` are theirs, by the classifier's folders."""
+    """All rows of the candidates, best first, for a round of `count`. `beliefs` are theirs, by folder."""
     order = np.argsort(-_STRATEGIES[strategy](classifier, candidates.vectors, beliefs, rng), kind="stable")
     if strategy != "gmf-diverse":
-        return order[:count]
+        return order
     # The most doubtful messages tend to be alike, so ask one from each group of them.
     shortlist = order[: max(count, int(SHORTLIST_SHARE * len(order)))]
     points = candidates.points[shortlist]
     clusters = kmeans(points, max(count, min(MIN_CLUSTERS, len(shortlist) // 4)), rng)
-    return shortlist[biggest_centres(points, clusters, count)]
+    centres = shortlist[biggest_centres(points, clusters, len(shortlist))]
+    return np.append(centres, order[~np.isin(order, centres)])
 
 
 def _ranks(beliefs: Floats) -> Floats:

@@ -6,25 +6,30 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from itmd.folders import Role, fold, role_of
-from itmd.model import data
-from itmd.model.data import NO_FOLDER, Purpose
+import numpy as np
+
+from itmd.model.data import NO_FOLDER, ChosenMessage, Ids, Purpose
 from itmd.model.gate.features import GateFeature
 from itmd.model.questions.choose import choose_questions
 from itmd.sorting.account import Account
+from itmd.sorting.asking.names import propose_names
+from itmd.sorting.filing.candidates import Candidate
+from itmd.sorting.filing.decide import Prediction, decide
+from itmd.sorting.filing.judge import policy_of
 from itmd.sorting.models import Model, current_model
 from itmd.sorting.moves.request import expected_folders
-from itmd.store import answers, messages
+from itmd.sorting.retired import Doubt, doubts_of
+from itmd.store import answers, folders, messages, questions, succession
 from itmd.store.evidence import Origin
-from itmd.store.folders import OWN_TREE, Folder
+from itmd.store.folders import Folder
 from itmd.store.messages import Summary
 
 T = TypeVar("T")
 
 SUGGESTIONS = 3
-PROPOSALS = 2
+JUST_ASKED = 5  # so many of the last questions are not followed by their like
 FAMILIAR = 0.1  # a message less like the best folder's mail than this (a cosine) is offered a new folder first
 
 _WHY = {
@@ -33,6 +38,7 @@ _WHY = {
     Purpose.CONFLICT: "It looks as if it belongs in a folder, yet you left it in the inbox.",
     Purpose.AUDIT: "itmd filed it, and you have not read it. Was that right?",
     Purpose.SPOT_CHECK: "A spot check of what sorting would do.",
+    Purpose.RUN: "It began a run of similar mail, none of which you have confirmed. One answer settles it.",
 }
 
 
@@ -49,82 +55,109 @@ class Question:
     purpose: Purpose
     suggestions: list[Suggestion]
     stands_for: int
+    note: str = ""  # a reason of its own, in place of the purpose's
 
     @property
     def why(self) -> str:
         if self.purpose is Purpose.TYPICAL and self.stands_for > 1:
             return f"About {self.stands_for:,} messages are like it."
-        return _WHY.get(self.purpose, "")
+        return self.note or _WHY.get(self.purpose, "")
+
+
+class _Inquiry(NamedTuple):
+    """A message whose folder would settle a doubt."""
+
+    note: str
+    suggested: list[int]
 
 
 def ask(account: Account, count: int, tree: str | None = None) -> list[Question]:
     """The best questions of one tree, or of each in turn. They are noted, since an answer also tests the model."""
     trees = [name for name in account.folders.inboxes if tree in (None, name)]
     models = [current_model(account, name) for name in trees] if count else []
-    seed = answers.count(account.store)  # the same questions until one is answered
+    worthwhile = [_worth_asking(model) for model in models]
     # Trees take turns, for as long as each has mail to ask about.
-    turns = _interleaved(
-        [index] * min(count, int(m.training_data.pool.askable.sum())) for index, m in enumerate(models)
-    )
-    shares = Counter(turns[:count])
-    return _interleaved(
-        _put(models[index], choose_questions(models[index].learner, models[index].outcomes, share, seed))
-        for index, share in shares.items()
-    )
+    turns = _interleaved([index] * min(count, len(mail)) for index, mail in enumerate(worthwhile))
+    return _interleaved(_round(models[at], worthwhile[at], share) for at, share in Counter(turns[:count]).items())
 
 
 def _interleaved(lists: Iterable[Sequence[T]]) -> list[T]:
     return [item for item in chain(*zip_longest(*lists)) if item is not None]
 
 
-def _put(model: Model, chosen: Sequence[data.ChosenMessage]) -> list[Question]:
-    if not chosen:
-        return []
-    account, store = model.account, model.account.store
-    ids = [int(question.message) for question in chosen]
-    made, summaries, every = model.predict(ids), messages.summaries(store, ids), account.folders.by_id
-    inbox, questions = account.folders.inboxes[model.scope.tree], []
-    filed_in = dict(
-        zip(model.training_data.pool.message.tolist(), model.training_data.pool.filed_in.tolist(), strict=True)
+def _worth_asking(model: Model) -> Ids:
+    """Without codes, mail that the server has marked, and mail that a rule, a pin or an accepted group takes."""
+    account, pool = model.account, model.training_data.pool
+    mail = np.setdiff1d(pool.message[pool.askable], questions.codes_and_marked(account.store, model.scope.tree))
+    policy = policy_of(account, account.folders.inboxes[model.scope.tree], [])
+    if not policy.rules:
+        return mail
+    candidates = [Candidate(message) for message in messages.summaries(account.store, mail.tolist()).values()]
+    decisions = decide(candidates, [Prediction()] * len(candidates), policy)
+    return np.setdiff1d(mail, np.array([decision.message.id for decision in decisions if decision.rule], np.int64))
+
+
+def _round(model: Model, worthwhile: Ids, count: int) -> list[Question]:
+    store, inquiries = model.account.store, _inquiries(model.account, worthwhile)
+    chosen = choose_questions(
+        model.learner,
+        model.outcomes,
+        count,
+        seed=answers.count(store),  # the same questions until one is answered
+        first=[ChosenMessage(message, Purpose.SUCCESSION) for message in inquiries],
+        pointless=np.setdiff1d(model.training_data.pool.message, worthwhile),
+        just_asked=questions.last_dealt_with(store, JUST_ASKED),
     )
+    return _put(model, chosen, inquiries) if chosen else []
+
+
+def _inquiries(account: Account, worthwhile: Ids) -> dict[int, _Inquiry]:
+    """For each doubt about a folder that has not been asked about, the newest message that can tell."""
+    found = {}
+    for doubt in doubts_of(account):
+        both = [folder for folder in (doubt.heir, doubt.folder) if folder]
+        if not succession.was_asked_about(account.store, both, doubt.time):
+            for message, origin, guess in succession.unlabelled_like(account.store, both, doubt.time):
+                is_telling = guess == doubt.folder if doubt.is_on_hold else origin not in doubt.known_origins
+                if is_telling and message in worthwhile:
+                    found[message] = _Inquiry(_wording_of(doubt, account.folders.by_id), both)
+                    break
+    return found
+
+
+def _wording_of(doubt: Doubt, every: Mapping[int, Folder]) -> str:
+    name, heir = every[doubt.folder].name, every[doubt.heir].name if doubt.heir else None
+    if not doubt.is_on_hold:
+        return f"Has {heir} taken over from {name}, or only a part of its mail? Your answer shows which."
+    if heir:
+        return f"Does new mail like this go to {heir}, or to {name}, which has the earlier mail?"
+    return f"{name} seems to be for old mail. Does new mail like this still go there?"
+
+
+def _put(model: Model, chosen: Sequence[ChosenMessage], inquiries: Mapping[int, _Inquiry]) -> list[Question]:
+    """Give each question its suggested answers, and note that it was asked."""
+    account, store, pool = model.account, model.account.store, model.training_data.pool
+    ids = [question.message for question in chosen]
+    made, summaries, every = model.predict(ids), messages.summaries(store, ids), account.folders.by_id
+    inbox, abandoned, asked = account.folders.inboxes[model.scope.tree], folders.abandoned(store), []
+    filed_in = dict(zip(pool.message.tolist(), pool.filed_in.tolist(), strict=True))
     with store.write():
         model.remember(Origin.QUESTION, ids, made)
-        for message, question, ranked, features in zip(ids, chosen, made.folders.tolist(), made.features, strict=True):
+        for question, ranked, features in zip(chosen, made.folders.tolist(), made.features, strict=True):
+            message, filed = summaries[question.message], filed_in[question.message]
             guess = None if ranked[0] == NO_FOLDER else ranked[0]
-            answers.record_question(store, message, question.purpose, guess, account.now())
-            place = every[filed_in[message]] if expected_folders(account, message)[filed_in[message]] else inbox
-            known = [folder for folder in dict.fromkeys([filed_in[message], *ranked]) if folder != NO_FOLDER]
-            suggestions = [Suggestion(every[folder].name) for folder in known[:SUGGESTIONS]]
-            is_new_list = summaries[message].list_id and features[GateFeature.LIST] == 0
-            is_familiar = features[GateFeature.NEAREST_SAME] >= FAMILIAR and not is_new_list
-            if question.cluster_terms or not is_familiar:
-                named, worded = _proposals(account, summaries[message], question.cluster_terms, inbox, every)
-                # A list or a site has one name. Words differ from message to message, and would breed folders.
+            answers.record_question(store, message.id, question.purpose, guess, account.now())
+            note, suggested = inquiries.get(message.id, ("", []))
+            known = (every[f].successor or f for f in (*suggested, filed, *ranked) if f != NO_FOLDER)
+            names = [every[folder].name for folder in dict.fromkeys(known) if folder not in abandoned]
+            suggestions = [Suggestion(name) for name in names[:SUGGESTIONS]]
+            is_new_list = message.list_id and features[GateFeature.LIST] == 0
+            is_familiar = note or (features[GateFeature.NEAREST_SAME] >= FAMILIAR and not is_new_list)
+            if question.purpose is Purpose.TYPICAL or not is_familiar:
+                names_and_words = propose_names(account, message, question.cluster_terms, inbox)
+                named, worded = ([Suggestion(name, is_new=True) for name in some] for some in names_and_words)
+                # A list, a kind or a firm has one name. Words differ from message to message, and would breed folders.
                 suggestions = (suggestions + named if is_familiar else named + suggestions) + worded
-            questions.append(Question(summaries[message], place, question.purpose, suggestions, question.stands_for))
-    return questions
-
-
-def _proposals(
-    account: Account, message: Summary, keys: Sequence[int], inbox: Folder, every: Mapping[int, Folder]
-) -> tuple[list[Suggestion], list[Suggestion]]:
-    """Names for a new folder: those of the message's list or site, and words that set its like apart."""
-    spelled = messages.words(account.store, keys)
-    terms = [f"list:{message.list_id}"] * bool(message.list_id) + [spelled[key] for key in keys if key in spelled]
-    taken = {fold(folder.name).rpartition("/")[2] for folder in every.values() if folder.gone is None}
-    is_word: dict[str, bool] = {}
-    for term in terms:
-        name = _name_from(term)
-        if name and fold(name) not in taken and role_of(name, {}) is Role.TOPIC and len(is_word) < PROPOSALS:
-            is_word.setdefault(name if inbox.tree == OWN_TREE else f"{inbox.name}/{name}", ":" not in term)
-    proposals = [Suggestion(name, is_new=True) for name in is_word]
-    return [p for p in proposals if not is_word[p.folder]], [p for p in proposals if is_word[p.folder]]
-
-
-def _name_from(term: str) -> str | None:
-    kind, colon, value = term.partition(":")
-    if not colon:
-        return term.capitalize() if term.isalpha() and (len(term) > 2 or not term.isascii()) else None
-    parts = value.split(".")
-    name = {"list": parts[0], "group": parts[-1], "domain": parts[-2 if len(parts) > 1 else 0]}.get(kind, "")
-    return name.capitalize() if 2 < len(name) <= 30 and name.replace("-", "").isalnum() else None
+            place = every[filed] if expected_folders(account, message.id)[filed] else inbox
+            asked.append(Question(message, place, question.purpose, suggestions, question.stands_for, note))
+    return asked

@@ -1,27 +1,60 @@
-"""Why a message was filed, or was not."""
+"""Why a message was filed, or was not, in words that a person would use. Terminal and page show the same."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from itmd.folders import Role
+from itmd.kinds import Kind
+from itmd.message.counting import words
 from itmd.model.data import NO_FOLDER, Basis
+from itmd.model.precedent import Precedent, precedent_in
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import stored_candidates
-from itmd.sorting.filing.decide import held_back
-from itmd.sorting.filing.judge import policy_of
-from itmd.sorting.models import current_model
+from itmd.sorting.filing.decide import WORTH_NAMING, Cause, Decision
+from itmd.sorting.filing.judge import judge_stored
+from itmd.sorting.models import Model, current_model, keywords_of
+from itmd.sorting.retired import folder_notes
+from itmd.sorting.telling_words import is_telling
 from itmd.store import journal, locations, messages, states
-from itmd.store.folders import Folder
+from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import MoveState
 from itmd.store.messages import Category, Summary
 from itmd.store.states import FilingState, State
-from itmd.text import local_time
+from itmd.text import counted, local_time, percent
 
 DECIDING_TERMS = 12
+NAMED_WORDS = 3
+NAMED_RIVALS = 2
+RIVAL_CHANCE = 0.02
 
+_CONFIDENCE = re.compile(r"\d% sure")
+_KINDS = {
+    Kind.CODE: "a code or a sign-in link",
+    Kind.SECURITY: "a security alert",
+    Kind.PROBLEM: "a problem that needs you",
+    Kind.INVITATION: "an invitation",
+    Kind.PERSONAL: "personal mail",
+    Kind.RECEIPT: "a receipt",
+    Kind.SHIPPING: "a shipping notice",
+    Kind.BOOKING: "a booking",
+    Kind.NOTIFICATION: "a notification",
+    Kind.NEWSLETTER: "a newsletter",
+    Kind.LIST: "a post to a list",
+}
+# By the prefix of a term. Only the first that applies is named.
+_TIES = {
+    "thread": "in the same thread",
+    "list": "from the same list",
+    "group": "from the same newsgroup",
+    "from": "from the same sender",
+    "subject": "with the same subject",
+    "domain": "from the same domain",
+}
 _TAUGHT = {
     Basis.FOUND: "It was in {} at the first sync, and teaches that folder.",
     Basis.DELIVERED: "It was delivered straight to {}, and teaches that folder.",
@@ -36,43 +69,108 @@ _TAUGHT = {
 
 @dataclass(frozen=True)
 class Explanation:
+    """`story` and `reasons` are all that a person needs. Between them they give one confidence at most."""
+
     message: Summary
     places: list[Folder]
-    story: list[str]  # what happened to it, and why
-    ranking: list[tuple[Folder, float]]  # by today's model: the best folders with their shares of its belief
-    confidence: float | None  # that the first of them is right
-    terms: list[tuple[str, float]]  # what speaks for `favoured`, strongest first
-    favoured: Folder | None  # where itmd filed it, or else today's best guess
+    story: list[str]  # what happened to it, and what will
+    reasons: list[str] = field(default_factory=list)  # what itmd makes of it today
+    ranking: list[tuple[Folder, float]] = field(default_factory=list)  # today's best folders, each with its chance
+    confidence: float | None = None  # the first of those chances
+    terms: list[tuple[str, float]] = field(default_factory=list)  # the words that speak for `favoured`, strongest first
+    favoured: Folder | None = None  # the topic that it is in, or else today's best guess
 
 
 def explain(account: Account, message: int) -> Explanation:
-    store = account.store
-    summary, every = messages.summary(store, message), account.folders.by_id
+    store, every = account.store, account.folders.by_id
+    summary = messages.summary(store, message)
     places = [every[folder] for folder in dict.fromkeys(copy.folder for copy in locations.copies_of(store, message))]
     state = states.load(store, [message]).get(message)
     if state is None:
         why = summary.snippet if summary.category == Category.UNREADABLE else "It is a digest, or a reply to one."
-        return Explanation(summary, places, [why, "It is never learned from or filed."], [], None, [], None)
+        return Explanation(summary, places, [why, "It is never learned from or filed."])
 
-    story, model = _story(account, summary, state, places), current_model(account, state.tree)
+    model = current_model(account, state.tree)
+    story = _story(model, summary, state, places)
+    reasons = _nature(summary, story) if state.tree == OWN_TREE else []
     made = model.predict([message])
-    shares = zip(made.folders[0].tolist(), made.scores[0].tolist(), strict=True)
-    ranking = [(every[folder], share) for folder, share in shares if folder != NO_FOLDER]
+    chances = zip(made.folders[0].tolist(), model.gate.chances(made)[0].tolist(), strict=True)
+    ranking = [(every[folder], chance) for folder, chance in chances if folder != NO_FOLDER]
     if not ranking:
-        return Explanation(summary, places, story, [], None, [], None)
-    favoured = every[state.filed_in] if state.filed_in and every[state.filed_in].is_topic else ranking[0][0]
-    contributions = model.learner.explain(model.training_data.read(np.array([message])), favoured.id)
-    spelled = messages.words(store, [key for key, _ in contributions])
-    terms = [(spelled[key], float(pull)) for key, pull in contributions if key in spelled and pull > 0][:DECIDING_TERMS]
-    return Explanation(summary, places, story, ranking, float(model.gate.confidence(made)[0]), terms, favoured)
+        return Explanation(summary, places, story, reasons)
+
+    home = next((every[place.successor or place.id] for place in places if place.is_topic), None)
+    favoured, confidence = home or ranking[0][0], ranking[0][1]
+    document = model.training_data.read(np.array([message]))
+    spelled = messages.words(store, document.terms["key"].tolist())
+    pulls = [(key, pull) for key, pull in model.learner.explain(document, favoured.id) if key in spelled]
+    precedent = precedent_in(model.learner, document, message, favoured.id)
+    if not state.labels and home != ranking[0][0]:
+        reasons.append(_todays_guess(ranking, with_figure=not any(map(_CONFIDENCE.search, story))))
+    if home or confidence >= WORTH_NAMING:
+        reasons += _likeness(account, favoured, precedent, [key for key, _ in pulls], spelled)
+    involved = {favoured.id, *(place.id for place in places)}
+    notes = folder_notes(account).items()
+    reasons += [
+        note for folder, note in notes if every[folder].successor and involved & {folder, every[folder].successor}
+    ]
+    terms = [(spelled[key], pull) for key, pull in pulls if is_telling(spelled[key])][:DECIDING_TERMS]
+    return Explanation(summary, places, story, reasons, ranking, confidence, terms, favoured)
 
 
-def _story(account: Account, message: Summary, state: State, places: list[Folder]) -> list[str]:
-    store, every = account.store, account.folders.by_id
+def _nature(message: Summary, story: Sequence[str]) -> list[str]:
+    """Its kind and the server's marks, unless the story has told of them."""
+    told, marks = " ".join(story), ", ".join(message.warnings)
+    lines = [f"It looks like {_KINDS[message.kind]}."] if _KINDS.get(message.kind, "") not in told else []
+    return [*lines, f"Your server marked it as forged or as spam ({marks})."] if marks not in told else lines
+
+
+def _todays_guess(ranking: Sequence[tuple[Folder, float]], with_figure: bool) -> str:
+    (best, confidence), rivals = ranking[0], [folder.name for folder, chance in ranking[1:] if chance >= RIVAL_CHANCE]
+    if confidence < WORTH_NAMING:
+        nearest = [best.name, *rivals[:NAMED_RIVALS]]
+        come = "come" if len(nearest) > 1 else "comes"
+        return f"itmd has no good guess today. {_listed(nearest)} {come} nearest."
+    sure = f" ({percent(confidence)} sure)" if with_figure else ""
+    return f"Today's best guess is {best.name}{sure}{f', ahead of {_listed(rivals[:NAMED_RIVALS])}' if rivals else ''}."
+
+
+def _likeness(
+    account: Account, folder: Folder, precedent: Precedent, pulling: Sequence[int], spelled: Mapping[int, str]
+) -> list[str]:
+    """`pulling` has the keys of the terms that speak for the folder, the strongest first."""
+    present = set(spelled.values())
+    keywords = [keyword for keyword in keywords_of(account, folder) if present.intersection(words(keyword))]
+    lines = [f"It has words that you gave for {folder.name}: {_quoted(keywords)}."] if keywords else []
+    if not precedent.count:
+        return lines
+    prefixes = {spelled[key].partition(":")[0] for key in precedent.shared if ":" in spelled.get(key, "")}
+    telling = [spelled[key] for key in pulling if key in precedent.words and is_telling(spelled[key])]
+    holders = [folder, *(each for each in account.folders.by_name.values() if each.successor == folder.id)]
+    parts = [
+        f"Like {counted(precedent.count, 'message')} in {' or '.join(each.name for each in holders)}",
+        next((tie for prefix, tie in _TIES.items() if prefix in prefixes), ""),
+        f"with {_quoted(telling)}" if telling else "",
+    ]
+    return [*lines, f"{', '.join(filter(None, parts))}."]
+
+
+def _quoted(some: Sequence[str]) -> str:
+    return _listed([f"'{word}'" for word in some[:NAMED_WORDS]])
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _story(model: Model, message: Summary, state: State, places: Sequence[Folder]) -> list[str]:
+    store, every = model.account.store, model.account.folders.by_id
     moves = journal.of_message(store, message.id)
+    last_sure = next((move for move in reversed(moves) if _CONFIDENCE.search(move.reason)), None)
     story = [
         f"{local_time(move.finished) if move.finished else 'Soon'}: "
-        f"{'moved' if move.state == MoveState.DONE else 'moves'} to {every[move.target].name} ({move.reason})."
+        f"{'moved' if move.state == MoveState.DONE else 'moves'} to {every[move.target].name} "
+        f"({'a guess' if move != last_sure and _CONFIDENCE.search(move.reason) else move.reason})."
         for move in moves
     ]
     decision = journal.why_dropped(store, message.id) or journal.decision_on(store, message.id)
@@ -81,19 +179,33 @@ def _story(account: Account, message: Summary, state: State, places: list[Folder
     story += [_TAUGHT[Basis(basis)].format(every[folder].name) for folder, basis in state.labels.items()]
     if state.labels or not any(place.role is Role.INBOX for place in places):
         return story or ["It has never been itmd's to file."]
-    return [*story, _prospect(account, message, state)]
+    return [*story, *_prospect(model, message, state, decision or "")]
 
 
-def _prospect(account: Account, message: Summary, state: State) -> str:
-    flags = min(copy.flags or 0 for copy in locations.copies_of(account.store, message.id))
+def _prospect(model: Model, message: Summary, state: State, told: str) -> list[str]:
+    """What will become of unlabelled mail in an inbox. `told` is the reason that the story has given already."""
+    account = model.account
     if state.filing_state is FilingState.HELD:
-        return "You flagged it or put it here, so itmd leaves it alone."
-    candidates = stored_candidates(account, {message.id: flags})
-    inbox = account.folders.inboxes.get(state.tree)
-    if inbox and (held := held_back(candidates, policy_of(account, inbox, candidates)).get(message.id)):
-        return f"{held.reason[0].upper()}{held.reason[1:]}."
-    if state.filing_state is FilingState.BACKLOG:
-        return "It is backlog: only an answer or `itmd sort` moves it."
-    if state.filing_state is FilingState.PENDING:
+        return ["You flagged it or put it here, so itmd leaves it alone."]
+    if state.filing_state is FilingState.FILED:
+        return ["It has its folder."]
+    if state.tree not in account.folders.inboxes:
+        return []
+    flags = min(copy.flags or 0 for copy in locations.copies_of(account.store, message.id))
+    gate = model.backlog_gate if state.filing_state is FilingState.BACKLOG else model.gate
+    (decision,) = judge_stored(model, stored_candidates(account, {message.id: flags}), gate)
+    is_news = decision.cause is not Cause.MODEL and decision.reason != told
+    lines = [f"{decision.reason[0].upper()}{decision.reason[1:]}."] if is_news else []
+    if decision.cause in (Cause.OUTDATED, Cause.MARKED, Cause.WAITS):
+        return lines
+    return [*lines, _next_step(decision, state.filing_state)]
+
+
+def _next_step(decision: Decision, filing_state: FilingState) -> str:
+    target = decision.target
+    if filing_state is FilingState.BACKLOG:
+        would = f", which would put it in {target.name}" if target and target.role is not Role.TRASH else ""
+        return f"It is backlog, so it moves only by an answer or by `itmd sort`{would}."
+    if filing_state is FilingState.PENDING:
         return "It is routed once itmd is sure of a topic for it."
-    return "It has its folder." if state.filing_state is FilingState.FILED else "Filing it is not due yet."
+    return f"Filing it is not due yet. As things stand, it will {f'go to {target.name}' if target else 'stay'}."

@@ -31,8 +31,44 @@ def test_typical_messages_say_what_they_stand_for():
     assert {question.purpose for question in asked} == {Purpose.TYPICAL}
     assert sum(question.stands_for for question in asked) == 600
     assert asked[0].stands_for == max(question.stands_for for question in asked)
-    own = {key_of(f"t{mail.topic[asked[0].message]}w{number}") for number in range(40)}
-    assert own & set(asked[0].cluster_terms[:3])
+
+
+def test_a_cluster_is_named_by_words_that_set_it_apart():
+    mail = Topics().pile(40, TOPICS)
+    for _ in range(8):
+        mail.add(9, counts=mail.counts(9, "apollo", "the") | {Field.SENDER: {"from:ann@example.org": 1}})
+    for _ in range(40):
+        mail.add(1, counts=mail.counts(1, "the"))
+    terms = {key for question in answer(mail, [58])[1] for key in question.cluster_terms}
+    assert key_of("apollo") in terms
+    assert not terms & {key_of("the"), key_of("c1"), key_of("from:ann@example.org")}
+
+
+def test_the_first_questions_reach_every_kind_and_every_big_list():
+    mail, traits = Topics(), {}
+    for topic, count, kind in [(1, 200, "list"), (2, 8, "list"), (3, 100, "receipt"), (3, 3, "booking")]:
+        listed = {Field.LIST: {f"list:{topic}": 1}} if kind == "list" else {}
+        for _ in range(count):
+            traits[mail.add(topic, counts=mail.counts(topic) | listed | {Field.KIND: {f"kind:{kind}": 1}})] = (
+                topic,
+                kind,
+            )
+    assert {traits[question.message] for question in answer(mail, [4])[1]} == set(traits.values())
+
+
+def test_spot_checks_go_to_the_clusters_with_the_fewest_answers():
+    mail = Topics().pile(100, TOPICS)
+    learner, asked = answer(mail, [20] * 4)
+    clusters = learner.snapshot.embedding.cluster[[question.message for question in asked]]
+    assert len(set(clusters)) == len(asked)
+
+
+def test_it_asks_about_the_first_of_a_run_that_nobody_has_checked():
+    mail = Topics().file(110).pile(20)
+    run = [mail.add(1, counts=mail.counts(1, *[f"new{number}" for number in range(30)])) for _ in range(15)]
+    mail.arrived, mail.filed_in = set(run), dict.fromkeys(run, 1)
+    (question,) = choose_questions(Learner.build(mail.training_data(), Settings()), NO_OUTCOMES, 1, 0)
+    assert (question.message, question.purpose) == (run[0], Purpose.RUN)
 
 
 def test_one_at_a_time_asks_the_same_as_one_round():

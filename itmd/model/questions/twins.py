@@ -1,0 +1,52 @@
+"""Tells when a question about one message would feel like a question about another."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from itmd.model.data import Reader
+from itmd.terms import Field
+
+SAME_TEXT = 0.7  # of the words of two messages, the share that both have
+SIMILAR_TEXT = 0.5
+
+
+class Wording(NamedTuple):
+    """A message's terms, without their weights, by which a rare order number would outweigh all that is the same."""
+
+    text: frozenset[int]
+    subject: frozenset[int]
+    whole_subject: frozenset[int]
+    sender: frozenset[int]
+
+    @classmethod
+    def of(cls, message: int, read: Reader) -> Wording:
+        terms = read(np.array([message])).terms
+        fields = Field.BODY, Field.SUBJECT, Field.WHOLE_SUBJECT, Field.SENDER
+        return cls(*(frozenset(terms["key"][terms["field"] == field].tolist()) for field in fields))
+
+    def is_twin_of(self, other: Wording) -> bool:
+        """One form letter from one sender, with another number or name filled in."""
+        is_headed_alike = self.sender == other.sender and (
+            self.subject == other.subject or self._has_subject_like(other)
+        )
+        return is_headed_alike and self._overlap(other) >= SIMILAR_TEXT
+
+    def resembles(self, other: Wording) -> bool:
+        """A twin, or of one thread, or much the same in its text or, from one sender, in its subject."""
+        if self.whole_subject & other.whole_subject:
+            return True
+        if self.sender and self.sender == other.sender:
+            return self._has_subject_like(other) or self._overlap(other) >= SIMILAR_TEXT
+        return self._overlap(other) >= SAME_TEXT
+
+    def _has_subject_like(self, other: Wording) -> bool:
+        shared = len(self.subject & other.subject)
+        longest = max(len(self.subject), len(other.subject))
+        return shared >= max(1, longest - 1 - longest // 5)
+
+    def _overlap(self, other: Wording) -> float:
+        shared = len(self.text & other.text)
+        return shared / max(1, len(self.text) + len(other.text) - shared)
