@@ -3,7 +3,9 @@ import json
 
 import pytest
 
+from itmd.kinds import Kind
 from itmd.setup.exporting import as_text
+from itmd.store import answers, journal
 
 
 def test_labels_moves_and_pins_come_out_the_same_in_both_forms(world):
@@ -30,6 +32,28 @@ def test_labels_moves_and_pins_come_out_the_same_in_both_forms(world):
         {"sender": "ben@example.org", "list": None, "folder": "Chess", "kind": None, "origin": "pin"}
     ]
     assert {path.stat().st_mode & 0o077 for path in [out, *out.iterdir()]} == {0}
+
+
+def test_groups_are_listed_and_a_dropped_move_says_why(world):
+    raw = world.deliver("Chess")
+    world.create("Club")
+    world.run()
+    with world.account() as account:
+        store, message, (inbox, club) = (
+            account.store,
+            world.id_of(raw),
+            map(account.folders.by_name.get, ("INBOX", "Club")),
+        )
+        run = journal.start_run(store, journal.RunKind.ANSWER, 0)
+        answers.add_pin(store, run, message, club.id, kind=Kind.RECEIPT, is_group=True)
+        for why, refusal in [(journal.Drop.WITHDRAWN, None), (journal.Drop.REFUSED, "Over quota")]:
+            journal.request(store, run, message, inbox.id, club.id, "you answered", None, None)
+            journal.drop(store, journal.open_moves(store)[0], why, 0, refusal)
+    world.itmd("export", world.home)
+    moves, pins = ((world.home / f"itmd-home-{name}.jsonl").read_text().splitlines() for name in ("moves", "pins"))
+    assert [json.loads(line)["reason"] for line in moves] == ["you changed your mind", "Over quota"]
+    assert [(row["kind"], row["origin"]) for row in map(json.loads, pins)] == [("receipt", "group")]
+    assert "as a group that you accepted, mail that looks like a receipt goes to Club" in world.itmd("pins").output
 
 
 @pytest.mark.parametrize(

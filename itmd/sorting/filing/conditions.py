@@ -28,7 +28,7 @@ ADDRESS_FIELDS = ("sender", "list", "to")
 _ADDRESS_HEADERS = ("from", "sender", "reply-to", "to", "cc", "bcc", "resent-from", "resent-to")
 _ANYTHING = "\0"  # stands for a `*` when a pattern is compared with another; no header holds it
 _FIELD_WORDS = {"sender": "from", "list": "from the list", "to": "to", "subject": "with the subject"}
-_KIND_WORDS = {
+KIND_WORDS = {
     Kind.CODE: "a code or a sign-in link",
     Kind.SECURITY: "a security alert",
     Kind.PROBLEM: "word of a problem",
@@ -130,7 +130,7 @@ class Condition:
         """What follows "mail", as in "from ada@example.org"."""
         values = [shorten(pattern, 80) for pattern in self.patterns]
         if self.field == "kind":
-            return f"that looks like {' or '.join(_KIND_WORDS[Kind(value)] for value in values)}"
+            return f"that looks like {' or '.join(KIND_WORDS[Kind(value)] for value in values)}"
         if self.field not in ADDRESS_FIELDS:
             values = [f'"{value}"' for value in values]
         if len(values) > VALUES_NAMED + 1:
