@@ -10,16 +10,18 @@ import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import urlencode, urljoin
+from urllib.parse import urlencode, urljoin, urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 import click
 from speed import MB, Mailbox, Stream, cpu_seconds, daemon, memory, wait_until_idle
 
-VIEWS = "ask sort activity activity?q=nosuchword folders folders/1 messages/77 model model/rules model/vocabulary"
-VIEWS += " progress sources"
+VIEWS = "ask tidy sort activity activity?q=nosuchword rules folders folders/1 messages/77 model model/rules"
+VIEWS += " model/vocabulary progress sources"
 IDLE_SECONDS = 10
 LIMIT_MS = 200
+FILLED_MS = 1000  # for Tidy with all its parts
+TIDY_STEPS = 5
 
 
 class Browser:
@@ -34,12 +36,15 @@ class Browser:
         with self.opener.open(Request(urljoin(self.root, path), body, headers)) as response:
             return response.read().decode(), 1000 * (time.perf_counter() - start)
 
+    def path(self, view: str) -> str:
+        return urlsplit(self.root).path + view
+
     def complete(self, path: str, page: str) -> tuple[str, float]:
         """Fetch the slow parts, as the script does."""
         start = time.perf_counter()
         while "data-pending" in page:
             time.sleep(0.06)
-            page, _ = self.load(path, **{"X-Refresh": "yes"})
+            page, _ = self.load(path, **{"X-Refresh": ""})
         return page, 1000 * (time.perf_counter() - start)
 
 
@@ -55,16 +60,38 @@ def time_views(browser: Browser) -> float:
     return slowest
 
 
+def time_tidy(browser: Browser, pid: int) -> tuple[float, float]:
+    """How long Tidy takes to arrive and to be filled, the first time. Then a few stacks are filed, and put back."""
+    before = cpu_seconds(pid)
+    page, first = browser.load("tidy")
+    page, rest = browser.complete("tidy", page)
+    spent = 1000 * (cpu_seconds(pid) - before)
+    click.echo(f"Tidy: arrives in {first:.0f} ms, is filled in {first + rest:.0f} ms, with {spent:.0f} ms of CPU")
+    waits = []
+    while len(waits) < TIDY_STEPS and (folder := re.search(r'name="folder" value="([^"]+)" data-key="Enter"', page)):
+        wait_until_idle(pid)
+        ticked = re.findall(r'name="(ticked)" value="([^"]+)"', page)
+        page, wait = browser.load("tidy/stack", [*ticked, ("folder", folder[1]), ("next", browser.path("tidy"))])
+        page, more = browser.complete("tidy", page)
+        waits.append(wait + more)
+    if waits:
+        click.echo(f"{len(waits)} stacks: regrouped in a median of {statistics.median(waits):.0f} ms")
+        browser.load(re.findall(r'action="([^"]*/runs/\d+/undo)"', browser.load("activity")[0])[0], [])
+    return first, first + rest
+
+
 def time_answers(browser: Browser, truth: dict[str, str], count: int, pause: float) -> float:
     """From sending an answer to having the next question."""
     page, waits = browser.complete("ask", browser.load("ask")[0])[0], []
+    while group := re.search(r'name="(group)" value="([^"]+)"', page):
+        page = browser.complete("ask", browser.load("groups/decline", [(group[1], group[2])])[0])[0]
     for _ in range(count):
         time.sleep(pause)
         action = re.search(r'action="([^"]*/messages/(\d+)/answer)"', page)
         assert action
         page, wait = browser.load(action[1], [("new", truth[action[2]])])
-        while 'id="answer"' not in page:
-            page, more = browser.load("ask", **{"X-Refresh": "yes"})
+        while 'id="answer-' not in page:
+            page, more = browser.load("ask", **{"X-Refresh": ""})
             wait += more
         waits.append(wait)
     click.echo(
@@ -75,7 +102,7 @@ def time_answers(browser: Browser, truth: dict[str, str], count: int, pause: flo
 
 def sort(browser: Browser) -> None:
     page = browser.complete("sort", browser.load("sort")[0])[0]
-    if form := re.findall(r'name="(offer|into)" value="([^"]+)"', page):
+    if form := re.findall(r'name="(preview|shown|ticked)" value="([^"]+)"', page):
         page, _ = browser.load("sort", form)
         click.echo(re.findall(r"Sorting [\d,]+ messages?", page)[0])
 
@@ -98,7 +125,7 @@ def report_rest(pid: int) -> None:
 @click.option("--pause", default=2.0, help="Seconds between answers.")
 @click.option("--only", type=click.Choice(["pile", "filer"]))
 def main(corpus: Path, messages: int, answers: int, pause: float, only: str | None) -> None:
-    slowest = 0.0
+    slowest = filled = 0.0
     for user, folders, left in (("pile", 20, 1.0), ("filer", 500, 0.1)):
         if only not in (None, user):
             continue
@@ -113,12 +140,17 @@ def main(corpus: Path, messages: int, answers: int, pause: float, only: str | No
                 browser = Browser(mailbox)
                 slowest = max(slowest, time_answers(browser, truth_of(mailbox, topics), answers, pause))
                 wait_until_idle(pid)
+                arrived, whole = time_tidy(browser, pid)
+                slowest, filled = max(slowest, arrived), max(filled, whole)
+                wait_until_idle(pid)
                 sort(browser)
                 wait_until_idle(pid)
                 slowest = max(slowest, time_views(browser))
                 report_rest(pid)
     if slowest > LIMIT_MS:
         raise click.ClickException(f"the slowest took {slowest:.0f} ms, over the limit of {LIMIT_MS}")
+    if filled > FILLED_MS:
+        raise click.ClickException(f"Tidy took {filled:.0f} ms to fill, over the limit of {FILLED_MS}")
 
 
 def truth_of(mailbox: Mailbox, topics: dict[int, str]) -> dict[str, str]:

@@ -58,6 +58,7 @@ def guesses_when_asked(store: Store, tree: str) -> list[bool]:
         """SELECT guess IS folder FROM answers CROSS JOIN questions USING (message)
            CROSS JOIN folders ON folders.id = folder
            WHERE answers.id IN (SELECT min(id) FROM answers WHERE undone IS NULL GROUP BY message)
-           AND tree = ? AND role = 'topic' AND purpose ORDER BY answers.id""",
+           AND tree = ? AND role = 'topic' AND purpose AND covered_by IS NULL
+           AND (SELECT kind FROM runs WHERE id = run) = 'answer' ORDER BY answers.id""",
         [tree],
     )

@@ -18,7 +18,7 @@ from itmd.store import activity
 from itmd.store.folders import Folder
 from itmd.web.background import Result
 from itmd.web.context import RequestContext
-from itmd.web.state import PREVIEWS, keep
+from itmd.web.state import PREVIEWS, Sitting, keep
 
 NEWEST = 500  # Tidy arranges so many at a time, and Sort looks at all
 REGROUP_SECONDS = 0.7  # after a step it is better to wait than to change the rows under the user's eyes
@@ -55,20 +55,28 @@ class OpenStack:
     folder: Folder | None
     is_likely: bool
     rows: Sequence[Row]
-    following: str  # the keys of the stacks after it, for when it is done
+    passed: Sequence[str]  # the keys of the stacks that the user has gone past
 
 
-def open_stack(found: Tidying, wanted: Sequence[str]) -> OpenStack | None:
-    """The first of the wanted stacks that is still there, or else the surest. What is apart comes last."""
+def open_stack(here: RequestContext, found: Tidying, wanted: str, passed: Sequence[str]) -> OpenStack | None:
+    """The wanted stack if it is still there, or else the surest that was not passed. What is apart comes last."""
     stacks = {key_of(stack): stack for stack in found.stacks}
     if found.apart:
         stacks[APART] = Stack(None, False, found.apart)
-    keys = list(stacks)
-    if (key := next((key for key in [*wanted, *keys] if key in stacks), None)) is None:
+    if not stacks:
         return None
-    at = keys.index(key)
-    following = [*keys[at + 1 :], *keys[:at]][:3]
-    return OpenStack(key, stacks[key].folder, stacks[key].is_likely, stacks[key].rows, ",".join(following))
+    passed = [key for key in stacks if key in passed] if stacks.keys() - passed else []
+    key = wanted if wanted in stacks else next(key for key in stacks if key not in passed)
+    stack = stacks[key]
+    return OpenStack(key, stack.folder, stack.is_likely, _in_the_order_shown(here.sitting, key, stack.rows), passed)
+
+
+def _in_the_order_shown(sitting: Sitting, key: str, rows: Sequence[Row]) -> list[Row]:
+    """Someone who is going down a stack must not have its rows shuffled by each step. Newcomers go last."""
+    rank = {message: place for place, message in enumerate(sitting.shown_rows.get(key, ()))}
+    ordered = sorted(rows, key=lambda row: rank.get(row.message.id, len(rank)))
+    sitting.shown_rows = {key: [row.message.id for row in ordered]}
+    return ordered
 
 
 def file_mail(here: RequestContext, messages: list[int], choice: Choice, is_stack: bool) -> Tidied:
@@ -78,7 +86,7 @@ def file_mail(here: RequestContext, messages: list[int], choice: Choice, is_stac
         raise InputError("That leaves nothing to move. Tick at least one row.")
     run = sitting.tidy_run if account.now() - sitting.tidied_at < LONGEST_BREAK_SECONDS else None
     if is_stack:
-        tidied = file_stack(account, here.inbox, messages, choice.folder, run)
+        tidied = file_stack(account, here.inbox, messages, choice.folder, run, choice.create)
     else:
         tidied = answer_row(account, here.inbox, messages, choice, run)
     sitting.tidy_run, sitting.tidied_at = tidied.run, account.now()

@@ -19,6 +19,7 @@ from itmd.sorting.reports import message as message_report
 from itmd.sorting.reports import model as model_report
 from itmd.sorting.reports.status import daemon_is_running, gate_summary_of, status_of
 from itmd.sorting.reports.trends import trends
+from itmd.sorting.retired import folder_notes
 from itmd.store import activity as journal
 from itmd.store import answers, messages
 from itmd.web import notices, tidying
@@ -35,7 +36,7 @@ RUNS = 6
 LAST_PAGE = 100_000
 MAX_QUERY_CHARACTERS = 200
 ID = f"int(max={2**63 - 1})"
-_ARGUMENTS = ("q", "page", "run", "rule", "folder", "stack")
+_ARGUMENTS = ("q", "page", "run", "rule", "folder", "stack", "passed")
 
 
 def link(**changes: Any) -> str:
@@ -109,7 +110,7 @@ def ask() -> str:
     question = here.question() if groups.value == [] else Result(None, False)
     return _show(
         "ask.html",
-        news=_news_of_the_last_question(question.value.message.id if question.value else None),
+        news=_news_of_the_last_question(),
         groups=groups,
         question=question,
         topics=_topics(),
@@ -118,10 +119,10 @@ def ask() -> str:
     )
 
 
-def _news_of_the_last_question(now_asked: int | None) -> str | None:
+def _news_of_the_last_question() -> str | None:
     """Why the question that a tab is showing gives way to another, though the tab did nothing."""
     account, shown = current().account, request.headers.get("X-Subject", None, int)
-    if shown is None or shown == now_asked:
+    if shown is None or journal.is_open_question(account.store, shown, account.now()):
         return None
     return notices.whereabouts(messages.summary(account.store, shown), activity_report.folders_holding(account, shown))
 
@@ -132,7 +133,10 @@ def tidy() -> str:
     if "notice" in request.args:
         here.allow(tidying.REGROUP_SECONDS)
     found = tidying.tidying(here)
-    stack = found.value and tidying.open_stack(found.value, request.args.get("stack", "").split(","))
+    # A tab stays with the stack that it shows, also when another has become the surest.
+    wanted = request.headers.get("X-Subject", "").partition(" ")[0] or request.args.get("stack", "")
+    passed = request.args.get("passed", "").split()
+    stack = found.value and tidying.open_stack(here, found.value, wanted, passed)
     return _show("tidy.html", tidying=found, stack=stack, key_of=tidying.key_of, size=ROWS, topics=_topics())
 
 
@@ -179,7 +183,8 @@ def folder(folder: int) -> str:
     account = current().account
     found = folder_report.folder_by_id(account, folder)
     mail = folder_report.newest_mail(account, found, *_skip_and_take(ROWS))
-    return _show("folder.html", folder=found, configured=account.settings_of(found.name), mail=mail, size=ROWS)
+    note, configured = folder_notes(account).get(folder), account.settings_of(found.name)
+    return _show("folder.html", folder=found, note=note, configured=configured, mail=mail, size=ROWS)
 
 
 @blueprint.get(f"/messages/<{ID}:message>")

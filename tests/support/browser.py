@@ -1,12 +1,14 @@
-"""Real Chromium, kept off the network, and a real daemon for it to talk to."""
+"""Real Chromium, kept off the network, and the page for it to talk to: a real daemon's, or one in this process."""
 
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 from itmd.config.loading import load_config
 from itmd.web.address import current_address
+from itmd.web.server import serving
 from tests.support.needs import need
 from tests.support.servers import wait_until
 
@@ -29,6 +31,68 @@ def chromium():
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=FLAGS) as browser:
         yield browser
+
+
+@contextmanager
+def served(world, is_moving=True):
+    """The address of the account's views. Each action runs a pass before it returns, unless `is_moving` is off."""
+    config = load_config(world.config_path)
+    with serving(config, dict.fromkeys(config.accounts, world.run if is_moving else lambda: None)) as address:
+        yield f"{address.url}in/{next(iter(config.accounts))}/"
+
+
+def settled(tab):
+    tab.locator("[data-pending], .sending, .pressed").first.wait_for(state="detached")
+    return tab
+
+
+def visit(tab, url):
+    tab.goto(url)
+    return settled(tab)
+
+
+def _outdate_notice(tab):
+    tab.evaluate("document.querySelector('#notice > *')?.setAttribute('data-old', '')")
+
+
+def _new_notice(tab):
+    return tab.locator("#notice > :not([data-old])").text_content().strip()
+
+
+def press(tab, key):
+    """Press a key that acts, and return the notice. Like a person, press again if the page had only just changed."""
+    notice = "just changed"
+    while "just changed" in notice:
+        _outdate_notice(tab)
+        tab.keyboard.press(key)
+        notice = _new_notice(tab)
+    settled(tab)
+    return notice
+
+
+def click(control, gaps=(), touch=False):
+    """Click or tap a control that acts, and return the notice. After each gap, in seconds, the same spot is hit again.
+
+    The events carry their own times, so a busy machine makes no difference.
+    """
+    tab = control.page
+    control.scroll_into_view_if_needed()
+    box, session = control.bounding_box(), tab.context.new_cdp_session(tab)
+    spot = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    moment = tab.last_click = max(time.time() + 1, getattr(tab, "last_click", 0) + 2)
+    _outdate_notice(tab)
+    for gap in (0, *gaps):
+        moment += gap
+        if touch:
+            for kind, points in (("touchStart", [spot]), ("touchEnd", [])):
+                session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": moment})
+        else:
+            for kind in ("mousePressed", "mouseReleased"):
+                event = {"type": kind, "button": "left", "clickCount": 1, "timestamp": moment}
+                session.send("Input.dispatchMouseEvent", event | spot)
+        notice = _new_notice(tab)
+        settled(tab)
+    return notice
 
 
 @contextmanager

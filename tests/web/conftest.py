@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 from werkzeug.test import Client
@@ -7,6 +9,9 @@ from itmd.web import context
 from itmd.web.app import create_app
 from itmd.web.guard import guarded
 from itmd.web.state import PageState
+from tests.support.accounts import new_account, shared_dovecot  # noqa: F401
+from tests.support.browser import chromium
+from tests.support.remote_world import DovecotWorld
 
 
 class Site:
@@ -48,3 +53,37 @@ def site(monkeypatch):
     yield open_site
     for opened in sites:
         opened.state.close()
+
+
+@pytest.fixture(params=["maildir", "imap"])
+def any_world(request, world):
+    """An empty mailbox, once as a Maildir and once on Dovecot."""
+    return world if request.param == "maildir" else DovecotWorld(world.home, request.getfixturevalue("new_account")())
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def new_tab(browser):
+    """Call it with a context's options. Fails its test on any error of a script, breach of the policy or dialog."""
+    faults = []
+    with ExitStack() as stack:
+
+        def open_tab(**options):
+            page = stack.enter_context(browser.new_context(**options)).new_page()
+            page.on("pageerror", faults.append)
+            page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+            page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+            return page
+
+        yield open_tab
+    assert not faults
+
+
+@pytest.fixture
+def tab(new_tab):
+    return new_tab()

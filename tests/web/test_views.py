@@ -2,7 +2,10 @@ import shutil
 
 import pytest
 
+from itmd.sorting.filing.backlog import preview, request_sort
+from itmd.sorting.moves.request import withdraw_run
 from itmd.sorting.passes import run_pass
+from itmd.sorting.reports.folders import checked_guesses
 from itmd.web import context
 from tests.support.dovecot import dovecot
 
@@ -71,11 +74,17 @@ def test_a_view_does_not_wait_for_slow_parts(filer, site, monkeypatch):
         (f"activity?page={10**30}&q=%00%25'", 200),
         ("model/vocabulary?page=-1&q=%ff", 200),
         ("folders/1?page=x", 200),
+        (f"activity?run={10**30}&rule=%00", 200),
+        ("tidy?stack=x&passed=y+z&page=9", 200),
+        ("sort?folder=-1", 200),
+        ("nothing", 404),
     ],
 )
 def test_odd_addresses_get_a_plain_answer(world, site, path, status):
     world.run()
-    assert "fault in itmd" not in site(world).get(path, status).text()
+    shown = site(world).get(path, status)
+    assert "fault in itmd" not in shown.text()
+    assert "Activity" in texts(shown, "nav a")
 
 
 def test_the_next_question_knows_the_last_answer(world, site):
@@ -146,6 +155,43 @@ def test_sort_moves_just_what_was_previewed_and_ticked(world, site):
     world.run()
     assert {world.where(raw) for raw in trips} == {"INBOX"}
     assert row(page, "Travel")[2] == ""
+
+
+def test_a_sort_that_was_stopped_is_no_refusal(world, site):
+    world.configure(account='rules = [{sender = "chess.example", folder = "Games"}]')
+    world.deliver("Chess")
+    world.create("Games")
+    world.run()
+    with world.account() as account:
+        assert withdraw_run(account, request_sort(account, preview(account, ""))) == 1
+    page = site(world)
+    assert page.text("activity", "#alerts") == ""
+    assert "not moved: you stopped it" in page.text("activity", ".entry")
+
+
+def test_progress_keeps_its_history_when_a_weight_changes(filer, site):
+    mail = [filer.deliver("Travel") for _ in range(5)]
+    filer.run()
+    filer.move(mail[0], "Receipts")
+    filer.run()
+    before = texts(site(filer).get("progress"), ".figure")
+    filer.configure("[learning]\nsubject_weight = 7")
+    filer.run()
+    assert texts(site(filer).get("progress"), ".figure")[:2] == before[:2]
+    assert before[0].startswith("80% of 5 ")
+    with filer.account() as account:
+        assert checked_guesses(account, "")[filer.id_of(mail[0])] == (account.folders.by_name["Travel"].id, False)
+
+
+def test_a_tab_that_is_up_to_date_is_sent_nothing(world, site, monkeypatch):
+    monkeypatch.setattr(context, "MINUTE", 10**12)
+    world.run()
+    page = site(world)
+    asking = {"X-Refresh": page.get("folders").css_first("main").attributes["data-version"]}
+    world.deliver("Chess")
+    assert page.client.get("/secret/in/home/folders", headers=asking).status_code == 204
+    world.run()
+    assert page.client.get("/secret/in/home/folders", headers=asking).status_code == 200
 
 
 def test_a_second_click_does_not_undo_the_move_before(filer, site):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from itmd.folders import fold
+from itmd.kinds import Kind
 from itmd.message.counting import words
 from itmd.model.data import Floats, Ids
 from itmd.sorting.account import Account
@@ -24,6 +25,7 @@ CANDIDATE_TERMS = 60  # of the model's, for the examples to choose from
 SAMPLE = 4000  # examples, to which each folder adds its newest few
 NEWEST_OF_A_FOLDER = 10
 TELLING_RATIO = 3  # how much more often a telling term occurs in its folder's mail than in the rest
+_NO_KIND = f"kind:{Kind.OTHER}"
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def profiles(account: Account, tree: str, query: str, skip: int, count: int) -> 
         own = telling.of_folder(folder.id)
         keys = own[np.isin(own, [key for key, _ in model.learner.top_terms(folder.id, CANDIDATE_TERMS)])].tolist()
         spelled = messages.words(store, keys)
-        terms = [spelled[key] for key in keys if key in spelled][:TOP_TERMS]
+        terms = [spelled[key] for key in keys if spelled.get(key, _NO_KIND) != _NO_KIND][:TOP_TERMS]
         found.append(Profile(folder, taught[folder.id], taught[folder.id] / total, terms))
     return found
 

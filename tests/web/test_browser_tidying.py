@@ -1,0 +1,153 @@
+"""Tidy, Sort and the offer of whole groups, in Chromium."""
+
+import time
+from email.utils import formatdate
+
+from playwright.sync_api import expect
+
+from itmd.demo.sample import Sample
+from itmd.model.data import Basis
+from itmd.text import DAY
+from itmd.web import views
+from tests.support.browser import click, press, served, settled, visit
+
+GENRES = ("flights", "stays", "orders", "bills", "python", "atlas", "hiring", "family", "wohnung", "chorale")
+PILES = (("Travel", "flight"), ("Receipts", "invoice"))
+
+
+def subjects(tab):
+    return tab.locator(".row .subject").all_inner_texts()
+
+
+def test_forty_messages_of_the_demo_take_at_most_twenty_keys(world, tab):
+    sample, now = Sample(), time.time()
+    for letter in sample.history(now - 180 * DAY, now - DAY):
+        if letter.folder != "INBOX":
+            world.put(letter.raw, letter.folder, "S")
+    letters = [sample.letter(genre, now - 60 * number) for number, genre in enumerate(GENRES * 4)]
+    for letter in letters:
+        world.put(letter.raw)
+    world.run()
+    wanted, keys = {f"m{world.id_of(letter.raw)}": letter.folder for letter in letters}, 0
+    with served(world) as root:
+        expect(visit(tab, root)).to_have_title("Tidy · itmd")
+        while rows := tab.locator(".row").all():
+            folder = next((each.get_attribute("value") for each in tab.locator("[data-key=Enter]").all()), None)
+            right = [wanted[row.locator("[name=row]").input_value().split()[0]] for row in rows]
+            if set(right) == {folder}:
+                key = "Enter"
+            else:  # a wrong guess, or a row that waits
+                at = [row.get_attribute("aria-current") for row in rows].index("true")
+                offered = [each.get_attribute("value") for each in rows[at].locator("[name=folder]").all()]
+                key = "ArrowUp" if right[at] == folder else str(offered.index(right[at]) + 1)
+            tab.keyboard.press(key) if key == "ArrowUp" else press(tab, key)
+            keys += 1
+            assert keys <= 20
+        expect(tab.locator("main")).to_contain_text("All tidy")
+    assert [world.where(letter.raw) for letter in letters] == [letter.folder for letter in letters]
+
+
+def test_rows_are_sent_kept_and_unticked_and_it_is_all_one_run(any_world, tab):
+    world = any_world
+    titles = [f"flight {word}" for word in ("hotel", "gate", "seat", "ticket", "train", "airport")]
+    mail = {subject: world.deliver("Travel", Subject=subject) for subject in titles}
+    code = world.put(
+        f"Message-ID: <c@x>\nFrom: no-reply@travel.example\nDate: {formatdate()}\nSubject: Your verification code\n\n"
+        "Your one-time code is 481516. It expires in 10 minutes.".encode()
+    )
+    world.with_history(15).run()
+    with served(world) as root:
+        order = subjects(visit(tab, f"{root}tidy"))
+        assert sorted(order) == sorted(mail)
+        unticked, kept, typed, *rest = order
+        tab.keyboard.press("Space")
+        expect(tab.get_by_role("button", name="File 5 messages")).to_be_visible()
+        tab.keyboard.press("ArrowDown")
+        assert "stays in INBOX" in press(tab, "0")
+        assert "Undone" in press(tab, "ArrowLeft")
+        tab.get_by_text(kept, exact=True).click()
+        press(tab, "0")
+        tab.get_by_text(typed, exact=True).click()
+        tab.keyboard.type("Taxes")
+        assert "goes to Taxes" in press(tab, "Enter")
+        for _ in rest:
+            if any(world.where(mail[subject]) == "INBOX" for subject in rest):
+                assert "in Travel" in press(tab, "Enter")
+        assert [world.where(mail[subject]) for subject in order] == ["INBOX", "INBOX", "Taxes", *["Travel"] * 3]
+        taught = [world.labels(mail[subject]) for subject in (unticked, kept, rest[0])]
+        assert taught == [{}, {"INBOX": Basis.ANSWERED}, {"Travel": Basis.ACCEPTED}]
+
+        expect(visit(tab, f"{root}tidy?stack=apart").locator(".row")).to_contain_text("It looks like a code")
+        expect(tab.locator("[data-key=Enter]")).to_have_count(0)
+        click(visit(tab, f"{root}activity").get_by_role("button", name="Undo the tidying of 4 messages"))
+    assert {world.where(raw) for raw in [*mail.values(), code]} == {"INBOX"}
+
+
+def test_a_long_stack_is_filed_a_page_at_a_time_or_whole_elsewhere(world, tab, monkeypatch):
+    monkeypatch.setattr(views, "ROWS", 2)
+    world.configure(account='rules = [{sender = "chess.example", folder = "Travel"}]')
+    mail = [world.deliver("Chess", Subject=f"game {number}") for number in range(7)]
+    world.with_history(2).run()
+    with served(world) as root:
+        visit(tab, f"{root}tidy")
+        assert press(tab, "Enter").startswith("Filing 2 messages in Travel")
+        tab.keyboard.press("*")
+        expect(tab.locator("#elsewhere")).to_be_focused()
+        tab.keyboard.type("Games")
+        assert press(tab, "Enter").startswith("Filing 2 messages in Games")
+        click(tab.get_by_role("button", name="File all 3"))
+    assert sorted(map(world.where, mail)) == ["Games"] * 2 + ["Travel"] * 5
+
+
+def test_sort_keeps_its_ticks_and_each_run_has_one_undo(world, tab):
+    trips, bills = ([world.deliver(topic, Subject=f"{word} {n}") for n in range(4)] for topic, word in PILES)
+    world.with_history().run()
+    with served(world) as root:
+        visit(tab, f"{root}sort").get_by_role("checkbox", name="Receipts").uncheck()
+        expect(tab.get_by_role("button", name="Sort 4 messages")).to_be_visible()
+        tab.locator(".batch", has_text="Travel").get_by_role("link", name="Show each move").click()
+        settled(tab).get_by_role("checkbox", name="flight 0").uncheck()
+        tab.get_by_role("link", name="flight 1").click()
+        expect(tab).to_have_title("Message · itmd")
+        world.deliver("Chess")
+        world.run()
+        tab.go_back()
+        expect(settled(tab).get_by_role("checkbox", name="Receipts")).not_to_be_checked()
+        click(tab.get_by_role("button", name="Sort 3 messages"))
+        assert [world.where(raw) for raw in trips + bills] == ["INBOX", *["Travel"] * 3, *["INBOX"] * 4]
+        assert world.labels(trips[0]) == world.labels(bills[0]) == {}
+
+        visit(tab, f"{root}sort").get_by_role("checkbox", name="Receipts").check()
+        click(tab.get_by_role("button", name="Sort 4 messages"))
+        click(tab.get_by_role("button", name="Undo the sort").first, [0.2])
+        expect(tab.locator(".run")).to_have_text(["Sort, 3 messages just now Undo"], use_inner_text=True)
+        expect(visit(tab, f"{root}sort").get_by_role("button", name="Sort 4 messages")).to_be_visible()
+    assert [world.where(raw) for raw in trips + bills] == ["INBOX", *["Travel"] * 3, *["INBOX"] * 4]
+
+
+def test_someone_with_no_folders_is_first_offered_whole_groups(world, tab):
+    games = [world.deliver("Chess", List_Id="<chess.example.org>", List_Post="<mailto:c@x>") for _ in range(12)]
+    headers = {"From": "noreply@shop.example", "Subject": "Your receipt and order confirmation"}
+    bills = [world.deliver("Receipts", **headers) for _ in range(6)]
+    world.run()
+    with served(world) as root:
+        expect(visit(tab, root).locator("h1")).to_contain_text("12 messages")
+        expect(tab.locator(".samples li")).to_have_count(3)
+        press(tab, "ArrowRight")
+        assert "on offer again" in press(tab, "ArrowLeft")
+        assert "Lists/chess" in press(tab, "1")
+        expect(tab.locator("h1")).to_contain_text("Receipts")
+        press(tab, "1")
+        press(tab, "ArrowLeft")
+        expect(tab.locator("h1")).to_contain_text("Receipts")
+        tab.keyboard.type("Bills")
+        assert "goes to Bills" in press(tab, "Enter")
+
+        tab.get_by_role("link", name="Preview and sort").click()
+        expect(tab.get_by_role("button", name="Sort 18 messages")).to_be_visible()
+        press(tab, "Enter")
+        assert {*map(world.where, games), *map(world.where, bills)} == {"Lists/chess", "Bills"}
+
+        tab.get_by_role("link", name="Sort, 18 messages").click()
+        click(tab.get_by_role("button", name="Undo the moves to Bills"))
+    assert (world.where(games[0]), world.where(bills[0])) == ("Lists/chess", "INBOX")
