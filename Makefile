@@ -3,7 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PREFIX ?= $(HOME)/.local
-SLOW_TESTS := lab web/test_browser.py sorting/test_faults.py sorting/test_state_machine.py sorting/servers
+SLOW_TESTS := lab demo web/test_browser.py cli/test_clients.py setup/test_mbsync_notmuch.py connectors/test_contract.py \
+	sorting/servers sorting/moves/test_kills.py sorting/test_faults.py sorting/test_state_machine.py
 
 .PHONY: demo test quick-test lint install uninstall clean
 
@@ -13,9 +14,9 @@ demo: $(VENV)/.runs
 test: $(VENV)/.tests
 	$(BIN)/pytest -q -n auto
 
-# Without the browser, the simulations and the long random runs. PYTEST can name that of another environment.
+# One case of each test, but for the slow ones. PYTEST can name that of another environment.
 quick-test: $(if $(PYTEST),,$(VENV)/.tests)
-	$(or $(PYTEST),$(BIN)/pytest) -q -n auto $(addprefix --ignore=tests/,$(SLOW_TESTS))
+	$(or $(PYTEST),$(BIN)/python -m pytest) -q -n auto -p tests.support.quick $(addprefix --ignore=tests/,$(SLOW_TESTS))
 
 lint: $(VENV)/.tests
 	$(BIN)/ruff check .
