@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 DIRECTORY = Path(__file__).parent
 STOP = "|"  # the token that ends a sentence
-_NUMBER = "0000"  # how a cue spells any number that could be a code
+_NUMBER, _HALF_NUMBER = "0000", "000"  # how a cue spells any number that could be a code, or half of one
 _SHORTEST_STEM = 3
 _MAX_REMEMBERED_TOKENS = 50_000
 _ENOUGH_COMMON_WORDS = 3
@@ -136,6 +136,8 @@ class _Spellings(dict[str, tuple[str, ...]]):
                 found += (stem + "*",)
         if token.isdigit() and _CODE.fullmatch(token):
             found += (_NUMBER,)
+        elif token.isdigit() and len(token) == len(_HALF_NUMBER):
+            found = (_HALF_NUMBER,)
         self[token] = found
         return found
 

@@ -31,12 +31,16 @@ _SENTENCE_POINTS = 2
 _LEADING_TOKENS = 70  # a sentence after these earns a point less
 
 # Groups that make a subject routine. "Your order" alone may be followed by bad news.
-_ALL_IS_WELL = ["done", "receipt", "shipped", "tracking", "itinerary", "notification", "reminder"]
+_ALL_IS_WELL = ["done", "receipt", "shipped", "tracking", "itinerary", "notification"]
+# What a subject may be about, while the text says only "it": "Your parcel. We could not deliver it."
+_TOPICS = ["your", "parcel", "payment", "booking", "order", "subscription", "receipt"]
+_TOPIC_TOKENS = 35  # how far into the text that holds
 
 _CALENDAR_KINDS = {"request": Kind.INVITATION, "add": Kind.INVITATION, "counter": Kind.INVITATION}
 _CALENDAR_KINDS |= {"cancel": Kind.PROBLEM, "reply": Kind.NOTIFICATION}
 _LINK = re.compile(r"https?://\S+")
 _QUOTE = re.compile(r"\n(?:>|-- \n| ?-{3,} ?(?:Original|Forwarded))")
+_PRICE = re.compile(r"[$€£¥₽₹円元]|zł|руб|USD|EUR|GBP|CHF|PLN|BRL")
 _WRAPPED = re.compile(r"\n(?=[a-zß-ÿа-я])")
 
 
@@ -69,8 +73,9 @@ class _Wording(NamedTuple):
     def subject_kinds(self) -> tuple[Kind, ...]:
         return _kinds_in(self.subject, self.mentioned & _context_bits(), True)
 
-    def kinds_of(self, sentence: Sentence) -> tuple[Kind, ...]:
-        return _kinds_in(sentence.stated, self.mentioned & _context_bits(), False)
+    def kinds_of(self, groups: int) -> tuple[Kind, ...]:
+        """Those that a sentence of the text with these groups speaks for."""
+        return _kinds_in(groups, self.mentioned & _context_bits(), False)
 
 
 def kind_of(message: Message) -> Kind:
@@ -86,7 +91,7 @@ def kind_of(message: Message) -> Kind:
     is_role = "role" in sender and not authors.is_from_mail_client(message)
     if is_discussion:
         return _kind_on_list(message) if is_role else Kind.LIST
-    if authors.is_from_program(message) or (is_role and not answers):
+    if authors.is_from_program(message) or (is_role and (not answers or "notification" in sender)):
         return _kind_from_firm(message, sender)
     if is_role:  # a help desk answers
         return _urgent_kind(_read("", _opening(message.text, _BRIEF_CHARACTERS)), _Bar.GUARDED) or Kind.PERSONAL
@@ -119,9 +124,10 @@ def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
     may_be_firm = not is_person or b"text/plain" not in message.media_types
     if may_be_firm and _has_footer(message, wording):
         return _kind_from_firm(message, sender)
-    if urgent := _urgent_kind(wording, _Bar.TALK if is_person else _Bar.GUARDED):
+    is_designed = has_html and not is_person
+    if urgent := _urgent_kind(wording, _Bar.TALK if is_person else _Bar.ROUTINE if is_designed else _Bar.GUARDED):
         return urgent
-    routine, points = _routine_kind(wording, sender)
+    routine, points = _routine_kind(wording, sender, text)
     is_formula = points > _SUBJECT_POINTS and (has_html or wording.subject & group_bits()["your"])
     return routine if is_formula and not is_person else Kind.PERSONAL
 
@@ -137,14 +143,15 @@ def _may_be_urgent(message: Message) -> bool:
 
 
 def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
-    wording = _read(message.subject, _opening(message.text, _OPENING_CHARACTERS))
-    routine, points = _routine_kind(wording, sender)
+    text = _opening(message.text, _OPENING_CHARACTERS)
+    wording = _read(message.subject, text)
+    routine, points = _routine_kind(wording, sender, text)
     is_bulk = authors.is_bulk(message)
     is_editorial = routine is Kind.NEWSLETTER or "newsletter" in sender
     is_about_reader = wording.subject & group_bits()["your"] and Kind.NEWSLETTER not in wording.subject_kinds
     if is_bulk and not is_about_reader and (is_editorial or wording.has("newsletter") or "person" in sender):
         bar = _Bar.TALK
-    elif is_bulk and len(message.text) > _ARTICLE_CHARACTERS:
+    elif (is_bulk and len(message.text) > _ARTICLE_CHARACTERS) or is_reply(message.subject):
         bar = _Bar.GUARDED
     elif is_editorial or wording.subject & _bits(_ALL_IS_WELL) or (is_bulk and len(message.text) > _OPENING_CHARACTERS):
         bar = _Bar.ROUTINE
@@ -152,6 +159,8 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
         bar = _Bar.PLAIN
     if urgent := _urgent_kind(wording, bar):
         return urgent
+    if bar is _Bar.PLAIN and points < _SENTENCE_POINTS and (hinted := _hinted_kind(wording)):
+        return hinted
     if points < _SUBJECT_POINTS and is_reply(message.subject):  # a program passes on someone's comment
         return Kind.NOTIFICATION
     if not is_bulk:
@@ -163,8 +172,8 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
         return routine
     if message.list_id and "person" in sender and b"text/html" not in message.media_types and not is_editorial:
         return Kind.LIST
-    is_notice = routine is Kind.NOTIFICATION and not is_editorial and len(message.text) <= _ARTICLE_CHARACTERS
-    return routine if is_notice else Kind.NEWSLETTER
+    is_notice = routine is Kind.NOTIFICATION or (points >= _SENTENCE_POINTS and not wording.has("offer"))
+    return routine if is_notice and not is_editorial and len(message.text) <= _ARTICLE_CHARACTERS else Kind.NEWSLETTER
 
 
 def _looks_typed(message: Message, wording: _Wording) -> bool:
@@ -188,10 +197,13 @@ def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:
             direct = bool(wording.subject & (group_bits()["your"] | _groups_for("direct")[kind]))
             in_subject[kind] = _SUBJECT_POINTS + direct
             is_direct |= direct
+    is_from_firm = bar < _Bar.GUARDED
+    topic = wording.subject & _topic_bits() if is_from_firm else 0
     for sentence in wording.sentences:
-        for kind in wording.kinds_of(sentence):
+        for kind in wording.kinds_of(sentence.stated | (topic if sentence.start < _TOPIC_TOKENS else 0)):
             if kind in WAITING_KINDS:
-                direct = bool(sentence.stated & _groups_for("direct")[kind])
+                explicit = _groups_for("explicit")[kind] if is_from_firm else 0
+                direct = bool(sentence.stated & (_groups_for("direct")[kind] | explicit))
                 points = _SENTENCE_POINTS + direct - (sentence.start > _LEADING_TOKENS)
                 in_text[kind] = max(in_text.get(kind, 0), points)
                 is_direct |= direct
@@ -205,10 +217,17 @@ def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:
     return max(support, key=lambda kind: in_subject.get(kind, 0) + in_text.get(kind, 0) + support[kind])
 
 
-def _routine_kind(wording: _Wording, sender: frozenset[str]) -> tuple[Kind, int]:
+def _hinted_kind(wording: _Wording) -> Kind | None:
+    """For a firm's mail that says nothing known, but "if this wasn't you" or the like."""
+    return next((kind for kind, hints in _groups_for("hints").items() if wording.mentioned & hints), None)
+
+
+def _routine_kind(wording: _Wording, sender: frozenset[str], text: str) -> tuple[Kind, int]:
     """The best of the kinds that don't wait, with its points. Of equals, the first in `rules.toml` wins."""
     in_subject = wording.subject_kinds
-    in_text = [kind for sentence in wording.sentences for kind in wording.kinds_of(sentence)]
+    in_text = [kind for sentence in wording.sentences for kind in wording.kinds_of(sentence.stated)]
+    if not in_subject and not wording.has("offer") and _PRICE.search(text):
+        in_text.append(Kind.RECEIPT)
     best, most = Kind.OTHER, 0
     for kind in _routine_kinds():
         points = _SUBJECT_POINTS * (kind in in_subject) + min(in_text.count(kind), _SENTENCE_POINTS) + (kind in sender)
@@ -268,6 +287,11 @@ def _rules(is_subject: bool) -> list[_Rule]:
 @cache
 def _context_bits() -> int:
     return reduce(or_, (rule.needed_anywhere | rule.barred_anywhere for rule in _rules(True) + _rules(False)))
+
+
+@cache
+def _topic_bits() -> int:
+    return _bits(_TOPICS)
 
 
 @cache
