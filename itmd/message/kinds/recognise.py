@@ -24,6 +24,7 @@ _OPENING_CHARACTERS = 900
 _BRIEF_CHARACTERS = 250
 _FOOTER_CHARACTERS = 400  # only to tell a firm from a person
 _SEARCHED_CHARACTERS = 4000  # for the opening, among links and white space
+_NOTICE_CHARACTERS = 2000  # codes and alerts are short
 _ARTICLE_CHARACTERS = 3000  # bulk mail that is longer is for reading
 
 _SUBJECT_POINTS = 3
@@ -159,7 +160,8 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
         bar = _Bar.PLAIN
     if urgent := _urgent_kind(wording, bar):
         return urgent
-    if bar is _Bar.PLAIN and points < _SENTENCE_POINTS and (hinted := _hinted_kind(wording)):
+    is_unexplained = bar is _Bar.PLAIN and not wording.subject_kinds and len(message.text) <= _NOTICE_CHARACTERS
+    if is_unexplained and (hinted := _hinted_kind(wording, points)) and _is_surely_a_program(message, sender):
         return hinted
     if points < _SUBJECT_POINTS and is_reply(message.subject):  # a program passes on someone's comment
         return Kind.NOTIFICATION
@@ -217,9 +219,19 @@ def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:
     return max(support, key=lambda kind: in_subject.get(kind, 0) + in_text.get(kind, 0) + support[kind])
 
 
-def _hinted_kind(wording: _Wording) -> Kind | None:
-    """For a firm's mail that says nothing known, but "if this wasn't you" or the like."""
-    return next((kind for kind, hints in _groups_for("hints").items() if wording.mentioned & hints), None)
+def _hinted_kind(wording: _Wording, routine_points: int) -> Kind | None:
+    """For a notice in words that no rule knows. To hide an alert is worse than to let a routine notice wait."""
+    if routine_points > _SENTENCE_POINTS or wording.has("offer"):
+        return None
+    for kind, hints in _groups_for("hints").items():
+        if wording.subject & hints:
+            return kind
+    return Kind.SECURITY if wording.has("not_you") and routine_points < _SENTENCE_POINTS else None
+
+
+def _is_surely_a_program(message: Message, sender: frozenset[str]) -> bool:
+    """A person's mail may have a firm's footer."""
+    return "role" in sender or authors.is_from_program(message)
 
 
 def _routine_kind(wording: _Wording, sender: frozenset[str], text: str) -> tuple[Kind, int]:
