@@ -37,6 +37,12 @@ _SPAM_MARKS = {
     "x-pm-spam-action": r"spam\b",  # Proton
     "x-zohomail-spam": _YES,
     "x-yandex-spam": r"4\b",
+    "x-gm-spam": r"1\b",  # Google Workspace
+    "x-gm-phishy": r"1\b",
+    "x-ses-spam-verdict": r"fail\b",  # Amazon
+    "x-ses-virus-verdict": r"fail\b",
+    "x-ovh-spam-status": r"spam\b",
+    "x-proxad-sc": r"state=spam\b",  # Free
 }
 _SPAM_HEADERS = frozenset(name.encode() for name in _SPAM_MARKS)
 _RESULTS = "authentication-results"

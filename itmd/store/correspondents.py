@@ -16,7 +16,10 @@ _SAME_DOMAINS = {
     "protonmail.com": "proton.me",
     "protonmail.ch": "proton.me",
     "pm.me": "proton.me",
+    "ya.ru": "yandex.ru",
+    "yandex.com": "yandex.ru",
 }
+_IGNORES_DOTS = "gmail.com"
 _PUNYCODE = "xn--"  # RFC 5890 §2.3.2.1
 
 
@@ -34,11 +37,16 @@ def among(store: Store, addresses: Iterable[str]) -> set[str]:
     return {address for address, spelling in spellings.items() if address in known or spelling in known}
 
 
+def count(store: Store) -> int:
+    return int(store.value("SELECT count(*) FROM correspondents"))
+
+
 def _one_spelling(address: str) -> str:
     """Without a +tag (RFC 5233), and with its domain in Unicode."""
     local, _, domain = address.rpartition("@")
     domain = ".".join(map(_in_unicode, domain.rstrip(".").split(".")))
-    spelled = f"{local.partition('+')[0] or local}@{_SAME_DOMAINS.get(domain, domain)}"
+    local, domain = local.partition("+")[0] or local, _SAME_DOMAINS.get(domain, domain)
+    spelled = f"{local.replace('.', '') if domain == _IGNORES_DOTS else local}@{domain}"
     return unicodedata.normalize("NFKC", spelled).casefold()
 
 

@@ -26,6 +26,7 @@ _NEEDS = {
     Kind.INVITATION: "an invitation",
 }
 _CORRESPONDENT = "mail from someone you have written to"
+_MARKED = "urgent mail that your server marked as forged or as spam"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +49,11 @@ def wait_of(candidate: Candidate, rules: Sequence[Rule], now: float) -> Wait | N
         came = message.first_seen if candidate.filing_state is FilingState.NEW else message.time
         if now >= came + CODE_LIFETIME:
             return None
-    if (rule := rule_for(message, rules)) and not rule.waits:
+    rule = rule_for(message, rules)
+    if rule and not rule.waits:
         return None
+    if message.warnings:  # phishing is worded as an alert, and itmd must not recommend it as one
+        return Wait(message, _MARKED, read_at is not None) if rule else None  # with no rule it stays for good
     return Wait(message, _NEEDS.get(message.kind, _CORRESPONDENT), read_at is not None)
 
 

@@ -55,6 +55,7 @@ def test_a_correspondents_letter_waits_until_a_day_after_it_is_read(filer):
         ({"To": "ann@xn--bcher-kva.example"}, "ann@BÜCHER.example"),
         ({"Cc": "ann@straße.example"}, "ann@xn--strae-oqa.example"),
         ({"To": "ann+club@googlemail.com"}, "Ann@gmail.com"),
+        ({"To": "annlee@gmail.com"}, "ann.lee@gmail.com"),
     ],
 )
 def test_a_correspondent_is_anyone_whom_the_user_wrote_to(world, written, sender):
@@ -118,3 +119,14 @@ def test_what_the_server_marked_follows_no_guess_rule_cover_or_sort(filer):
     filer.itmd("sort", "--yes")
     assert [filer.where(raw) for raw in (guessed, ruled, covered, example)] == ["INBOX"] * 3 + ["Chess"]
     assert "marked it as forged or as spam" in filer.itmd("explain", filer.id_of(ruled)).output
+
+
+def test_an_alert_that_the_server_marked_is_never_shown_as_a_plain_alert(world):
+    world.create("Suspect")
+    world.configure(account='[[accounts.home.rules]]\nheader = { X-Spam-Flag = "YES" }\nfolder = "Suspect"')
+    world.run()
+    ruled = world.deliver("Travel", **ALERT, **{"X-Spam-Flag": "YES"})
+    unruled = world.deliver("Travel", **ALERT, **{"X-Gm-Phishy": "1"})
+    assert (where_after(world, ruled, 0), world.where(unruled)) == ("INBOX", "INBOX")
+    assert [row["id"] for row in world.rows("status")[0]["waiting"]] == [world.id_of(ruled)]
+    assert "(urgent mail that your server marked as forged or as spam)" in world.itmd("status").output
