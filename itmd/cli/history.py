@@ -9,7 +9,7 @@ import click
 from itmd.cli.invocation import NUMBER, Invocation, json_option, stdin_option, with_account
 from itmd.cli.output import confirm, emit, is_interactive, say
 from itmd.cli.reports import headline, message_fields, say_moved
-from itmd.text import local_time, percent
+from itmd.text import local_time
 
 
 @click.command()
@@ -62,21 +62,15 @@ def explain(invocation: Invocation, message: str | None, from_stdin: bool, as_js
     if as_json:
         ranking = [{"folder": folder.name, "share": share} for folder, share in found.ranking]
         terms = [{"term": term, "weight": weight} for term, weight in found.terms]
-        why = {"story": found.story, "ranking": ranking, "confidence": found.confidence, "terms": terms}
-        emit(message_fields(found.message) | {"folders": places} | why)
+        told = {"folders": places, "kind": found.message.kind, "story": found.story, "reasons": found.reasons}
+        emit(
+            message_fields(found.message) | told | {"ranking": ranking, "confidence": found.confidence, "terms": terms}
+        )
         return
     say(headline(found.message), bold=True)
     say(f"It is in {' and '.join(places)}." if places else "It is no longer in the mailbox.")
-    for line in found.story:
+    for line in (*found.story, *found.reasons):
         say(line)
-    if found.favoured and found.confidence is not None:
-        best, *others = (folder.name for folder, _ in found.ranking)
-        behind = f", ahead of {' and '.join(others[:2])}" if others else ""
-        # The story has the confidence that it was decided by, and a second figure would only confuse.
-        sure = "" if any("% sure" in line for line in found.story) else f" ({percent(found.confidence)} sure)"
-        say(f"Today's best guess is {best}{sure}{behind}.")
-        if found.terms:
-            say(f"What speaks for {found.favoured.name}: {', '.join(term for term, _ in found.terms)}")
 
 
 @click.command()
