@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import binascii
 import re
+from collections.abc import Iterator
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from itertools import groupby, zip_longest
@@ -76,11 +77,19 @@ def addresses_of(value: bytes) -> list[str]:
     return list(filter(None, found))
 
 
-def sender_of(value: bytes) -> tuple[str, str]:
-    """The address and the name of the first mailbox. A name may hold a comma that should have been quoted."""
+def mailboxes_of(value: bytes) -> Iterator[tuple[str, str]]:
+    """Each address of a list, with its name. A name may hold a comma that should have been quoted."""
+    start = 0
     for mailbox in _MAILBOX.finditer(value):
         if address := _address(mailbox[0]):
-            return address, _name(value[: mailbox.end()])
+            yield address, _name(value[start : mailbox.end()])
+            start = mailbox.end() + 1
+
+
+def sender_of(value: bytes) -> tuple[str, str]:
+    """The address and the name of the first mailbox, however badly it is written."""
+    if first := next(mailboxes_of(value), None):
+        return first
     if b"=?" in value and b"=?" not in (decoded := text_of(value).encode()):  # the address was encoded with the name
         return sender_of(decoded)
     angled = _ANGLED.findall(value)  # behind a bracket or a quote that never closes

@@ -7,6 +7,7 @@ MAX_FIELD_BYTES = 16 * 1024  # of one header field
 MAX_LINE_CHARACTERS = 1000  # of a subject, a name or an address
 MAX_RECIPIENTS = 100
 MAX_REFERENCES = 20
+MAX_TESTED_FIELDS = 20  # of a header that repeats, and that a rule tests
 MAX_ATTACHMENTS = 100
 MAX_WORD_CHARACTERS = 40
 MAX_BODY_TERMS = 2000  # different words of the text

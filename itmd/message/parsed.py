@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 from itmd.message.entity import values_in
-from itmd.message.headers import addresses_of, text_of
-from itmd.message.limits import MAX_FIELD_BYTES
+from itmd.message.headers import addresses_of, mailboxes_of, text_of
+from itmd.message.limits import MAX_FIELD_BYTES, MAX_RECIPIENTS, MAX_TESTED_FIELDS
+
+_ADDRESS_FIELDS = ("from", "sender", "reply-to", "to", "cc", "bcc", "resent-from", "resent-to")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +42,14 @@ class Message:
         if name.lower().encode() not in self.fields:
             return []
         return [text_of(value[:MAX_FIELD_BYTES]) for value in values_in(self.head, name)]
+
+    def tested_values(self, name: str) -> list[str]:
+        """What a rule on that header is tried on: each field's text, and each address and name in a list of those."""
+        values = self.header(name)[:MAX_TESTED_FIELDS]
+        if name.lower() in _ADDRESS_FIELDS:
+            fields = (value[:MAX_FIELD_BYTES] for value in values_in(self.head, name))
+            values += chain.from_iterable(islice(chain.from_iterable(map(mailboxes_of, fields)), MAX_RECIPIENTS))
+        return list(dict.fromkeys(filter(None, values)))
 
     def addresses(self, *names: str) -> list[str]:
         """Every address in the fields of these names, however many."""

@@ -29,7 +29,7 @@ from itmd.text import counted
 Cover = Literal["sender", "list"]
 COVERS: tuple[Cover, ...] = ("sender", "list")
 
-_UNSORTED = (FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG)
+UNSORTED = (FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG)
 _MOVABLE = (Role.TOPIC, Role.INBOX, Role.ARCHIVE)  # in the order in which a message's copies are chosen
 
 
@@ -152,7 +152,7 @@ class Answering:
             self.check_new_name(folder, tree)
         with self._writing():
             inbox = account.folders.inboxes[tree]
-            unsorted = states.in_inbox(account.store, inbox.id, _UNSORTED)
+            unsorted = states.in_inbox(account.store, inbox.id, UNSORTED)
             going = [message for message in dict.fromkeys(group) if message in unsorted]
             if not going:
                 raise StaleError("You have moved, flagged or deleted that mail since, so itmd leaves it alone.")
@@ -237,7 +237,7 @@ class Answering:
             raise InputError(f"Message {example.id} names no {cover}, so the answer can't cover one.")
         pin = answers.pin_key(answers.add_pin(store, self.run, example.id, target.id, sender=sender, list_id=list_id))
         alike = [row for row in answering.mail_from(store, sender, list_id, tree, target.id) if row[0] != example.id]
-        unsorted, known = states.in_inbox(store, inbox.id, _UNSORTED), states.load(store, [row[0] for row in alike])
+        unsorted, known = states.in_inbox(store, inbox.id, UNSORTED), states.load(store, [row[0] for row in alike])
         free = stored_candidates(account, {message: unsorted[message] for message in unsorted if message in known})
         held = held_back(free, policy_of(account, inbox, free))
         going = [each.message.id for each in free if each.message.id not in held]
@@ -249,7 +249,7 @@ class Answering:
         for message, is_in_topic, is_flagged in alike:
             state = known[message]
             if message not in unsorted and target.id not in state.labels:
-                is_sorted = is_in_topic or state.labels.keys() - {inbox.id} or state.filing_state in _UNSORTED
+                is_sorted = is_in_topic or state.labels.keys() - {inbox.id} or state.filing_state in UNSORTED
                 behind[Behind.SORTED if is_sorted else Behind.FLAGGED if is_flagged else Behind.KEPT] += 1
         # If the answer is "stays", what remains in the inbox is not left behind.
         left = {why: count for why, count in behind.items() if target != inbox or why is Behind.SORTED}

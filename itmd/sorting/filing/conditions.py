@@ -31,7 +31,7 @@ _FIELD_WORDS = {"sender": "from", "list": "from the list", "to": "to", "subject"
 KIND_WORDS = {
     Kind.CODE: "a code or a sign-in link",
     Kind.SECURITY: "a security alert",
-    Kind.PROBLEM: "word of a problem",
+    Kind.PROBLEM: "a problem that needs you",
     Kind.INVITATION: "an invitation",
     Kind.PERSONAL: "personal mail",
     Kind.RECEIPT: "a receipt",
