@@ -16,6 +16,7 @@ from itmd.sorting.moves.reconcile import drop_overtaken_undos, reconcile
 from itmd.sorting.recovery import keep_house, notice_old_copy, restoring, stamp
 from itmd.sorting.sync.mirror import mirror
 from itmd.sorting.sync.reread import read_again
+from itmd.sorting.sync.succession import follow_successions
 from itmd.sorting.sync.user_actions import learn_from_user
 from itmd.store import journal
 from itmd.store.journal import Move
@@ -91,6 +92,7 @@ def _catch_up(account: Account, dry_run: bool) -> list[Move]:
     done = reconcile(account, may_remove=not dry_run)
     drop_overtaken_undos(account)
     learn_from_user(account)
+    follow_successions(account)
     return done
 
 
@@ -99,3 +101,4 @@ def _move(account: Account, report: Report) -> None:
         stamp(account)
     carry_out(account, report)
     learn_from_user(account)
+    follow_successions(account)

@@ -11,6 +11,7 @@ from itmd.folders import Role
 from itmd.store.database import AMONG, Store, listed
 
 OWN_TREE = ""  # the account's own folders; a feed's tree has the feed's name
+_LONG_AGO = 0.0  # when a folder went that can never come back
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,7 +169,7 @@ def merge(store: Store, pairs: Sequence[tuple[Folder, Folder]]) -> None:
         for old, new in pairs:
             _merge_mail(store, old, new)
             # Its row stays, since an answer's earlier state may still name it.
-            store.execute("UPDATE folders SET gone = 0 WHERE id = ?", [new.id])
+            store.execute("UPDATE folders SET gone = ? WHERE id = ?", [_LONG_AGO, new.id])
             rename(store, old, new.name)
             store.execute(
                 "UPDATE folders SET role = ?, tree = ?, cursor = ?, named = ? WHERE id = ?",

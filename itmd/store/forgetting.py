@@ -32,7 +32,7 @@ def forget_deleted(store: Store, now: float) -> None:
     has_leftovers = last is None and _forgotten(store)
     if has_leftovers or _deleted(store, now - AFTER_SECONDS):
         store.set_fact(_HAS_TRACES, True)
-        _drop_text(store, _deleted(store, now - AFTER_SECONDS + INTERVAL_SECONDS))  # also those due before next time
+        _drop_text(store, _deleted(store, _horizon(now)), now)
         store.set_fact(_LAST, now)
 
 
@@ -48,7 +48,7 @@ def erase_traces(store: Store, paths: AccountDir, now: float) -> None:
     older = paths.backups[1]
     if backup.is_sound(older):
         with backup.amended_copy(older, older) as copy:
-            _drop_text(copy, _forgotten(store))
+            _drop_text(copy, _forgotten(store), now)
             copy.execute("VACUUM")
     else:
         older.unlink(missing_ok=True)
@@ -58,6 +58,11 @@ def erase_traces(store: Store, paths: AccountDir, now: float) -> None:
     store.execute("VACUUM")
     is_busy = store.value("PRAGMA wal_checkpoint(TRUNCATE)")
     store.set_fact(_HAS_TRACES, bool(is_busy))
+
+
+def _horizon(now: float) -> float:
+    """What is older than this would fall due before the next time."""
+    return now - AFTER_SECONDS + INTERVAL_SECONDS
 
 
 def _deleted(store: Store, seen_before: float) -> list[int]:
@@ -73,7 +78,7 @@ def _forgotten(store: Store) -> list[int]:
     return store.column("SELECT id FROM messages WHERE NOT EXISTS (SELECT 1 FROM terms WHERE message = messages.id)")
 
 
-def _drop_text(store: Store, gone: Sequence[int]) -> None:
+def _drop_text(store: Store, gone: Sequence[int], now: float) -> None:
     with store.write():
         for table in ("terms", "predictions", "decisions"):
             store.execute(f"DELETE FROM {table} WHERE message {AMONG}", [listed(gone)])
@@ -82,6 +87,10 @@ def _drop_text(store: Store, gone: Sequence[int]) -> None:
                 subject = iif(EXISTS (SELECT 1 FROM moves WHERE moves.message = headers.message), subject, '')
                 WHERE message {AMONG}""",
             [listed(gone)],
+        )
+        store.execute(  # the last digest quotes mail, and stays for as long as no other is sent
+            "UPDATE letters SET plain = '', shown = '' WHERE token IN (SELECT token FROM digests WHERE created < ?)",
+            [_horizon(now)],
         )
     messages.sort_words(store)
     store.execute(f"DELETE FROM words WHERE key {AMONG}", [listed(_unused_words(store))])

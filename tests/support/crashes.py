@@ -1,14 +1,36 @@
-"""Kills a real process at each point where it has just made something durable."""
+"""Kills a real process at each point where it has just made something durable, or stops work dead at one method."""
 
 import os
 import signal
 import sqlite3
 import traceback
+from contextlib import contextmanager
 from itertools import count
+
+import pytest
 
 from itmd.connectors.maildir import disk
 
 _DISK_STEPS = ("rename_if_possible", "copy_message", "make_directory")
+
+
+class Crash(BaseException):
+    """No handler of itmd's catches it."""
+
+
+@contextmanager
+def crashing_in(owner, name, *, after):
+    """Raise `Crash` just before or after each call of that method."""
+    real = getattr(owner, name)
+
+    def crash(*arguments):
+        if after:
+            real(*arguments)
+        raise Crash
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(owner, name, crash)
+        yield
 
 
 def killed_at(point, work):

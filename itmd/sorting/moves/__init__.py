@@ -1,1 +1,6 @@
-"""Requests, makes and takes back moves, all through the journal."""
+"""Moves mail, always through the journal.
+
+`request` writes down that a move is wanted, and any thread or process may do that. Whoever holds the account's lock
+next lets `execute` check, claim and make it, and `reconcile` close it by where the message then is, also after a
+crash. `undo` takes moves and answers back by requesting the opposite moves.
+"""

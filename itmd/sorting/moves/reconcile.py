@@ -63,24 +63,30 @@ class _Copies:
 
 
 def reconcile(account: Account, may_remove: bool = True) -> list[Move]:
-    """Close the moves that have begun, by where the store says that their messages are. Return those now done."""
+    """Close the moves that have begun, by where the store says that their messages are. Return those now done.
+
+    Unless it `may_remove` them, a move that has left a second copy stays open.
+    """
     store, done = account.store, []
     if not (begun := begun_moves(account)):
         return []
     if may_remove:
-        _remove_second_copies(account, begun)
+        _remove_second_copies(account, _second_copies(account, begun))
+    undecided = set() if may_remove else {move.id for move, *_ in _second_copies(account, begun)}
     touched = _touched_since(account, begun)
     with store.write():
         for move, copies in _with_copies(account, begun_moves(account)):  # one may have been undone meanwhile
+            if move.id in undecided:
+                continue
             outcome = _outcome_of(account, move, copies, move.id in touched)
             if outcome is Outcome.MADE:
                 _complete(account, move, copies)
                 done.append(move)
             elif outcome is Outcome.GONE:
                 journal.drop(store, move, Drop.GONE, account.now())
-            elif outcome is Outcome.DOUBLED and may_remove:
+            elif outcome is Outcome.DOUBLED:
                 journal.drop(store, move, Drop.BACK, account.now())
-            elif outcome is Outcome.PUT_BACK or (outcome is Outcome.HANDLED and may_remove):
+            elif outcome in (Outcome.PUT_BACK, Outcome.HANDLED):
                 _yield_to_user(account, move, outcome)
     return done
 
@@ -145,16 +151,23 @@ def _touched_since(account: Account, begun: Sequence[Move]) -> set[int]:
     return touched
 
 
-def _remove_second_copies(account: Account, begun: Sequence[Move]) -> None:
+def _second_copies(account: Account, begun: Sequence[Move]) -> list[tuple[Move, Location, Location]]:
+    """The moves that have left two copies, each with the surplus one and the one to keep."""
+    every = account.folders.by_id
+    return [
+        (move, *pair)
+        for move, copies in _with_copies(account, begun)
+        if not source_stays(account, every[move.source]) and (pair := _surplus_and_kept(account, move, copies))
+    ]
+
+
+def _remove_second_copies(account: Account, doubled: Sequence[tuple[Move, Location, Location]]) -> None:
     every, mailbox = account.folders.by_id, account.mailbox
-    for move, copies in _with_copies(account, begun):
-        if source_stays(account, every[move.source]) or not (pair := _surplus_and_kept(account, move, copies)):
-            continue
-        surplus, kept = pair
+    for move, surplus, kept in doubled:
         folder = every[surplus.folder].name
         try:
             # The copy may be another itmd's, which is about to remove the original.
-            is_ours = surplus is copies.source or mailbox.claim(folder, [surplus.key])
+            is_ours = surplus.folder == move.source or mailbox.claim(folder, [surplus.key])
             if is_ours and mailbox.finish_move(folder, surplus.key, every[kept.folder].name, kept.key):
                 locations.note_gone(account.store, surplus.folder, [surplus.key])
         except RefusedError as error:
@@ -204,7 +217,7 @@ def _yield_to_user(account: Account, move: Move, outcome: Outcome) -> None:
         return  # a later answer or undo has set its labels
     state = states.load(store, [move.message])[move.message]
     labels = {folder: basis for folder, basis in state.labels.items() if folder != move.target}
-    if source.is_topic or (source.role is Role.INBOX and outcome is Outcome.PUT_BACK):
+    if outcome is Outcome.PUT_BACK and (source.is_topic or source.role is Role.INBOX):
         labels[source.id] = Basis.MOVED
     held = replace(state, filing_state=FilingState.HELD, labels=labels, filed_in=None, filed_at=None)
     states.save(store, move.message, state, held, account.now())

@@ -1,7 +1,10 @@
 """What the user does while a move is interrupted wins, and two itmds on one account don't get in each other's way."""
 
+import time
+
 import pytest
 
+from itmd.connectors.imap import transfer
 from itmd.connectors.imap.mailbox import ImapMailbox
 from itmd.connectors.maildir.mailbox import Maildir
 from itmd.errors import ThrottledError
@@ -10,27 +13,17 @@ from itmd.sorting.asking.answers import Answering
 from itmd.sorting.moves.undo import undo_message
 from itmd.store import journal
 from tests.support.accounts import new_account, shared_dovecot  # noqa: F401
+from tests.support.crashes import Crash, crashing_in
 from tests.support.mail_clients import DELETED, FLAGGED, SEEN
 from tests.support.remote_world import DovecotWorld, RemoteWorld
 
 RULE = '[[accounts.home.rules]]\nsender = "travel.example"\nfolder = "Travel"'
+KERNEL_TICK = 0.01  # seconds by which a file's time of change can lag
 ANSWERED = rb"\Answered"
 
 
-class Crash(BaseException):
-    pass
-
-
 def crash_in(work, owner, name, *, after):
-    """Do the work, and stop it dead just before or after it calls that method."""
-
-    def crash(*arguments, real=getattr(owner, name)):  # noqa: B008
-        if after:
-            real(*arguments)
-        raise Crash
-
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(Crash):
-        patch.setattr(owner, name, crash)
+    with pytest.raises(Crash), crashing_in(owner, name, after=after):
         work()
 
 
@@ -70,7 +63,7 @@ def drag(world, raw, source, target):
 def doubled(world):
     """A new message whose move was cut off after the copying, on a server without MOVE."""
     raw = world.deliver("Travel")
-    crash_in(world.run, ImapMailbox, "_remove", after=False)
+    crash_in(world.run, transfer, "remove", after=False)
     assert world.where(raw) == "INBOX+Travel"
     return raw
 
@@ -107,7 +100,7 @@ def test_flags_set_during_an_outage_go_along(on_server):
 def test_a_move_made_during_an_outage_wins(on_server, source, target, where, labels):
     raw = doubled(world := on_server("bare"))
     drag(world, raw, source, target)
-    world.run(), world.run()
+    world.run(dry_run=True), world.run()
     assert (world.where(raw), list(world.labels(raw))) == (where, labels)
 
 
@@ -127,11 +120,14 @@ def test_a_move_by_hand_wins_over_a_killed_undo(local, has_moved, keeps_name):
     with local.account() as account:
         undo_message(account, local.id_of(raw))
     crash_in(local.run, Maildir, "move", after=has_moved)
+    time.sleep(KERNEL_TICK)
     for folder in ["Travel"] if has_moved else ["INBOX", "Travel"]:
         (path,) = local.paths(raw)
         path.rename(local.directory(folder) / "cur" / path.name) if keeps_name else local.move(raw, folder, "S")
     local.run()
-    assert (local.where(raw), local.labels(raw)) == ("Travel", {"Travel": Basis.MOVED})
+    # Under its old name, it can't be told from a message that was only read.
+    taught = {} if keeps_name and not has_moved else {"Travel": Basis.MOVED}
+    assert (local.where(raw), local.labels(raw)) == ("Travel", taught)
 
 
 def test_a_move_by_hand_wins_over_an_undo_that_has_not_begun(local):
@@ -148,6 +144,7 @@ def test_a_move_by_hand_wins_over_an_undo_that_has_not_begun(local):
 def test_mail_put_back_after_a_crash_is_not_filed_again(local, keeps_name):
     raw = local.deliver("Travel")
     crash_in(local.run, Maildir, "move", after=True)
+    time.sleep(KERNEL_TICK)
     (path,) = local.paths(raw)
     path.rename(local.root / "new" / path.name) if keeps_name else local.move(raw, "INBOX")
     local.run()
@@ -191,7 +188,7 @@ def test_a_second_machine_leaves_what_was_put_back(on_server, laptop_has):
 def test_of_two_machines_that_reach_for_a_message_one_moves_it(on_server, monkeypatch):
     def let_the_laptop_in_first(*arguments, real=ImapMailbox.claim):
         monkeypatch.undo()
-        crash_in(laptop.run, ImapMailbox, "_remove", after=False)
+        crash_in(laptop.run, transfer, "remove", after=False)
         return real(*arguments)
 
     laptop = second_machine(world := on_server("bare"))
