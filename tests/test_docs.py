@@ -138,6 +138,7 @@ def test_the_stated_limits_are_those_of_the_code():
     assert [int(number.replace(",", "")) * units[unit] for number, unit in rows] == [
         *(value for name, value in vars(limits).items() if name.startswith("MAX_")),
         reading.MAX_BYTES,
+        schema.MAX_PATTERN_CHARACTERS,
         folders.MAX_NAME_BYTES,
         label.MAX_INPUT_BYTES,
         feed.MAX_GROUPS,

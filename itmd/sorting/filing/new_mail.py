@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from itmd.model.data import Predictions
+from itmd.model.learner import signature
 from itmd.sorting import models
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import Candidate, candidates_in
@@ -17,7 +18,7 @@ from itmd.sorting.filing.judge import commit, judge, policy_of
 from itmd.sorting.filing.waiting import AFTER_READING, begin_waiting, begin_waiting_in_backlog
 from itmd.sorting.models import Model
 from itmd.sorting.reports.status import GateSummary, save_gate_summary
-from itmd.store import messages, record, states
+from itmd.store import correspondents, messages, record, states
 from itmd.store.evidence import Origin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
@@ -111,28 +112,20 @@ def _remember(model: Model, decisions: Sequence[Decision], made: Predictions) ->
 
 
 def _fingerprint(account: Account, tree: str) -> int:
-    """Differs whenever the tree's model or gate may: with its labels and folders, the settings, and the day."""
-    config, store = account.config, account.store
-    shape = [(f.id, f.role, f.fill, f.keywords) for f in account.folders.by_name.values() if f.tree == tree]
-    labels = states.label_revision(store, [folder for folder, *_ in shape])
-    day, outdated = account.now() // DAY, messages.count_outdated(store)
-    return zlib.crc32(
-        msgspec.json.encode(
-            [
-                config.model,
-                config.learning,
-                account.settings.folders,
-                account.settings.rules,
-                shape,
-                labels,
-                outdated,
-                day,
-            ]
-        )
+    """Differs whenever the tree's model, its gate or what waits in its backlog may have changed, and each day."""
+    config, store, settings = account.config, account.store, account.settings
+    folders = [folder for folder in account.folders.by_name.values() if folder.tree == tree]
+    parts = (
+        [signature(models.settings_of(config)), config.learning, settings.folders, settings.rules],
+        [(folder.id, folder.role, folder.fill, folder.keywords, folder.successor) for folder in folders],
+        states.label_revision(store, [folder.id for folder in folders]),
+        [messages.count_outdated(store), correspondents.count(store)],
+        account.now() // DAY,
     )
+    return zlib.crc32(msgspec.json.encode(parts))
 
 
 def note_gate_summary(model: Model) -> None:
     gate = model.gate
-    outlook = GateSummary(gate.paused, int(gate.checked), gate.expected_precision, gate.expected_share)
-    save_gate_summary(model.account, model.scope.tree, outlook)
+    summary = GateSummary(gate.paused, int(gate.checked), gate.expected_precision, gate.expected_share)
+    save_gate_summary(model.account, model.scope.tree, summary)

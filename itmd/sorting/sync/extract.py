@@ -17,7 +17,6 @@ from itmd.text import shorten
 SNIPPET_LENGTH = 240
 HEADER_LENGTH = 300
 PARENTS_KEPT = 5
-VALUES_KEPT = 20  # of a header that a rule tests
 
 
 def extract(message: Message, counts: Counts, arrival: float, tested_headers: Collection[str]) -> Parsed:
@@ -37,7 +36,7 @@ def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
     lines = message.text[: 20 * SNIPPET_LENGTH].splitlines()
     own_words = " ".join(line for line in lines if not line.startswith(">")).split() or " ".join(lines).split()
     recipients = dict.fromkeys([*message.addresses("delivered-to"), *message.recipients])
-    tested = {name: message.header(name)[:VALUES_KEPT] for name in tested_headers}
+    tested = {name: message.tested_values(name) for name in tested_headers}
     if len(message.subject) > HEADER_LENGTH:  # rules see all of it
         tested.setdefault("subject", [message.subject])
     return Headers(
