@@ -28,9 +28,11 @@ def precedent_in(learner: Learner, document: Documents, message: int, folder: in
     vector = learner.snapshot.weighting.vectors(document, learner.settings)
     common, is_other = examples.vectors.over(vector.features), examples.labels.folder != folder
     cosine = common @ vector.matrix.toarray()[0] / (examples.vectors.lengths() * vector.lengths())
-    cosine[is_other | (examples.labels.message == message)] = 0
-    is_alike = cosine >= max(ALIKE, AS_ALIKE * cosine.max(initial=0))
+    is_candidate = ~is_other & (examples.labels.message != message)
+    is_alike = is_candidate & (cosine >= max(ALIKE, AS_ALIKE * cosine[is_candidate].max(initial=0)))
     here, elsewhere = ((common[rows] > 0).sum(axis=0) / max(1, rows.sum()) for rows in (is_alike, is_other))
     is_reason = (block_of(vector.features) == Block.TEXT) & (here >= np.maximum(SHARED, RARER_ELSEWHERE * elsewhere))
-    keys = term_of(vector.features)
-    return Precedent(int(is_alike.sum()), frozenset(keys[here > 0.5].tolist()), frozenset(keys[is_reason].tolist()))
+    keys, is_list = term_of(vector.features), block_of(vector.features) == Block.LIST
+    is_alike |= is_candidate & (common @ is_list > 0)  # all posts of a list, whatever they are about
+    shared = keys[2 * (common[is_alike] > 0).sum(axis=0) > is_alike.sum()]
+    return Precedent(int(is_alike.sum()), frozenset(shared.tolist()), frozenset(keys[is_reason].tolist()))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 from itmd.folders import Role, fold, role_of
 from itmd.kinds import Kind
@@ -18,8 +19,8 @@ from itmd.terms import Documents, Field
 
 PROPOSALS = 2
 _WORD = re.compile(r"[^\W_]+")
-_WORD_IN_A_SENTENCE = re.compile(r"(?<=[^\W\d_] )[^\W_]+")
-_LONGEST_FIRM = 3  # words
+_WORDS_OF_A_NAME = 8  # that are looked at
+_REGISTRIES = ("com", "org", "net", "gov", "edu")  # as in shop.com.au
 
 
 def propose_names(
@@ -50,38 +51,31 @@ def propose_names(
 
 def firm_of(message: Summary) -> str | None:
     """The words of the sender's name that its domain confirms, such as Deutsche Bahn for `info@deutschebahn.co.uk`."""
-    ours = {address.rpartition("@")[2] for address in message.recipients}
     domain, known = message.sender.rpartition("@")[2], address_words()
-    # What comes before a firm's name, such as "news", is a word of addresses; what comes after it, "co", is short.
-    labels = {label for label in domain.replace("-", "").split(".")[:-1] if len(label) > 2}
-    labels = labels.difference(*known.values(), ("com", "org", "net", "gov", "edu"))
-    if domain in ours:
+    if any(address.endswith(f"@{domain}") for address in message.recipients):  # the user's own firm or provider
         return None
+    # What comes before a firm's name, such as "news", is a word of addresses; what comes after it, "co", is short.
+    labels = {label.replace("-", ""): label for label in domain.split(".")[:-1] if len(label) > 2}
+    own = set(labels).difference(*known.values(), _REGISTRIES)
     words = list(_WORD.finditer(message.sender_name)) if "@" not in message.sender_name else []
-    for start in range(len(words)):
-        for end in range(start + 1, min(start + _LONGEST_FIRM, len(words)) + 1):
-            parts = [word[0] for word in words[start:end]]
-            if fold("".join(parts)) in labels:
-                name = " ".join(parts)
-                return name.title() if name.islower() else name
-    if not words and len(labels) == 1 and not message.personal and (label := labels.pop()).isalpha():
-        return next(part for part in domain.split(".") if part.replace("-", "") == label).title()
+    for start, end in combinations(range(min(len(words), _WORDS_OF_A_NAME) + 1), 2):
+        if fold("".join(word[0] for word in words[start:end])) in own:
+            name = re.sub(r"[^\w -]", "", message.sender_name[words[start].start() : words[end - 1].end()])
+            return name.title() if name.islower() else name
+    if not words and len(own) == 1 and not message.personal and (label := own.pop()).isalpha():
+        return labels[label].title()
     return None
 
 
 def as_proper_name(word: str, message: Summary) -> str | None:
-    """A word of the subject, as the message spells it, if it has a capital even within a sentence.
-
-    No language writes its function words like that.
-    """
-    if not is_telling(word) or word not in map(fold, _WORD.findall(message.subject)):
+    """A word of the subject, as the message spells it, if it has a capital even among words that have none."""
+    in_subject, in_sender = (word in map(fold, _WORD.findall(text)) for text in (message.subject, message.sender_name))
+    if not is_telling(word) or not in_subject or in_sender:
         return None
-    if word in map(fold, _WORD.findall(message.sender_name)):
-        return None
-    # A subject in title case, or in capitals, shows nothing.
-    subject = message.subject if any(len(w) > 3 and w.islower() for w in _WORD.findall(message.subject)) else ""
-    spellings = [w for w in _WORD_IN_A_SENTENCE.findall(f"{subject}\n{message.snippet}") if fold(w) == word]
-    return spellings[0] if spellings and all(spelling[0].isupper() for spelling in spellings) else None
+    text = f"{message.subject}\n{message.snippet}"
+    uses = re.findall(rf"(\w+) ({re.escape(word)})\b ?(\w?)", text, re.IGNORECASE)
+    is_name = all(before.islower() and use[0].isupper() and not after.isupper() for before, use, after in uses)
+    return str(uses[0][1]) if uses and is_name else None
 
 
 def _newsgroup(account: Account, message: Summary) -> str | None:

@@ -52,7 +52,7 @@ _TIES = {
     "list": "from the same list",
     "group": "from the same newsgroup",
     "from": "from the same sender",
-    "subject": "with the same subject",
+    "subject": "under the same subject",
     "domain": "from the same domain",
 }
 _TAUGHT = {

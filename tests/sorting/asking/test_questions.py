@@ -83,6 +83,7 @@ def summary(sender="", name="", subject="", snippet=""):
     [
         ("noreply@github.com", "GitHub", "GitHub"),
         ("info@mail.deutsche-bahn.de", "Ihre Deutsche Bahn", "Deutsche Bahn"),
+        ("tickets@alfio.example", "Alf.io", "Alfio"),
         ("orders@tesco.co.uk", "", "Tesco"),
         ("orders@tesco.co.uk", "Smith & Co", None),
         ("shop@gmail.com", "", None),
@@ -101,6 +102,7 @@ def test_a_firm_is_named_only_as_its_domain_confirms(sender, name, firm):
         ("budget", "the budget for Apollo", None),
         ("varför", "Re: Varför inte", None),
         ("ihre", "heute kommt Ihre Sendung", None),
+        ("hunger", "call on World Hunger today", None),
         ("great", "A Great Offer", None),
     ],
 )
