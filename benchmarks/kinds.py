@@ -2,11 +2,17 @@
 
 python benchmarks/kinds.py --labelled CORPUS [--senders A,B] [--misses]   # CORPUS/<sender>/<kind>/*.eml
 python benchmarks/kinds.py CORPUS...                                      # any mail: the share of each kind
+python benchmarks/kinds.py --sync CORPUS                                  # any mail: what kinds add to a first sync
 """
 
 from __future__ import annotations
 
 import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
 import time
 from collections import Counter
 from pathlib import Path
@@ -17,6 +23,9 @@ from itmd.message.parse import parse
 from itmd.message.verdicts import warnings_of
 
 NAMED = (Kind.RECEIPT, Kind.SHIPPING, Kind.BOOKING, Kind.NOTIFICATION)
+WITH_KINDS = "from itmd.cli.main import main; main()"
+WITHOUT_KINDS = f"from itmd.message import counting; counting.kind_of = lambda message: 'other'; {WITH_KINDS}"
+SYNCS = 2  # of each sort; the quickest counts
 
 
 def files_in(corpus: Path) -> list[Path]:
@@ -55,15 +64,43 @@ def measure_shares(corpus: Path, show_misses: bool) -> None:
             print(f"{kind}: {message.sender}: {message.subject}")
 
 
+def first_sync_seconds(maildir: Path, program: str) -> float:
+    """The CPU time of a first `itmd run --once`, with that of its workers."""
+    with tempfile.TemporaryDirectory() as home:
+        config = Path(home, "config.toml")
+        config.write_text(f'[accounts.home]\nkind = "maildir"\npath = "{maildir}"\naddress = "me@example.org"\n')
+        command = [sys.executable, "-c", program, "--config", str(config), "run", "--once"]
+        places = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"], home)
+        before = os.times()
+        subprocess.run(command, env=os.environ | places, check=True, stdout=subprocess.DEVNULL)
+        after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def measure_sync(corpus: Path) -> None:
+    with tempfile.TemporaryDirectory() as directory:
+        maildir, files = Path(directory), files_in(corpus)
+        for part in ("cur", "new", "tmp"):
+            (maildir / part).mkdir()
+        for number, path in enumerate(files):
+            shutil.copyfile(path, maildir / "cur" / f"{number}:2,S")
+        runs = [[first_sync_seconds(maildir, each) for each in (WITH_KINDS, WITHOUT_KINDS)] for _ in range(SYNCS)]
+    full, bare = map(min, zip(*runs, strict=True))
+    print(f"{len(files)} messages: {full:.2f} s of CPU with kinds, {bare:.2f} s without, {full / bare - 1:.1%} more")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", nargs="+", type=Path)
     parser.add_argument("--labelled", action="store_true", help="the directories name the true kinds")
+    parser.add_argument("--sync", action="store_true", help="time a first sync with and without kinds")
     parser.add_argument("--senders", default="", help="only these directories of a labelled corpus")
     parser.add_argument("--misses", action="store_true", help="list the mistakes or, without labels, what would wait")
     arguments = parser.parse_args()
     for corpus in arguments.corpora:
-        if arguments.labelled:
+        if arguments.sync:
+            measure_sync(corpus)
+        elif arguments.labelled:
             measure_labelled(corpus, arguments.senders.replace(",", " ").split(), arguments.misses)
         else:
             measure_shares(corpus, arguments.misses)

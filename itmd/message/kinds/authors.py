@@ -70,10 +70,10 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
     groups = {group for group in _desks() if not known[group].isdisjoint(local_words)}
     if len(local_words) > 1 and set(local_words) <= set(name_words):
         groups -= {"role", "reception"}  # Root and Care are surnames too
-    groups |= {
-        kind for kind in _desks() - {"role", "reception"} if not known[kind].isdisjoint(labels[:-1])
-    }  # as news.shop.example
-    if groups or any(map(local.__contains__, _long_words())) or not known["firm"].isdisjoint(name_words):
+    kinds = _desks() - {"role", "reception"}
+    groups |= {kind for kind in kinds if not known[kind].isdisjoint(labels[:-1])}  # as news.shop.example
+    groups |= {group for word, group in _long_words() if word in local}
+    if groups or not known["firm"].isdisjoint(name_words):
         return frozenset({*groups, "role"})
     is_named = any(word in local for word in name_words if len(word) > 2)
     # A firm is named as its domain is. So are some people, but their address has a part of their name.
@@ -90,9 +90,10 @@ def _desks() -> set[str]:
 
 
 @cache
-def _long_words() -> list[str]:
-    words = (word for group in _desks() for word in address_words()[group])
-    return [word for word in words if len(word) >= _SHORTEST_COMPOUND]
+def _long_words() -> list[tuple[str, str]]:
+    """Each with its group."""
+    words = ((word, group) for group in _desks() for word in address_words()[group])
+    return [(word, group) for word, group in words if len(word) >= _SHORTEST_COMPOUND]
 
 
 def _lacks(message: Message, names: frozenset[bytes]) -> bool:

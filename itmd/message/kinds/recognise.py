@@ -37,11 +37,11 @@ _ALL_IS_WELL = ["done", "receipt", "shipped", "tracking", "itinerary", "notifica
 _TOPICS = ["your", "parcel", "payment", "booking", "order", "subscription", "receipt"]
 _TOPIC_TOKENS = 35  # how far into the text that holds
 
+_CURRENCIES = "$ € £ ¥ ₽ ₹ 円 元 zł руб USD EUR GBP CHF PLN BRL".split()
 _CALENDAR_KINDS = {"request": Kind.INVITATION, "add": Kind.INVITATION, "counter": Kind.INVITATION}
 _CALENDAR_KINDS |= {"cancel": Kind.PROBLEM, "reply": Kind.NOTIFICATION}
 _LINK = re.compile(r"https?://\S+")
 _QUOTE = re.compile(r"\n(?:>|-- \n| ?-{3,} ?(?:Original|Forwarded))")
-_PRICE = re.compile(r"[$€£¥₽₹円元]|zł|руб|USD|EUR|GBP|CHF|PLN|BRL")
 _WRAPPED = re.compile(r"\n(?=[a-zß-ÿа-я])")
 
 
@@ -238,14 +238,15 @@ def _routine_kind(wording: _Wording, sender: frozenset[str], text: str) -> tuple
     """The best of the kinds that don't wait, with its points. Of equals, the first in `rules.toml` wins."""
     in_subject = wording.subject_kinds
     in_text = [kind for sentence in wording.sentences for kind in wording.kinds_of(sentence.stated)]
-    if not in_subject and not wording.has("offer") and _PRICE.search(text):
+    if not in_subject and not wording.has("offer") and any(sign in text for sign in _CURRENCIES):
         in_text.append(Kind.RECEIPT)
     best, most = Kind.OTHER, 0
     for kind in _routine_kinds():
         points = _SUBJECT_POINTS * (kind in in_subject) + min(in_text.count(kind), _SENTENCE_POINTS) + (kind in sender)
         if points > most:
             best, most = kind, points
-    return best, most
+    is_stray_word = most == 1 and best in (Kind.RECEIPT, Kind.SHIPPING) and best not in sender
+    return (Kind.OTHER, 0) if is_stray_word and not wording.has("your") else (best, most)
 
 
 def _read(subject: str, text: str) -> _Wording:

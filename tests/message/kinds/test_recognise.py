@@ -115,6 +115,17 @@ def test_a_calendars_method_decides(method, expected, media_type):
     assert kind_of(parse(bytes(message))) is expected
 
 
+@pytest.mark.parametrize("sender", ["rssfeeds@reader.example", "news@paper.example"])
+@pytest.mark.parametrize("subject", ["Business card design", "Plans for new schools blocked", "A $700 comic"])
+def test_a_headline_is_no_notice(sender, subject):
+    assert kind(subject, "The story so far.", sender) is Kind.NEWSLETTER
+
+
+def test_an_alert_from_an_unknown_desk_waits_if_it_is_laid_out():
+    text = "<p>We have blocked your card.</p>"
+    assert kind("Important", text, "kartenteam7@firm.example", subtype="html") is Kind.SECURITY
+
+
 def test_a_bounce_is_a_problem():
     assert kind("Notice", sender="mailer-daemon@mx.example", X_Failed_Recipients="bob@example.org") is Kind.PROBLEM
 
