@@ -11,7 +11,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -170,7 +170,7 @@ class Vocabulary:
         first = self._root.following
         found = []
         stated = mentioned = ignored_until = start = 0
-        for position, spellings in enumerate(words):
+        for position, spellings in compress(enumerate(words), words):  # most words are in no cue
             for spelling in spellings:
                 if spelling == STOP:
                     if mentioned:

@@ -32,9 +32,9 @@ _SENTENCE_POINTS = 2
 _LEADING_TOKENS = 70  # a sentence after these earns a point less
 
 # Groups that make a subject routine. "Your order" alone may be followed by bad news.
-_ALL_IS_WELL = ["done", "receipt", "shipped", "tracking", "itinerary", "notification"]
+_ALL_IS_WELL = ("done", "receipt", "shipped", "tracking", "itinerary", "notification")
 # What a subject may be about, while the text says only "it": "Your parcel. We could not deliver it."
-_TOPICS = ["your", "parcel", "payment", "booking", "order", "subscription", "receipt"]
+_TOPICS = ("your", "parcel", "payment", "booking", "order", "subscription", "receipt")
 _TOPIC_TOKENS = 35  # how far into the text that holds
 
 _CURRENCIES = "$ € £ ¥ ₽ ₹ 円 元 zł руб USD EUR GBP CHF PLN BRL".split()
@@ -66,17 +66,18 @@ class _Wording(NamedTuple):
     subject: int  # the groups that the subject asserts
     sentences: list[Sentence]
     mentioned: int  # the groups that stand anywhere
+    context: int  # those of them that rules look for anywhere
 
     def has(self, group: str) -> bool:
         return bool(self.mentioned & group_bits()[group])
 
     @property
     def subject_kinds(self) -> tuple[Kind, ...]:
-        return _kinds_in(self.subject, self.mentioned & _context_bits(), True)
+        return _kinds_in(self.subject, self.context, True)
 
     def kinds_of(self, groups: int) -> tuple[Kind, ...]:
         """Those that a sentence of the text with these groups speaks for."""
-        return _kinds_in(groups, self.mentioned & _context_bits(), False)
+        return _kinds_in(groups, self.context, False)
 
 
 def kind_of(message: Message) -> Kind:
@@ -200,7 +201,7 @@ def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:
             in_subject[kind] = _SUBJECT_POINTS + direct
             is_direct |= direct
     is_from_firm = bar < _Bar.GUARDED
-    topic = wording.subject & _topic_bits() if is_from_firm else 0
+    topic = wording.subject & _bits(_TOPICS) if is_from_firm else 0
     for sentence in wording.sentences:
         for kind in wording.kinds_of(sentence.stated | (topic if sentence.start < _TOPIC_TOKENS else 0)):
             if kind in WAITING_KINDS:
@@ -259,7 +260,7 @@ def _read(subject: str, text: str) -> _Wording:
     for sentence in sentences:
         mentioned |= sentence.mentioned
     # A question in the text is mostly a footer's: "Trouble with your order?" In the subject it is the point.
-    return _Wording(stated & ~group_bits()["question"], sentences, mentioned)
+    return _Wording(stated & ~group_bits()["question"], sentences, mentioned, mentioned & _context_bits())
 
 
 def _opening(text: str, length: int) -> str:
@@ -289,7 +290,7 @@ def _rules(is_subject: bool) -> list[_Rule]:
     rules = []
     for kind, table in read_data("rules").items():
         for rule in table["anywhere"] + table["subject" if is_subject else "text"]:
-            marked = {"": 0, "-": _bits(table.get("never", [])), "~": 0, "-~": 0}
+            marked = {"": 0, "-": _bits(tuple(table.get("never", []))), "~": 0, "-~": 0}
             for word in rule.split():
                 group = word.lstrip("-~")
                 marked[word.removesuffix(group)] |= group_bits()[group]
@@ -303,13 +304,8 @@ def _context_bits() -> int:
 
 
 @cache
-def _topic_bits() -> int:
-    return _bits(_TOPICS)
-
-
-@cache
 def _groups_for(purpose: str) -> dict[Kind, int]:
-    return {Kind(kind): _bits(table.get(purpose, [])) for kind, table in read_data("rules").items()}
+    return {Kind(kind): _bits(tuple(table.get(purpose, []))) for kind, table in read_data("rules").items()}
 
 
 @cache
@@ -317,5 +313,6 @@ def _routine_kinds() -> list[Kind]:
     return [Kind(kind) for kind in read_data("rules") if kind not in WAITING_KINDS]
 
 
-def _bits(groups: list[str]) -> int:
+@cache
+def _bits(groups: tuple[str, ...]) -> int:
     return sum(group_bits()[group] for group in set(groups))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itmd.kinds import WAITING_KINDS, Kind
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import Candidate, stored_candidates
+from itmd.sorting.filing.conditions import KIND_WORDS
 from itmd.sorting.filing.rules import Rule, rule_for, rules_of
 from itmd.store import waiting
 from itmd.store.folders import OWN_TREE
@@ -19,12 +20,6 @@ AFTER_READING = DAY
 CODE_LIFETIME = DAY
 RECENT = 31 * DAY  # older backlog does not begin to wait
 
-_NEEDS = {
-    Kind.CODE: "a code or a sign-in link",
-    Kind.SECURITY: "a security alert",
-    Kind.PROBLEM: "a problem that needs you",
-    Kind.INVITATION: "an invitation",
-}
 _CORRESPONDENT = "mail from someone you have written to"
 _MARKED = "urgent mail that your server marked as forged or as spam"
 
@@ -54,7 +49,8 @@ def wait_of(candidate: Candidate, rules: Sequence[Rule], now: float) -> Wait | N
         return None
     if message.warnings:  # phishing is worded as an alert, and itmd must not recommend it as one
         return Wait(message, _MARKED, read_at is not None) if rule else None  # with no rule it stays for good
-    return Wait(message, _NEEDS.get(message.kind, _CORRESPONDENT), read_at is not None)
+    need = KIND_WORDS[message.kind] if message.kind in WAITING_KINDS else _CORRESPONDENT
+    return Wait(message, need, read_at is not None)
 
 
 def _has_begun(candidate: Candidate, now: float) -> bool:

@@ -130,3 +130,14 @@ def test_an_alert_that_the_server_marked_is_never_shown_as_a_plain_alert(world):
     assert (where_after(world, ruled, 0), world.where(unruled)) == ("INBOX", "INBOX")
     assert [row["id"] for row in world.rows("status")[0]["waiting"]] == [world.id_of(ruled)]
     assert "(urgent mail that your server marked as forged or as spam)" in world.itmd("status").output
+
+
+def test_an_old_unread_letter_begins_to_wait_once_the_user_writes_to_its_sender(ruled):
+    ruled.create("Sent")
+    letter = ruled.deliver("Travel", From=FRIEND, Date=days_ago(300))
+    ruled.run()
+    ruled.deliver("Family", "Sent", "S", From=ME, To=FRIEND)
+    ruled.run()
+    ruled.set_flags(letter, "S")
+    ruled.run()
+    assert [row["id"] for row in ruled.rows("status")[0]["waiting"]] == [ruled.id_of(letter)]
