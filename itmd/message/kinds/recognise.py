@@ -37,7 +37,7 @@ _ALL_IS_WELL = ("done", "receipt", "shipped", "tracking", "itinerary", "notifica
 _TOPICS = ("your", "parcel", "payment", "booking", "order", "subscription", "receipt")
 _TOPIC_TOKENS = 35  # how far into the text that holds
 
-_CURRENCIES = "$ € £ ¥ ₽ ₹ 円 元 zł руб USD EUR GBP CHF PLN BRL".split()
+_CURRENCIES = ["$", "€", "£", "¥", "₽", "₹", "円", "元", "zł", "руб", "USD", "EUR", "GBP", "CHF", "PLN", "BRL"]
 _CALENDAR_KINDS = {"request": Kind.INVITATION, "add": Kind.INVITATION, "counter": Kind.INVITATION}
 _CALENDAR_KINDS |= {"cancel": Kind.PROBLEM, "reply": Kind.NOTIFICATION}
 _LINK = re.compile(r"https?://\S+")
