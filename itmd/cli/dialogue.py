@@ -18,7 +18,7 @@ from itmd.errors import ConnectorError, InputError
 from itmd.sorting.account import Account
 from itmd.sorting.asking import questions
 from itmd.sorting.asking.answers import Seen, StaleError
-from itmd.sorting.asking.choices import as_asked, choose, choose_for_group
+from itmd.sorting.asking.choices import as_asked, choose, choose_for_group, singles_out_folder
 from itmd.sorting.asking.interview import Interview, Step
 from itmd.sorting.asking.questions import Question
 from itmd.sorting.filing.groups import Group, accept_group, decline_group, groups_on_offer
@@ -90,10 +90,11 @@ class _Dialogue:
         while True:
             ProgressLine.clear()
             typed = click.prompt(prompt, default=default).strip()
-            if typed.lower() in ("q", "quit"):
+            command = None if singles_out_folder(typed, self._account.folders) else typed.lower()
+            if command in ("q", "quit"):
                 return False
             try:
-                if typed.lower() == "undo":
+                if command == "undo":
                     self._undo()
                     return True
                 turn = self._answer(about, typed) if isinstance(about, Question) else self._accept(about, typed)

@@ -34,6 +34,13 @@ def test_a_folder_whose_name_begins_with_new(world, typing):
     assert not any(world.directory(name).exists() for name in ("York", "Jersey"))
 
 
+def test_a_folder_that_is_called_like_a_command(world, typing):
+    world.create("Quit")
+    raw = world.deliver("Chess")
+    typing("Quit")
+    assert world.where(raw) == "Quit"
+
+
 @pytest.mark.parametrize(("typed", "back"), [("keep", 0), ("inbox", 1)])
 def test_filed_mail_is_shown_with_its_folder_and_keep_leaves_it_there(filer, typing, typed, back):
     mail = [filer.deliver("Travel") for _ in range(3)]

@@ -52,10 +52,21 @@ def choose_for_group(proposed: str | None, typed: str) -> Choice:
     word = bare(typed)
     if word.lower() in (*_SKIP, *_KEEP, "inbox", "n", "no"):
         return SKIP
-    name = proposed if word.lower() in (*ACCEPT, "a", "y") else bare(word.removeprefix("new "))
-    if not name or _letter_of(name) or name == "new":
+    if split_cover(word)[1]:
+        raise InputError("A group covers its mail already. Type a name for its folder, or skip.")
+    new = None if _CAPITAL_NEW.match(word) else NEW.fullmatch(word)
+    name = proposed if word.lower() in (*ACCEPT, "a", "y") else bare(new[1]) if new else word
+    if not name or _letter_of(name):
         raise InputError("Type a name for this group's folder, or skip.")
     return Choice(name, create=True)
+
+
+def singles_out_folder(typed: str, folders: FolderTree) -> bool:
+    """Whether it names a folder in quotes, or with that folder's own capitals. `Keep` or `C` then is that folder."""
+    word = bare(typed)
+    if typed.startswith(tuple(QUOTES)):
+        return folders.knows(word)
+    return word != word.lower() and any(f"/{name}".endswith(f"/{word}") for name in folders.by_name)
 
 
 def split_cover(typed: str) -> tuple[str, Cover | None]:
@@ -80,6 +91,8 @@ def is_complete(typed: str, is_folder: Callable[[str], bool]) -> bool:
 def _choose(asked: Asked, typed: str, folders: FolderTree) -> Choice:
     word = bare(typed)
     name = next(filter(folders.knows, (typed, word)), None)
+    if name and singles_out_folder(typed, folders):
+        return Choice(name)
     # A folder may be called Stays or Yes. Only the words that the manual gives come before a folder's name.
     keyword = word.lower() if name is None or word.lower() in ("keep", "skip") else None
     letter = "a" if keyword in ACCEPT else _letter_of(word)

@@ -19,7 +19,7 @@ from tests.support.outcomes import labels, verdict
 @pytest.fixture
 def backlog(world):
     """One unread message of the backlog, in a mailbox with history."""
-    raw = world.with_history().deliver("Chess")
+    raw = world.with_history(3).deliver("Chess")
     world.create("Trash")
     world.run()
     return raw
@@ -267,61 +267,51 @@ def test_a_name_with_curled_quotes_finds_its_folder(world, backlog):
     assert world.where(backlog) == "Mum's"
 
 
-@pytest.fixture
-def asked(world):
-    """One message of the backlog, in a mailbox with empty folders."""
-    for folder in ("Travel", "Receipts", "Trash"):
-        world.create(folder)
-    raw = world.deliver("Chess")
-    world.run()
-    return raw
-
-
 def answer_as_seen_in_inbox(world, raw, folder):
     with world.account() as account:
         return Answering(account).answer(world.id_of(raw), folder, seen=Seen(account.folders.by_name["INBOX"].id))
 
 
 @pytest.mark.parametrize(("folder", "told"), [("Receipts", "It is in Receipts now"), ("Trash", "deleted")])
-def test_an_answer_leaves_what_a_client_has_moved_since(world, asked, folder, told):
-    world.move(asked, folder)
+def test_an_answer_leaves_what_a_client_has_moved_since(world, backlog, folder, told):
+    world.move(backlog, folder)
     world.run()
     with pytest.raises(StaleError, match=told):
-        answer_as_seen_in_inbox(world, asked, "Travel")
+        answer_as_seen_in_inbox(world, backlog, "Travel")
     world.run()
-    assert world.where(asked) == folder
+    assert world.where(backlog) == folder
 
 
-def test_an_answer_leaves_what_a_second_tab_has_answered(world, asked):
-    answer_as_seen_in_inbox(world, asked, "Receipts")
+def test_an_answer_leaves_what_a_second_tab_has_answered(world, backlog):
+    answer_as_seen_in_inbox(world, backlog, "Receipts")
     for _ in ("before its move", "after it"):
         with pytest.raises(StaleError, match="It is in Receipts now"):
-            answer_as_seen_in_inbox(world, asked, "Travel")
+            answer_as_seen_in_inbox(world, backlog, "Travel")
         world.run()
-    assert world.where(asked) == "Receipts"
+    assert world.where(backlog) == "Receipts"
 
 
-def test_an_answer_beats_what_itmd_has_done_since(world, asked):
+def test_an_answer_beats_what_itmd_has_done_since(world, backlog):
     world.configure(account='[[accounts.home.rules]]\nsender = "*@*"\nfolder = "Receipts"')
     world.itmd("sort", "--yes")
-    assert world.where(asked) == "Receipts"
-    answer_as_seen_in_inbox(world, asked, "Travel")
+    assert world.where(backlog) == "Receipts"
+    answer_as_seen_in_inbox(world, backlog, "Travel")
     world.run()
-    assert world.where(asked) == "Travel"
+    assert world.where(backlog) == "Travel"
 
 
-def test_a_name_that_the_mailbox_refuses_is_refused_at_once_and_writes_nothing(world, asked):
+def test_a_name_that_the_mailbox_refuses_is_refused_at_once_and_writes_nothing(world, backlog):
     with world.account() as account:
         before = account.store.value("SELECT count(*) FROM runs"), account.folders.by_name
         answering = Answering(account)
         for typed, create in (("v1.2", True), ("Nowhere", False)):
             with pytest.raises(InputError):
-                answering.answer(world.id_of(asked), typed, create)
+                answering.answer(world.id_of(backlog), typed, create)
         assert (account.store.value("SELECT count(*) FROM runs"), account.folders.by_name) == before
-        assert answering.answer(world.id_of(asked), "Travel").folder.name == "Travel"
+        assert answering.answer(world.id_of(backlog), "Travel").folder.name == "Travel"
 
 
-def test_a_new_folder_gets_the_mailboxs_name_for_it_or_the_typed_one_if_that_is_down(world, asked, monkeypatch):
+def test_a_new_folder_gets_the_mailboxs_name_for_it_or_the_typed_one_if_that_is_down(world, backlog, monkeypatch):
     def name_for_new_folder(mailbox, name):
         with world.account() as other, other.store.write():  # which would wait for a transaction that is open
             if name == "Later":
@@ -330,7 +320,7 @@ def test_a_new_folder_gets_the_mailboxs_name_for_it_or_the_typed_one_if_that_is_
 
     monkeypatch.setattr(Maildir, "name_for_new_folder", name_for_new_folder)
     with world.account() as account:
-        made = [Answering(account).answer(world.id_of(asked), name, True).folder for name in ("Now", "Now", "Later")]
+        made = [Answering(account).answer(world.id_of(backlog), name, True).folder for name in ("Now", "Now", "Later")]
     assert [folder.name for folder in made] == ["Folders/Now", "Folders/Now", "Later"]
 
 

@@ -55,9 +55,18 @@ def test_what_is_unclear_is_not_guessed(typed, complaint):
         choose(IN_TRAVEL, typed, FOLDERS)
 
 
+def test_a_folder_that_is_called_like_a_keyword_or_a_letter_goes_by_its_capitals_or_by_quotes():
+    folders = FolderTree.of({"INBOX": Role.INBOX} | dict.fromkeys(["Keep", "skip", "Lists/B", "Travel"], Role.TOPIC))
+    asked = Asked(7, "", 1, [Option("Keep", 2), Option("Travel", 5)])
+    meant = {"Keep": "Keep", "keep": "INBOX", "KEEP": "INBOX", "Skip": None, "“skip”": "skip"}
+    meant |= {"B +list": "B", "b": "Travel", "A": "Keep", '"a"': "Keep"}
+    assert {typed: choose(asked, typed, folders).folder for typed in meant} == meant
+
+
 def test_a_group_takes_a_yes_a_no_or_a_name():
-    typed = ["y", "No", "New York", "new Bills"]
-    assert [choose_for_group("Receipts", each).folder for each in typed] == ["Receipts", None, "New York", "Bills"]
-    for proposed, each in ((None, "yes"), ("Receipts", "x")):
+    meant = {"y": "Receipts", "No": None, "New York": "New York"}
+    meant |= dict.fromkeys(["new Bills", "new folder Bills", "New: Bills"], "Bills")
+    assert {typed: choose_for_group("Receipts", typed).folder for typed in meant} == meant
+    for proposed, each in ((None, "yes"), ("Receipts", "x"), ("Receipts", "new"), ("Receipts", "Bills +sender")):
         with pytest.raises(InputError, match="Type a name"):
             choose_for_group(proposed, each)
