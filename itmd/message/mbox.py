@@ -19,7 +19,11 @@ from itmd.message.limits import MAX_MESSAGE_BYTES
 
 STDIN = "-"
 # `mailbox.mbox` can't read a pipe, and would cut a message at any line of its text that starts with "From ".
-_SEPARATOR = re.compile(rb"(\xef\xbb\xbf)?From (?! *:)(-? *\r?\n|.{0,300}?\d:\d\d)")
+# A separator has a time and a year, or else no more than an address.
+_SEPARATOR = re.compile(
+    rb"(\xef\xbb\xbf)?[\r\n]*From (?! *:)"
+    rb"((-|MAILER-DAEMON|[^\s@]+@\S+)? *\r?\n|.{0,300}?(\d:\d\d:\d\d|\d:\d\d .{0,12}\d{4}|\d{4} \d?\d:\d\d))"
+)
 _FIELD = re.compile(rb"[!-9;-~]+:")
 
 
@@ -59,7 +63,7 @@ def _split(start: bytes, rest: IO[bytes]) -> Iterator[bytes]:
     read_line = partial(rest.readline, MAX_MESSAGE_BYTES)
     lines: list[bytes] = []
     size = 0
-    for line, following in pairwise(chain(BytesIO(start + read_line()), iter(read_line, b""), [b""])):
+    for line, following in pairwise(chain(BytesIO(start.lstrip() + read_line()), iter(read_line, b""), [b""])):
         if line.startswith(b"From ") and lines and _SEPARATOR.match(line) and _FIELD.match(following):
             yield b"".join(lines)
             lines, size = [], 0

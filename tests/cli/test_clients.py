@@ -103,10 +103,11 @@ def test_a_guess_that_was_taken_unseen_is_no_answer(world):
 
 def test_classify_reads_a_pipe_and_each_message_of_an_mbox(filer):
     topics = ["Travel", "Receipts", "Lists/python"]
-    mails = [filer.writer.mail(topic) + b"\nFrom here on: more at 10:30\nof the same\n" for topic in topics]
+    mails = [filer.writer.mail(topic) + b"\nFrom 9:00 to 10:30\nWhere: as before\n" for topic in topics]
     mails[0] += b"flight\n" * 100_000
     mbox = b"".join(SEPARATOR + mail + b"\n" for mail in mails)
     forms = {"plain": mbox, "crlf": mbox.replace(b"\n", b"\r\n"), "bare": mbox.replace(SEPARATOR, b"From - \n")}
+    forms["undated"] = b"\n" + mbox.replace(SEPARATOR, b"From someone@example.org\n")
     for name, content in forms.items():
         (filer.home / name).write_bytes(content)
         rows = filer.rows("classify", filer.home / name)
