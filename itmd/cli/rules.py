@@ -40,7 +40,8 @@ def import_filters(invocation: Invocation, file: Path, yes: bool) -> None:
     elif yes or (is_interactive() and confirm(f"Add {added} to {invocation.config_path}?")):
         add_rules(invocation.config_path, account.name, [(each.settings, each.comment) for each in plan.additions])
         say(f"Added {added} to {invocation.config_path}. {RELOAD}")
-        say("Rules file new mail, and `itmd sort` applies them to the inbox. Switch those filters off in Thunderbird.")
+        say("Rules file new mail, and `itmd sort` applies them to the inbox.")
+        say("In Thunderbird, switch off the filters that are now rules.")
     else:
         say("Nothing was added. --yes adds the rules.")
 
@@ -59,3 +60,5 @@ def _say_plan(plan: Plan, account: str) -> None:
         say("Left out:", bold=True)
     for sentence in plan.left_out:
         say(f"  {sentence}")
+    for sentence in plan.cautions:
+        say(sentence)

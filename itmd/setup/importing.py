@@ -25,6 +25,10 @@ SAMPLE = 2000  # the newest messages are read again for a header that the store 
 _RECEIVED = (Role.INBOX, Role.TOPIC, Role.ARCHIVE)
 
 
+class _HiddenError(InexpressibleError):
+    """Earlier rules take all of the filter's mail."""
+
+
 @dataclass
 class Addition:
     settings: RuleSettings
@@ -40,12 +44,14 @@ class Addition:
 class Plan:
     additions: list[Addition] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # a sentence for each filter
+    cautions: list[str] = field(default_factory=list)  # where the rules may not do just what the filters did
 
 
 def plan_import(account: Account, path: Path, filters: Sequence[Filter]) -> Plan:
-    """For a store that is up to date. `InputError` names the filters whose folders don't exist."""
+    """The rules to add, tried on a store that is up to date. `InputError` names filters whose folders are missing."""
     plan, missing, own = Plan(), [], _own_account(account, filters)
     earlier = written_rules(account.settings.rules, account.folders, OWN_TREE)
+    passed_over: list[tuple[Filter, int]] = []  # left out though it takes mail, with how many rules come before it
     for each in filters:
         try:
             target = target_of(each)
@@ -55,12 +61,20 @@ def plan_import(account: Account, path: Path, filters: Sequence[Filter]) -> Plan
             plan.additions += _additions(account, each, _folder_of(account, target), earlier)
         except InexpressibleError as why:
             plan.left_out.append(f'Line {each.line}: "{each.name}" {why}.')
+            if each.takes_mail and not isinstance(why, _HiddenError):
+                passed_over.append((each, len(plan.additions)))
         except UnknownFolderError as error:
             missing.append(f'{path}, line {each.lines["actionvalue"]}, the filter "{each.name}": {error}')
     if missing:
         raise InputError(
             f"{' '.join(missing)} Make the folder, or switch the filter off in Thunderbird, and try again."
         )
+    if ahead := [f'"{each.name}"' for each, before in passed_over if before < len(plan.additions)]:
+        plan.cautions.append(
+            f"Mail that {' or '.join(ahead)} took first in Thunderbird now goes by any later rule that it matches."
+        )
+    if own and plan.additions and not any(_likeness(account, own)):
+        plan.cautions.append(f"Thunderbird's account {own} is taken to be {account.name}.")
     _count_matches(account, plan.additions)
     return plan
 
@@ -71,14 +85,15 @@ def _own_account(account: Account, filters: Sequence[Filter]) -> str | None:
     for each in filters:
         with suppress(InexpressibleError):
             named.update(filter(None, [target_of(each).account]))
+    return max(named, key=lambda name: (_likeness(account, name), named[name]), default=None)
+
+
+def _likeness(account: Account, name: str) -> list[bool]:
+    """What Thunderbird's `user@host` has in common with the account, the most telling first."""
     settings, server = account.settings, account.settings.server
-    logins = [name.lower() for name in (server and server.user, settings.address, *account.config.me) if name]
-
-    def likeness(name: str) -> tuple[object, ...]:
-        user, _, host = name.rpartition("@")
-        return bool(server and host == server.host.lower()), [user == login for login in logins], named[name]
-
-    return max(named, key=likeness, default=None)
+    user, _, host = name.rpartition("@")
+    logins = [login.lower() for login in (server and server.user, settings.address, *account.config.me) if login]
+    return [bool(server and host == server.host.lower()), *(user == login for login in logins)]
 
 
 def _folder_of(account: Account, target: Target) -> str:
@@ -107,7 +122,7 @@ def _additions(account: Account, filter_: Filter, folder: str, earlier: list[Rul
             earlier.append(rule)
     if not additions:
         other = next((rule.name for rule in hiding if rule.name != folder), None)
-        raise InexpressibleError(f"comes after a rule that sends its mail to {other}" if other else "is a rule already")
+        raise _HiddenError(f"comes after a rule that sends its mail to {other}" if other else "is a rule already")
     return additions
 
 
@@ -121,13 +136,20 @@ def _count_matches(account: Account, additions: Sequence[Addition]) -> None:
     mail = sorted(messages.summaries(store, places).values(), key=lambda message: -message.time)
     sampled = [each for each in additions if each.rule.headers - {"from"}]
     if from_store := [each for each in additions if each not in sampled]:
-        senders = (replace(m, tested={**m.tested, "from": [f"{m.sender_name} <{m.sender}>".strip()]}) for m in mail)
-        _count(from_store, list(senders), places)
+        _count(from_store, list(map(_with_from, mail)), places)
     if sampled:
         headers = {name for each in sampled for name in each.rule.headers}
         _count(sampled, list(_read_again(account, mail[:SAMPLE], places, headers)), places)
         for each in sampled:
             each.is_sample = len(mail) > SAMPLE
+
+
+def _with_from(message: Summary) -> Summary:
+    """The store keeps enough of each sender to try a rule on From without reading the mail again."""
+    name, address = message.sender_name, message.sender
+    return replace(
+        message, tested={"from": [f"{name} <{address}>" if name else address, address, name], **message.tested}
+    )
 
 
 def _count(additions: Sequence[Addition], mail: Sequence[Summary], places: dict[int, dict[int, str]]) -> None:
@@ -154,4 +176,5 @@ def _read_again(
             account.progress("Trying the rules", done, len(mail))
             with suppress(UnreadableMessageError):
                 parsed, known = parse(fetched.raw), by_key[fetched.key]
-                yield replace(known, tested={**known.tested, **{name: parsed.header(name) for name in headers}})
+                values = {name: parsed.tested_values(name) for name in headers}
+                yield replace(known, tested={**known.tested, **values})

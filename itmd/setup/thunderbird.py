@@ -18,12 +18,12 @@ from itmd.config.loading import is_header_name
 from itmd.config.reading import MAX_BYTES
 from itmd.config.schema import MAX_PATTERN_CHARACTERS, RuleSettings
 from itmd.errors import InputError
-from itmd.folders import INBOX
+from itmd.folders import INBOX, from_utf7
 from itmd.sorting.filing.conditions import literal_address, literal_text
 from itmd.text import shorten
 
-_ON_INCOMING_MAIL = 0x01 | 0x20 | 0x100  # nsMsgFilterType: before the junk check, after it, and every few minutes
-_MOVE, _STOP = "Move to folder", "Stop execution"
+_ROUNDS = (0x01, 0x20, 0x100)  # nsMsgFilterType, as they see new mail: before the junk check, after it, and by a timer
+_MOVE, _DELETE, _STOP = "Move to folder", "Delete", "Stop execution"
 _LINE = re.compile(r'(\w+)\s*=\s*"(.*)"')
 _KEYS = re.compile("version|logging|name|enabled|description|type|scriptname|action|actionvalue|condition|customid")
 _TERM = re.compile(r'\s*(AND|OR|)\s*\(((?:\\"|"(?:\\"|[^"])*+"|[^")])*+)\)\s*')
@@ -72,9 +72,20 @@ class Filter:
     def is_enabled(self) -> bool:
         return self.values.get("enabled") == "yes"
 
+    @property
+    def round(self) -> int:
+        """The first of Thunderbird's rounds in which it sees incoming mail. Past the last, if it never does."""
+        when = int(self.values.get("type", 1)) if self.is_enabled else 0
+        return next((number for number, flag in enumerate(_ROUNDS) if when & flag), len(_ROUNDS))
+
+    @property
+    def takes_mail(self) -> bool:
+        """Whether it keeps the mail that it matches from the filters after it."""
+        return self.round < len(_ROUNDS) and any(action in (_MOVE, _DELETE, _STOP) for action, *_ in self.actions)
+
 
 def read_filters(path: Path) -> list[Filter]:
-    """`InputError` names the line and the cause if the file is not as Thunderbird writes it."""
+    """The filters, in the order in which they run. `InputError` names the line and the cause of a fault in the file."""
     filters: list[Filter] = []
     for number, key, value in _attributes(path):
         if key == "name":
@@ -94,7 +105,7 @@ def read_filters(path: Path) -> list[Filter]:
     for each in filters:
         if fault := next(_faults(each), None):
             raise InputError(f'{path}, line {fault[0]}: the filter "{each.name}" {fault[1]}. Mend it in Thunderbird.')
-    return filters
+    return sorted(filters, key=lambda each: each.round)
 
 
 def target_of(filter_: Filter) -> Target:
@@ -102,9 +113,9 @@ def target_of(filter_: Filter) -> Target:
     actions = [action for action, *_ in filter_.actions]
     if not filter_.is_enabled:
         raise InexpressibleError("is switched off")
-    if "Delete" in actions:
+    if _DELETE in actions:
         raise InexpressibleError("deletes mail")
-    if not int(filter_.values.get("type", 1)) & _ON_INCOMING_MAIL:
+    if filter_.round == len(_ROUNDS):
         raise InexpressibleError("does not run on incoming mail")
     if other := [action for action in actions if action not in (_MOVE, _STOP)]:
         raise InexpressibleError(f'has the action "{shorten(other[0], 40)}", and itmd only moves mail')
@@ -115,7 +126,7 @@ def target_of(filter_: Filter) -> Target:
     uri = _URI.fullmatch(filter_.actions[actions.index(_MOVE)][1])
     if not uri or (uri[1] == "mailbox" and uri[2].startswith("nobody@")):
         raise InexpressibleError("moves mail out of the account, to one of Thunderbird's own folders")
-    return Target(unquote(uri[2]).lower(), unquote(uri[3]))
+    return Target(unquote(uri[2]).lower(), from_utf7(unquote(uri[3])))
 
 
 def rules_for(filter_: Filter, folder: str) -> list[RuleSettings]:
@@ -160,6 +171,8 @@ def _text_of(path: Path) -> str:
             raw = file.read(MAX_BYTES + 1)
         if len(raw) > MAX_BYTES:
             raise InputError(f"{path} is larger than 1 MB. Give Thunderbird's filter file. {_WHERE}")
+        if b"\0" in raw:  # UTF-16 without its mark passes for UTF-8
+            raise UnicodeDecodeError("utf-8", raw, raw.index(b"\0"), len(raw), "a null byte")
         return raw.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Give Thunderbird's filter file. {_WHERE}") from None

@@ -40,6 +40,8 @@ def rules_of(world):
         ("AND (from,is,a*@x.example)", {"From": "A <a*@x.example>"}, {"From": "ab@x.example"}),
         ("AND (from,ends with,@x.example)", {"From": "A <a@x.example>"}, {"From": "a@x.example.org"}),
         ("AND (to,is,b@x.example)", {"To": "a@x.example, B <b@x.example>"}, {"Cc": "b@x.example"}),
+        ("AND (to,is,Bo Lee)", {"To": "Al <a@x.example>, Bo Lee <b@x.example>"}, {"To": "Bo Leed <b@x.example>"}),
+        ("AND (to,contains,p79@)", {"To": ", ".join(f"p{n}@x.example" for n in range(80))}, {"To": "p7@x.example"}),
         ("AND (to or cc,contains,b@) AND (subject,is,s)", {"Cc": "b@x.example", "Subject": "S"}, {"Cc": "b@x.example"}),
         ("OR (subject,is,s) OR (all\u00a0addresses,contains,b@)", {"Cc": "b@x.example"}, {"Reply_To": "b@x.example"}),
         ("AND (subject,begins with,[a*] b, c?)", {"Subject": "[A*] b, c? d"}, {"Subject": "[ab] b, c? d"}),
@@ -92,6 +94,19 @@ def test_what_can_not_be_said_exactly_is_listed_and_left_out(world, bring):
     assert [why for why in left_out if f'"F" {why}' not in said] == [] and rules_of(world) == []
 
 
+def test_filters_keep_the_order_in_which_thunderbird_runs_them(world, bring):
+    after_junk_check, before_it = (a_filter(f"AND (subject,is,{kind})", kind=kind) for kind in (48, 17))
+    bring(HEAD + after_junk_check + before_it, "--yes")
+    assert [rule.subject for rule in rules_of(world)] == ["17", "48"]
+
+
+def test_the_preview_says_where_the_rules_may_differ_from_the_filters(bring):
+    first, last = (a_filter(name=name, more='action="Mark read"\n') for name in ("First", "Last"))
+    said = bring(HEAD + first + a_filter(name="Off", enabled="no") + a_filter() + last)
+    assert 'Mail that "First" took first' in said and "is taken to be" not in said
+    assert "work@example.com is taken to be home" in bring(HEAD + a_filter(to="imap://work@example.com/Club"))
+
+
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", " \r\n\r\n").rstrip()])
 def test_folders_and_files_as_they_are_spelled(world, bring, saved):
     stays = a_filter("AND (subject,is,s)", to="", more='action="Stop execution"\n')
@@ -114,6 +129,7 @@ def test_folders_and_files_as_they_are_spelled(world, bring, saved):
         (HEAD + a_filter() + a_filter().partition("\n")[2], "line 9: this enabled belongs to no filter"),
         ((HEAD + a_filter(name="é")).encode("cp1252"), "line 3: this is not UTF-8"),
         ((HEAD + a_filter()).encode("utf-16"), "line 1: this is not UTF-8"),
+        ((HEAD + a_filter()).encode("utf-16-le"), "line 1: this is not UTF-8"),
         ('require "fileinto";', "line 1: Thunderbird's filter file starts with"),
         ("", "is empty"),
         (b"a" * 2**21, "larger than 1 MB"),
