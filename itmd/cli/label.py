@@ -76,7 +76,7 @@ def _label_lines(invocation: Invocation, create: bool, cover: Cover | None) -> N
 def _label(
     invocation: Invocation, wanted: Mapping[str, tuple[Reference, str]], create: bool, cover: Cover | None
 ) -> None:
-    """`wanted` has each message and folder by how an error message refers to them."""
+    """Follow the answers. `wanted` has each message and folder, by the words that start an error about them."""
     from itmd.sorting.asking.answers import Answering
     from itmd.sorting.folder_tree import UnknownFolderError
     from itmd.sorting.lookup import find_message
@@ -118,7 +118,7 @@ def _label_by_guess(invocation: Invocation, reference: Reference) -> None:
 
 
 def _cells(line: str) -> tuple[str, str]:
-    """As a spreadsheet saves them, or typed with a space between. Empty unless there are exactly two."""
+    """A line's id and folder, as a spreadsheet saves them or with a space between. Empty unless it has just two."""
     try:
         (row,) = csv.reader([line if "\t" in line else "\t".join(line.split(maxsplit=1))], "excel-tab")
         number, name = filter(None, map(str.strip, row))

@@ -106,7 +106,7 @@ def _digest_faults(config: Config) -> Iterator[str]:
 
 
 def _maildir_faults(config: Config) -> Iterator[str]:
-    """The outer account would file its mail into the inner one's folders."""
+    """Finds a Maildir within another, whose account would file its mail into the inner one's folders."""
     roots = {name: each.maildir.resolve() for name, each in config.accounts.items() if each.maildir}
     for inner, outer in permutations(roots, 2):
         if roots[inner].is_relative_to(roots[outer]):

@@ -73,7 +73,7 @@ class RuleSettings(Section, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def values_of(setting: str | tuple[str, ...] | None) -> tuple[str, ...]:
-    """Of a key that takes one value or several."""
+    """The values of a key that takes one or several."""
     return (setting,) if isinstance(setting, str) else setting or ()
 
 

@@ -55,7 +55,7 @@ _EXAMPLES = """
 
 
 def first_config(data_dir: Path, address: str) -> str:
-    """It names its data_dir, since cron and systemd don't see the XDG variables of a shell."""
+    """The text of a new config. It names its data_dir, since cron and systemd don't see a shell's XDG variables."""
     return _FIRST_CONFIG.format(data_dir=_value(data_dir), me=address and _value(address))
 
 
@@ -65,7 +65,7 @@ def with_account(text: str, name: str, table: Table, is_first: bool) -> str:
 
 
 def rule_text(account: str, rule: RuleSettings, comment: str) -> str:
-    """The comment shares a line with the heading, so that it goes when the rule does."""
+    """A rule as TOML. The comment shares a line with the heading, so that it goes when the rule does."""
     heading = f"[[accounts.{_key(account)}.rules]]  # {printable(comment)}"
     return f"{heading}\n{_lines(msgspec.to_builtins(rule))}"
 

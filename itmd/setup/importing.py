@@ -165,7 +165,7 @@ def _count(additions: Sequence[Addition], mail: Sequence[Summary], places: dict[
 def _read_again(
     account: Account, mail: Sequence[Summary], places: dict[int, dict[int, str]], headers: Collection[str]
 ) -> Iterator[Summary]:
-    """With the values of these headers."""
+    """The messages, each with the values of these headers, fetched from the mailbox."""
     wanted, done = defaultdict[int, dict[str, Summary]](dict), 0
     for message in mail:
         folder, key = next(iter(places[message.id].items()))

@@ -184,7 +184,7 @@ def _text_of(path: Path) -> str:
 
 
 def _faults(filter_: Filter) -> Iterator[tuple[int, str]]:
-    """Thunderbird keeps a filter that it can't parse, switched off, so such a one is not looked into."""
+    """The line and cause of each fault. A filter that is off is not checked: Thunderbird keeps broken ones so."""
     values, lines = filter_.values, filter_.lines
     if values.get("enabled") not in ("yes", "no"):
         yield lines.get("enabled", filter_.line), 'needs enabled="yes" or enabled="no"'
@@ -222,7 +222,7 @@ def _terms(condition: str) -> list[tuple[str, str]]:
 
 
 def _tests(term: str) -> tuple[_Test, ...]:
-    """The term holds if any of these does."""
+    """The tests that stand for one term of a condition. It holds if any of them does."""
     attribute, operator, value = term.split(",", 2)
     attribute, operator, value = _words(attribute), _words(operator).lower(), value.lstrip()
     value = value[1:].removesuffix('"') if value.startswith('"') else value

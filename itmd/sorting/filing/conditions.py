@@ -16,7 +16,6 @@ from operator import methodcaller
 
 from itmd.config.schema import RuleSettings, values_of
 from itmd.kinds import Kind
-from itmd.message.headers import addresses_of, sender_of
 from itmd.store.messages import Summary
 from itmd.text import shorten
 
@@ -25,7 +24,6 @@ Test = Callable[[str], bool]
 HEADER = "header "  # the field of a header is this and its name in lower case
 VALUES_NAMED = 3
 ADDRESS_FIELDS = ("sender", "list", "to")
-_ADDRESS_HEADERS = ("from", "sender", "reply-to", "to", "cc", "bcc", "resent-from", "resent-to")
 _ANYTHING = "\0"  # stands for a `*` when a pattern is compared with another; no header holds it
 _FIELD_WORDS = {"sender": "from", "list": "from the list", "to": "to", "subject": "with the subject"}
 KIND_WORDS = {
@@ -55,7 +53,7 @@ class Fields(dict[str, Sequence[str]]):
         return values
 
     def _values(self, field: str) -> Iterable[str]:
-        message, name = self.message, field.removeprefix(HEADER)
+        message = self.message
         match field:
             case "sender":
                 return [message.sender]
@@ -67,11 +65,7 @@ class Fields(dict[str, Sequence[str]]):
                 return [message.kind]
             case "subject":  # a long one is kept whole among the tested headers
                 return map(_fold, message.tested.get("subject") or [message.subject])
-        values = list(message.tested.get(name, ()))
-        if name in _ADDRESS_HEADERS:
-            for raw in [value.encode() for value in values]:
-                values += *addresses_of(raw), sender_of(raw)[1]
-        return map(_fold, values)
+        return map(_fold, message.tested.get(field.removeprefix(HEADER), ()))
 
 
 @dataclass(frozen=True)
@@ -109,13 +103,13 @@ class Condition:
 
     @cached_property
     def _shell_patterns(self) -> frozenset[str]:
-        """The others."""
+        """The patterns for addresses and lists that hold a `?` or a `[…]`."""
         is_shell = self.field in ADDRESS_FIELDS and not self.is_literal
         return frozenset(each for each in self._addresses if is_shell and ("?" in each or "[" in each))
 
     @property
     def _addresses(self) -> Sequence[str]:
-        """A domain stands for every address in it."""
+        """The patterns, with a bare domain written out as every address in it."""
         if self.field == "list":
             return self.patterns
         return [each if "@" in each[1:] else f"*@{each.lstrip('@')}" for each in self.patterns]
@@ -157,7 +151,7 @@ def literal_address(address: str) -> str:
 
 
 def _bare(typed: str) -> str:
-    """People paste a whole header: `Python users <python-list.python.org>`."""
+    """The address or id alone, since people paste a whole header: `Python users <python-list.python.org>`."""
     return typed.rpartition("<")[2].strip("> ").lower()
 
 
@@ -179,7 +173,7 @@ def _pieces(pattern: str) -> list[str]:
 
 
 def _star_tests(patterns: Sequence[Sequence[str]]) -> Iterator[Test]:
-    """The usual shapes are tested by one call into C each, however many patterns have them."""
+    """Tests of which a value must pass one. For speed, all whole values share a test, and so do all endings."""
     exact, endings = set(), []
     for pieces in patterns:
         match pieces:

@@ -48,7 +48,7 @@ class Rule:
 
     @cached_property
     def headers(self) -> frozenset[str]:
-        """The names, in lower case, of those that it tests."""
+        """The names of the headers that it tests, in lower case."""
         return frozenset(each.field.removeprefix(HEADER) for each in self.conditions if each.field.startswith(HEADER))
 
     @cached_property
@@ -99,7 +99,7 @@ def written_rules(settings: Sequence[RuleSettings], known: FolderTree, tree: str
 
 
 def matching(message: Summary, rules: Sequence[Rule]) -> Iterator[Rule]:
-    """Those whose conditions it meets, in order."""
+    """The rules whose conditions the message meets, in order."""
     fields = Fields(message)
     # Plain loops, since a backlog and a long config meet here millions of times.
     for rule in rules:
@@ -145,6 +145,6 @@ def _deleted(typed: str, folder: Folder) -> InputError:
 
 
 def _key(conditions: Sequence[Condition], folder: str) -> str:
-    """The same wherever the rule stands in the config, and in whatever order it gives its keys and values."""
+    """A name for a rule that does not depend on its place in the config, or on the order of its keys and values."""
     parts = sorted(f"{each.field}\0{pattern.lower()}" for each in conditions for pattern in each.patterns)
     return f"rule {hashlib.sha256(chr(0).join([*parts, fold(folder)]).encode()).hexdigest()[:16]}"

@@ -34,7 +34,8 @@ def test_ok_goes_for_every_question_without_an_answer_of_its_own(reader, digest)
 
 
 def test_ok_makes_only_folders_that_were_shown_as_new(world):
-    reader = Reader(world, ("Family", "Chess") * 8, history=0)
+    reader = Reader(world, (), history=0)
+    reader.backlog = [world.deliver(topic, List_Id=f"<{topic}.example.org>") for topic in ("Family", "Chess") * 8]
     digest = reader.digest()
     made = set(reader.reply(digest, "ok").values())
     named = re.search(r"and creates the new folders? (.*)\.", digest.text)[1]
