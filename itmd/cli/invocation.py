@@ -72,9 +72,12 @@ class Invocation:
 
         if from_stdin == (typed is not None):
             raise click.UsageError("Name one message, by its id, <Message-ID> or path, or pipe it in with --stdin.")
-        if from_stdin and sys.stdin.isatty():
-            raise click.UsageError("--stdin needs a message to be piped in.")
-        reference = lookup.piped_reference() if typed is None else lookup.reference_to(typed)
+        if typed is not None and typed != "-":
+            reference = lookup.reference_to(typed)
+        elif sys.stdin.isatty():
+            raise click.UsageError("No message is piped in. Pipe one in, or name it by its id, <Message-ID> or path.")
+        else:
+            reference = lookup.piped_reference()
         if reference.id is None and len(names := self.account_names()) > 1:
             self.account_name = lookup.account_holding(self.config, names, reference)
         return reference

@@ -32,6 +32,7 @@ def test_each_way_to_name_a_message_finds_it_before_itmd_has_seen_it(world):
     decoded = raw.partition(b"\n\n")[0] + b"\n\nThe text, as a client shows it.\n"
     for piped in (raw.replace(b"\n", b"\r\n"), SEPARATOR + b"Status: RO\n" + raw + b"\n", decoded):
         assert f'"id": {message},' in world.itmd("explain", "--stdin", "--json", input=piped).stdout
+    assert f'"id": {message},' in world.itmd("explain", "-", "--json", input=raw).stdout
     assert world.where(raw) == "INBOX"
 
 
