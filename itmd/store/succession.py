@@ -85,6 +85,11 @@ def labelled_in(store: Store, folder: int) -> list[Placed]:
     return sorted(map(Placed._make, store.rows(f"{_PLACED} AND labels.folder = ?", [folder])))
 
 
+def oldest_in(store: Store, folder: int) -> Placed:
+    """The folder must have a label."""
+    return Placed(*store.rows(f"{_PLACED} AND labels.folder = ? ORDER BY 1, 2, 3 LIMIT 1", [folder])[0])
+
+
 def unconfirmed_in(store: Store, folder: int) -> list[Placed]:
     rows = store.rows(
         f"""SELECT time, first_seen, id, {_ORIGIN}, filed_in, 0, filed_at FROM messages

@@ -64,11 +64,11 @@ def follow_successions(account: Account) -> None:
     fingerprint = zlib.crc32(repr((shape, states.label_revision(store, every))).encode())
     if store.fact(_CHECKED) == fingerprint:
         return
-    finder = _Finder(account, topics)
-    findings = list(finder.findings())
-    successors = _last_successors([found for found in findings if isinstance(found, Succession)])
-    doubts = [found for found in findings if isinstance(found, Doubt) and found.folder not in successors]
-    with store.write():
+    with store.write():  # so that no answer or undo changes the labels halfway
+        finder = _Finder(account, topics)
+        findings = finder.findings()
+        successors = _last_successors([found for found in findings if isinstance(found, Succession)])
+        doubts = [found for found in findings if isinstance(found, Doubt) and found.folder not in successors]
         succession.set_successors(store, successors)
         save_doubts(account, doubts)
         store.set_fact(_RENAMED, finder.renamed_at)
@@ -82,6 +82,8 @@ class _Finder:
     def __init__(self, account: Account, topics: Mapping[int, Folder]) -> None:
         self._account, self._topics = account, topics
         self._mail = cache(partial(succession.labelled_in, account.store))
+        self._oldest = cache(partial(succession.oldest_in, account.store))
+        self._sizes = states.label_counts(account.store)
         self._relocated = self._between_topics(succession.relocations(account.store))
         self._misjudged = self._between_topics(succession.wrong_guesses(account.store))
         noticed = account.store.fact(_RENAMED) or {}
@@ -119,10 +121,12 @@ class _Finder:
         store, (old, new, messages) = self._account.store, transfer
         if succession.is_outlasted(store, transfer) or _is_named_old(self._topics[new].name, self._topics[old].name):
             return
-        history, first = sorted(each for folder in holders for each in self._mail(folder)), self._mail(new)[0]
+        if sum(self._sizes.get(folder, 0) for folder in holders) < ESTABLISHED:
+            return
+        history, first = sorted(each for folder in holders for each in self._mail(folder)), self._oldest(new)
         # A folder that has been in use beside the old one for long is no newer one.
         needed = CORRECTIONS * (1 + sum(each > first for each in history))
-        if len(history) < ESTABLISHED or needed > LONGEST_TAKEOVER:
+        if needed > LONGEST_TAKEOVER:
             return
         usual = Counter(each.origin for each in history[-USUAL:])
         later = [
@@ -160,8 +164,12 @@ class _Finder:
     def _filled_with_old_mail(self, folder: Folder, transfers: Sequence[Transfer]) -> Iterator[Finding]:
         """A folder that is renamed while a new one takes its name looks like this too, if it happens between passes."""
         main = max(transfers, key=lambda transfer: len(transfer.messages))
-        source, mail = self._topics[main.source], self._mail(folder.id)
+        source = self._topics[main.source]
         is_old, is_variant = _is_named_old(folder.name, source.name), self._is_variant(folder.name, source.name)
+        is_mostly_moved = len(main.messages) >= NEARLY_ALL * self._sizes[folder.id]
+        if not (is_old or is_mostly_moved):
+            return
+        mail = self._mail(folder.id)
         moved = [each for each in mail if each.message in main.messages]
         since = sorted(each.since for each in moved)[BULK - 1]
         newest = max(each.time for each in moved if each.since <= since or each.first_seen < since)
@@ -175,7 +183,7 @@ class _Finder:
         if any(_is_filed_anew(each, since, newest) for each in mail if each.message not in put_away):
             return
         is_namesake = fold(folder.name).rpartition("/")[2] == fold(source.name).rpartition("/")[2]
-        has_one_source = len(moved) >= NEARLY_ALL * len(mail) or (is_old and is_namesake and len(transfers) == 1)
+        has_one_source = is_mostly_moved or (is_old and is_namesake and len(transfers) == 1)
         if not (has_one_source and source.is_topic):
             if is_old:
                 yield Doubt(folder.id, source.id if source.is_topic else None, newest, True)
