@@ -70,6 +70,12 @@ def create_app(state: PageState) -> Flask:
     return app
 
 
+def compile_first_view(app: Flask) -> None:
+    """Compiling its templates takes longer than a view may."""
+    for name in ("base.html", "parts.html", "tidying.html", "tidy.html"):
+        app.jinja_env.get_template(name)
+
+
 def _complain(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         status = error.code or 400

@@ -21,7 +21,7 @@ from itmd.config.schema import Config
 from itmd.errors import ConfigError, ItmdError
 from itmd.locks import locked
 from itmd.web.address import Address, published
-from itmd.web.app import MAX_REQUEST_BYTES, create_app
+from itmd.web.app import MAX_REQUEST_BYTES, compile_first_view, create_app
 from itmd.web.guard import guarded
 from itmd.web.state import ConfigFile, PageState
 
@@ -56,7 +56,9 @@ def serving(
         earlier = previous.state if isinstance(previous, _Served) else None
         state = stack.enter_context(closing(PageState(config, wakers, read_only, config_file, earlier)))
         stack.enter_context(_hidden_from_log(secret))
-        stack.enter_context(_running(guarded(create_app(state), secret), listener))
+        app = create_app(state)
+        threading.Thread(target=compile_first_view, args=[app], name="page templates", daemon=True).start()
+        stack.enter_context(_running(guarded(app, secret), listener))
         address = stack.enter_context(published(config, f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"))
         yield _Served(address.url, address.launcher, state)
 

@@ -349,8 +349,8 @@ def test_on_a_phone_the_notice_covers_no_answer(world, new_tab):
 def test_keywords_steer_the_next_question(world, tab):
     world.with_history(10).create("Zoo")
     world.run()
-    with daemon(world) as address:
-        tab.goto(f"{address.url}in/home/folders")
+    with served(world) as root:
+        tab.goto(f"{root}folders")
         tab.get_by_role("link", name="Zoo").click()
         tab.get_by_label("Keywords").fill("gambit, rook,bishop , endgame, blitz, castling, pawn, knight")
         tab.keyboard.press("Enter")
@@ -358,7 +358,7 @@ def test_keywords_steer_the_next_question(world, tab):
         expect(tab.get_by_label("Keywords")).to_have_value(re.compile("^gambit, rook, bishop, endgame"))
 
         game = world.deliver("Chess")
-        wait_until(lambda: world.rows("ask"), "the question")
+        world.run(dry_run=True)
         tab.get_by_role("link", name="Ask").click()
         expect(tab.locator(".suggestions button").first).to_contain_text("Zoo")
         assert "goes to Zoo" in press(tab, "1")

@@ -266,7 +266,7 @@ def test_a_message_has_its_words_marked_and_stays_unread(filer, site):
     assert texts(shown, ".letter .weighted") == ["Flight"]
     assert texts(shown, ".letter .keyword") == ["passport"]
     assert "luggage" in texts(shown, '.letter mark[title="Speaks for Travel"]')
-    assert texts(shown, "#why .pairs dt")[0] == "Travel"
+    assert texts(shown, "#why ul:not(.terms) li")[0] == "Travel"
     assert filer.paths(raw) == before
 
 

@@ -14,7 +14,8 @@ from itmd.message.identity import identity_of
 from itmd.message.parse import parse
 from itmd.sorting.account import Account
 from itmd.sorting.models import current_model, keywords_of
-from itmd.sorting.reports.explain import DECIDING_TERMS, Explanation, explain
+from itmd.sorting.reports.explain import DECIDING_TERMS, RIVAL_CHANCE, Explanation, explain
+from itmd.sorting.telling_words import is_telling
 from itmd.store import locations, messages, states
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary
@@ -22,7 +23,6 @@ from itmd.terms import WORD_FIELDS, Field
 
 SHOWN_CHARACTERS = 20_000
 MARKED_FOLDERS = 3
-RIVAL_SHARE = 0.02  # of the belief; what speaks for a folder with less is noise
 EXCERPT_CHARACTERS = 4000
 
 
@@ -52,7 +52,7 @@ class Lens:
     counts: list[tuple[str, int]] = field(default_factory=list)  # its bag of words, the most frequent first
 
     def mark(self, text: str) -> list[tuple[str, Marks]]:
-        """Pieces that add up to the text."""
+        """Split the text into pieces that each have one set of marks."""
         runs = groupby(self._pieces(text), key=lambda piece: piece[1])
         return [("".join(part for part, _ in run), marks) for marks, run in runs]
 
@@ -70,7 +70,7 @@ class Lens:
 
 
 def text_of(account: Account, message: int) -> Text:
-    """From the mailbox. Failing that, the start that the store has kept."""
+    """Fetch a message's text from the mailbox. If that fails, give the start that the store has kept."""
     store = account.store
     summary, every = messages.summary(store, message), account.folders.by_id
     why = "It has just been moved, or is no longer in the mailbox."
@@ -85,7 +85,7 @@ def text_of(account: Account, message: int) -> Text:
 
 
 def excerpt_of(account: Account, message: Summary) -> str:
-    """Enough to answer a question by. A server is not worth a login for each one."""
+    """The text to show with a question. On a server it is the stored start, since a login for each would be slow."""
     if not account.mailbox.is_local:
         return message.snippet
     lines = text_of(account, message.id).body[:EXCERPT_CHARACTERS].splitlines()
@@ -110,12 +110,14 @@ def examine(account: Account, message: int) -> tuple[Explanation, Lens]:
     terms = document.terms[np.isin(document.terms["field"], WORD_FIELDS)]
     spelled = messages.words(store, document.terms["key"].tolist())
 
-    rivals = [folder for folder, share in explanation.ranking if share >= RIVAL_SHARE]
+    rivals = [folder for folder, chance in explanation.ranking if chance >= RIVAL_CHANCE]
     candidates = dict.fromkeys([explanation.favoured, *rivals])
     significant = []
     for folder in list(candidates)[:MARKED_FOLDERS]:
         contributions = model.learner.explain(document, folder.id)
-        named = dict.fromkeys(spelled[key] for key, pull in contributions if pull > 0 and key in spelled)
+        named = dict.fromkeys(
+            spelled[key] for key, weight in contributions if weight > 0 and is_telling(spelled.get(key, ""))
+        )
         significant.append((folder, list(named)[:DECIDING_TERMS]))
 
     keys, _, is_used = model.learner.vocabulary()

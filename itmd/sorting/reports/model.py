@@ -17,6 +17,7 @@ from itmd.model.data import Floats, Ids
 from itmd.sorting.account import Account
 from itmd.sorting.models import Model, current_model
 from itmd.sorting.reports.folders import Rate
+from itmd.sorting.telling_words import is_telling
 from itmd.store import messages, states
 from itmd.store.folders import Folder
 
@@ -25,7 +26,6 @@ CANDIDATE_TERMS = 60  # of the model's, for the examples to choose from
 SAMPLE = 4000  # examples, to which each folder adds its newest few
 NEWEST_OF_A_FOLDER = 10
 TELLING_RATIO = 3  # how much more often a telling term occurs in its folder's mail than in the rest
-_NO_KIND = f"kind:{Kind.OTHER}"
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,9 @@ class _TellingTerms:
         overall = np.bincount(term, inside)[term].astype(np.int64)
         size = np.bincount(folder_of)[folder]
         elsewhere = (overall - inside) / np.maximum(len(folder_of) - size, 1)
-        is_telling = (inside >= np.minimum(size, 2)) & (inside / size >= TELLING_RATIO * elsewhere)
+        is_linked = (inside >= np.minimum(size, 2)) & (inside / size >= TELLING_RATIO * elsewhere)
         strength: Floats = inside * inside / overall
-        order = np.flatnonzero(is_telling)[np.argsort(-strength[is_telling], kind="stable")]
+        order = np.flatnonzero(is_linked)[np.argsort(-strength[is_linked], kind="stable")]
         self.keys: Ids = key[order]
         self._folder, self._inside, self._overall = folder[order], inside[order], overall[order]
 
@@ -119,9 +119,14 @@ def profiles(account: Account, tree: str, query: str, skip: int, count: int) -> 
         own = telling.of_folder(folder.id)
         keys = own[np.isin(own, [key for key, _ in model.learner.top_terms(folder.id, CANDIDATE_TERMS)])].tolist()
         spelled = messages.words(store, keys)
-        terms = [spelled[key] for key in keys if spelled.get(key, _NO_KIND) != _NO_KIND][:TOP_TERMS]
+        terms = [spelled[key] for key in keys if _means_something(spelled.get(key, ""))][:TOP_TERMS]
         found.append(Profile(folder, taught[folder.id], taught[folder.id] / total, terms))
     return found
+
+
+def _means_something(term: str) -> bool:
+    """Whether it is a telling word, or a header's value such as a sender."""
+    return is_telling(term) or (":" in term and term != f"kind:{Kind.OTHER}" and not term.startswith("thread:"))
 
 
 def rounds(account: Account, tree: str, skip: int, count: int) -> list[Round]:
@@ -145,8 +150,8 @@ def vocabulary(account: Account, tree: str, query: str, skip: int, count: int) -
     model = current_model(account, tree)
     (keys, frequencies, is_used), telling = model.learner.vocabulary(), _TellingTerms(model)
     ranked, first = np.unique(telling.keys, return_index=True)
-    rank, is_telling = np.full(len(keys), len(telling.keys)), np.isin(keys, ranked)
-    rank[is_telling] = first[np.searchsorted(ranked, keys[is_telling])]
+    rank, is_ranked = np.full(len(keys), len(telling.keys)), np.isin(keys, ranked)
+    rank[is_ranked] = first[np.searchsorted(ranked, keys[is_ranked])]
     rows = np.lexsort((-frequencies, rank)).tolist()
     if query:
         parts, every = words(query) or [fold(query)], messages.words(account.store, keys.tolist())
