@@ -134,7 +134,7 @@ def tidy() -> str:
         here.allow(tidying.REGROUP_SECONDS)
     found = tidying.tidying(here)
     # A tab stays with the stack that it shows, also when another has become the surest.
-    wanted = request.headers.get("X-Subject", "").partition(" ")[0] or request.args.get("stack", "")
+    wanted = request.headers.get("X-Subject") or request.args.get("stack", "")
     passed = request.args.get("passed", "").split()
     stack = found.value and tidying.open_stack(here, found.value, wanted, passed)
     return _show("tidy.html", tidying=found, stack=stack, key_of=tidying.key_of, size=ROWS, topics=_topics())

@@ -64,7 +64,10 @@ def press(tab, key):
     notice = "just changed"
     while "just changed" in notice:
         _outdate_notice(tab)
+        if key == "Enter":  # or it is taken for a double press
+            time.sleep(max(getattr(tab, "last_enter", 0) + 0.55 - time.monotonic(), 0))
         tab.keyboard.press(key)
+        tab.last_enter = time.monotonic() if key == "Enter" else getattr(tab, "last_enter", 0)
         notice = _new_notice(tab)
     settled(tab)
     return notice

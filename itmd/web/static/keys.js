@@ -3,7 +3,7 @@
 
 import { isSending, say } from "./live.js";
 import { currentRow, stepRow } from "./rows.js";
-import { keysAreEarly } from "./unseen.js";
+import { isSecondEnter, keysAreEarly } from "./unseen.js";
 
 const TYPING_PAUSE_MS = 450;
 
@@ -74,6 +74,7 @@ document.addEventListener("keydown", (event) => {
   const control = controlFor(key === " " ? "Space" : key);
   // A held key must not answer questions that nobody has seen.
   if (event.repeat && (key === "Enter" || (control && !isForTheBrowser(event)))) return event.preventDefault();
+  if (isSecondEnter(event) && control && !isForTheBrowser(event)) return event.preventDefault();
   if (waiting && followUp(event)) return;
   if (key === "Escape") closeMenus();
   if (isForTheBrowser(event)) return;

@@ -75,7 +75,7 @@ async function poll(signal) {
     if (document.hidden || ticksUnderWay) continue;
     const version = document.querySelector("[data-pending]") ? "" : document.querySelector("main").dataset.version;
     try {
-      const fresh = await load(location.href, { headers: { "X-Refresh": version, "X-Subject": subject() }, signal });
+      const fresh = await load(location.href, { headers: { "X-Refresh": version, "X-Subject": encodeURIComponent(subject().split(" ")[0]) }, signal });
       if (signal.aborted) return;
       complaint?.remove();
       misses = 0;

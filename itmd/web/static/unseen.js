@@ -7,14 +7,23 @@ const REACTION_MS = 600;
 let lastAction = { time: -Infinity };
 let before = { time: -Infinity, buttons: [] };
 let subjectChanged = -Infinity;
+let lastEnter = -Infinity;
 
 const isAction = (button) => button?.type === "submit" && button.form?.method === "post";
 const meaning = (button) => `${button.form.action} ${button.getAttribute("formaction")} ${button.value}`;
 
-// What the keys act on: the question, the group on offer, or the rows of a stack.
+// What the keys act on: the question, the group on offer, or a stack's key and then its rows.
 export const subject = () => document.querySelector("[data-subject]")?.dataset.subject ?? "";
 
 export const keysAreEarly = () => performance.now() - subjectChanged < REACTION_MS;
+
+// Enter files a whole group, so a double press counts once, as a double click does.
+export function isSecondEnter({ key, timeStamp }) {
+  if (key !== "Enter") return false;
+  const isSecond = timeStamp - lastEnter < DOUBLE_CLICK_MS;
+  lastEnter = timeStamp;
+  return isSecond;
+}
 
 // Make a change that the user did not ask for.
 export function unasked(change) {
