@@ -5,6 +5,9 @@ import pytest
 from itmd.config.loading import load_config
 from itmd.config.schema import RuleSettings
 from itmd.setup import importing
+from itmd.setup.thunderbird import read_filters, target_of
+from tests.support.accounts import new_account, shared_dovecot  # noqa: F401
+from tests.support.remote_world import DovecotWorld
 
 HEAD = 'version="9"\nlogging="no"\n'
 SERVER = "imap://me%40example.org@imap.example.org"
@@ -115,6 +118,23 @@ def test_folders_and_files_as_they_are_spelled(world, bring, saved):
         RuleSettings(subject="s", folder="INBOX"),
         RuleSettings(sender="a@x.example", folder="Bücher/Neu & alt"),
     ]
+
+
+@pytest.mark.parametrize("spelled", ["B%C3%BCcher.de", "B&APw-cher.de", "Bücher.de"])
+def test_each_spelling_that_thunderbird_has_used_for_a_folder(tmp_path, spelled):
+    (path := tmp_path / "filters.dat").write_bytes((HEAD + a_filter(to=f"{SERVER}/{spelled}")).encode())
+    assert target_of(read_filters(path)[0]).folder == "Bücher.de"
+
+
+def test_on_imap_the_rules_go_to_the_named_account_and_reach_its_backlog(new_account, tmp_path):  # noqa: F811
+    world = DovecotWorld(tmp_path, new_account())
+    world.user.create("Bücher")
+    world.configure(account='[accounts.work]\nkind = "maildir"\npath = "work"')
+    raws = [world.deliver("Chess", X_Tag=tag) for tag in ("book", "other")]
+    (path := tmp_path / "filters.dat").write_text(HEAD + a_filter('AND ("x-tag",is,book)', f"{SERVER}/B&APw-cher"))
+    assert "matches 1 of 2 messages" in world.itmd("rules", "import", "--account", "home", "--yes", path).output
+    world.itmd("--account", "home", "sort", "--yes")
+    assert list(map(world.where, raws)) == ["Bücher", "INBOX"]
 
 
 @pytest.mark.parametrize(
