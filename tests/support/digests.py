@@ -45,7 +45,7 @@ class Received:
 class Reader:
     """Has a few filed messages, and a backlog to be asked about."""
 
-    def __init__(self, world, topics=("Family",) * 6, history=3):
+    def __init__(self, world, topics=("Family",) * 6, history=1):
         self.world = world.with_history(history)
         self.backlog = [world.deliver(topic) for topic in topics]
         self.run()
