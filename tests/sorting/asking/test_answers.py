@@ -25,6 +25,13 @@ def backlog(world):
     return raw
 
 
+def with_travel_rule(world):
+    """Files travel mail without the history that the model would need."""
+    world.create("Travel")
+    world.configure(account='[[accounts.home.rules]]\nsender = "travel.example"\nfolder = "Travel"')
+    return world
+
+
 @pytest.mark.parametrize("typed", ["Lists/python", "lists/PYTHON", "python", " Lists / python/ ", "ｐｙｔｈｏｎ"])
 def test_an_answer_moves_and_teaches(world, backlog, typed):
     world.itmd("label", world.id_of(backlog), typed)
@@ -218,16 +225,17 @@ def test_undoing_a_covering_answer_leaves_the_others_of_its_round(world):
     assert (world.where(club), world.where(other), world.itmd("pins").output.count("is pinned")) == ("INBOX", "B", 1)
 
 
-def test_undo_takes_back_a_pin_that_moved_nothing(filer):
-    filed, kept = filer.deliver("Travel"), filer.deliver("Chess", flags="F")
-    filer.run()
-    filer.itmd("label", "--cover", "sender", filer.id_of(kept), "INBOX")
-    filer.itmd("undo")
-    assert (filer.where(filed), "Nothing is pinned" in filer.itmd("pins").output) == ("Travel", True)
+def test_undo_takes_back_a_pin_that_moved_nothing(world):
+    with_travel_rule(world).run()
+    filed, kept = world.deliver("Travel"), world.deliver("Chess", flags="F")
+    world.run()
+    world.itmd("label", "--cover", "sender", world.id_of(kept), "INBOX")
+    world.itmd("undo")
+    assert (world.where(filed), [row["origin"] for row in world.rows("pins")]) == ("Travel", ["config"])
 
 
 def test_a_sort_can_be_undone_after_more_mail_was_filed(world):
-    old = world.with_history().deliver("Travel")
+    old = with_travel_rule(world).deliver("Travel")
     run = world.itmd("sort", "--yes").output.split("--run ")[1].split("`")[0]
     new = world.deliver("Travel")
     world.run()
@@ -240,7 +248,7 @@ def test_ctrl_c_stops_a_sort_for_good(world, monkeypatch):
         real(*arguments)
         raise KeyboardInterrupt
 
-    world.with_history()
+    with_travel_rule(world)
     for _ in range(10):
         world.deliver("Travel")
     with monkeypatch.context() as patch:
@@ -254,7 +262,7 @@ def test_ctrl_c_stops_a_sort_for_good(world, monkeypatch):
 def test_an_unknown_list_is_offered_a_folder_of_its_own_name_first(world):
     first, *_ = [world.deliver("Travel") for _ in range(60)]
     for _ in range(60):
-        world.deliver("Chess", List_Id="<knights.example.org>", To="knights@example.org")
+        world.deliver("Chess", List_Id="<knights.example.org>", List_Post="<mailto:knights@example.org>")
     world.run()
     world.itmd("label", "--create", world.id_of(first), "Trips")
     offers = [row["suggestions"] for row in world.rows("ask", "--count", 40) if "chess" in row["from"]]
