@@ -42,7 +42,7 @@ _NAMES_AT_ANY_DEPTH = {
         elementy usunięte, koš, odstraněná pošta, kuka, törölt elemek, çöp kutusu, silinmiş öğeler, корзина,
         удаленные, удаленные сообщения, кошик, видалені, ゴミ箱, ごみ箱, 削除済み, 削除済みアイテム, 削除済みメール,
         已删除, 已删除邮件, 已删除项目, 已刪除郵件, 刪除的郵件, 废纸篓, 废件箱, 垃圾桶, 垃圾筒, 回收站, 回收筒,
-        휴지통, 지운 편지함""",
+        휴지통, 지운 편지함, muelleimer, gelöschte mails, poubelle, correo eliminado""",
     Role.JUNK: """junk, spam, junk mail, junk e-mail, bulk mail, spambox, spam folder, caughtspam, probably spam,
         suspected spam, sf_junk, spamverdacht, unerwünscht, unerwünschte e-mails, indésirables, indésirable,
         courrier indésirable, courriers indésirables, pourriel, pourriels, no deseado, correo no deseado,
@@ -51,7 +51,7 @@ _NAMES_AT_ANY_DEPTH = {
         uønsket mail, uønsket e-mail, uønsket post, søppelpost, roskaposti, wiadomości-śmieci, niechciane,
         nevyžádaná pošta, nevyžádaná, levélszemét, gereksiz e-posta, önemsiz e-posta, спам, нежелательная почта,
         небажана пошта, 迷惑メール, 迷惑メールフォルダ, 垃圾邮件, 垃圾郵件, 垃圾箱, 垃圾信件匣, 病毒文件夹, 스팸함,
-        스팸메일함, 스팸편지함, 정크 메일""",
+        스팸메일함, 스팸편지함, 정크 메일, unerwuenscht, messages indésirables, 垃圾信""",
     Role.SENT: """sent, sent items, sent mail, sent messages, sentbox, sf_sent, gesendet, gesendete elemente,
         gesendete objekte, gesendete nachrichten, gesendete e-mails, envoyés, éléments envoyés, messages envoyés,
         enviados, elementos enviados, mensajes enviados, correo enviado, itens enviados, enviadas,
@@ -60,7 +60,8 @@ _NAMES_AT_ANY_DEPTH = {
         sendt, sendt post, sendte elementer, lähetetyt, wysłane, elementy wysłane, odeslaná pošta, odeslané,
         elküldött elemek, elküldött üzenetek, gönderilmiş öğeler, gönderilmiş postalar, отправленные,
         отправленные сообщения, надіслані, 送信済み, 送信済みアイテム, 送信済みメール, 送信済みトレイ, 送信箱,
-        已发送, 已发送邮件, 已发邮件, 已发送消息, 已傳送, 寄件備份, 寄件備份匣, 보낸 편지함, 보낸 메일함""",
+        已发送, 已发送邮件, 已发邮件, 已发送消息, 已傳送, 寄件備份, 寄件備份匣, 보낸 편지함, 보낸 메일함,
+        gesendete mails, objets envoyés""",
     Role.ARCHIVE: """archive, archives, archiv, archivo, archivados, archivio, archivi, arquivo, arquivo morto,
         arquivados, archief, archieven, arkiv, arkisto, archiwum, archívum, arşiv, архив, архивы, архів, アーカイブ,
         存档, 归档, 封存, 보관함""",
@@ -68,7 +69,8 @@ _NAMES_AT_ANY_DEPTH = {
         boîte d'envoi, borradores, bandeja de salida, bozze, posta in uscita, rascunhos, caixa de saída,
         postvak uit, utkorg, utkorgen, udbakke, utboks, luonnokset, wersje robocze, kopie robocze,
         skrzynka nadawcza, piszkozatok, taslaklar, черновики, исходящие, чернетки, вихідні, 下書き, 送信トレイ,
-        草稿, 草稿箱, 草稿夹, 草稿匣, 发件箱, 寄件匣, 임시 보관함, 보낼 편지함""",
+        草稿, 草稿箱, 草稿夹, 草稿匣, 发件箱, 寄件匣, 임시 보관함, 보낼 편지함, concepten, utkast, kladder, robocze,
+        szkice, koncepty""",
     Role.IGNORE: """all mail, almost all mail, all messages, all scheduled, alle nachrichten, alle e-mails,
         tous les messages, todos los mensajes, todos los correos, tutti i messaggi, tutta la posta,
         todos os e-mails, todo o correio, alle e-mail, alle berichten, wszystkie wiadomości, вся почта, уся пошта,
@@ -82,15 +84,14 @@ _NAMES_AT_ANY_DEPTH = {
 }
 # Further down, as in Work/Notes or Orders/Bulk, these are more likely a topic.
 _NAMES_AT_THE_TOP = {
-    Role.TRASH: """poubelle, excluídos, eliminati, verwijderd""",
+    Role.TRASH: """excluídos, eliminati, verwijderd""",
     Role.JUNK: """bulk, quarantine, quarantäne, quarantaine, cuarentena, quarantena, quarentena, kwarantanna,
         карантин""",
     Role.SENT: """envoyé, enviado, inviate""",
     Role.OTHER: """draft, unsent, queue, templates, notes, scheduled, send later, postponed, recovered messages,
         entwurf, vorlagen, notizen, geplant, zurückgestellt, brouillon, modèles, programmés, borrador, plantillas,
-        notas, pospuestos, programados, modelli, posticipati, rascunho, modelos, adiados, concepten, sjablonen,
-        notities, gesnoozed, utkast, kladder, kladde, robocze, szkice, szablony, notatki, odłożone, koncepty,
-        шаблоны, заметки, отложенные, テンプレート, スヌーズ中, 模板""",
+        notas, pospuestos, programados, modelli, posticipati, rascunho, modelos, adiados, sjablonen, notities,
+        gesnoozed, kladde, szablony, notatki, odłożone, шаблоны, заметки, отложенные, テンプレート, スヌーズ中, 模板""",
     Role.IGNORE: """starred, flagged, virtual, shared, shared folders, other users, public folders, markiert,
         öffentliche ordner, dossiers publics, com estrela, met ster, oznaczone gwiazdką, помеченные,
         スター付き, 已加星标""",
@@ -105,6 +106,7 @@ _DATED = re.compile(r"(19|20)\d\d([-_. ]?(\d\d?|q[1-4]))?|\d\d?")
 _YEAR_AT_END = re.compile(r"([-_ ][a-z]{3}[-_ ]|[-_ ]*)(19|20)\d\d([-_ ]\d\d)?$")  # as in sent-mail-jan-2020
 _NUMBERING = re.compile(r"^\d\d?[-_. ]+|\d$|\(\d+\)$")  # as in 99 Spam, Sent Items 1 and Trash (2)
 _LEVEL_DOT = re.compile(r"(?<=[^. ])\.(?=[^. ])")
+_FLATTENED = re.compile(r"(INBOX|\[Gmail]|\[Google Mail])[-_+~^|=:\\]+(.+)")  # mbsync's Flatten takes any separator
 _DOMAIN_END = re.compile(r"\.([a-z]{2,3}|info)$")
 
 
@@ -185,11 +187,13 @@ def role_of(name: str, known: Mapping[str, Role]) -> Role:
     if name == INBOX:
         return Role.INBOX
     role = _implied_role(name, known)
-    return _role_by_dotted_name(name.rpartition("/")[2]) if role is Role.TOPIC and "." in name else role
+    return _role_by_joined_name(name.rpartition("/")[2]) if role is Role.TOPIC else role
 
 
-def _role_by_dotted_name(level: str) -> Role:
-    """Sync tools and migrations leave names such as INBOX.Trash, with the separator of the server they came from."""
+def _role_by_joined_name(level: str) -> Role:
+    """Sync tools and migrations join levels into one name, as in INBOX.Trash or [Gmail]_Spam."""
+    if flattened := _FLATTENED.fullmatch(level):
+        return role_of("/".join(flattened.groups()), {})
     first, *rest = _LEVEL_DOT.split(level)
     if not rest or is_domain(level):
         return Role.TOPIC

@@ -36,14 +36,16 @@ ROLES = {
 
 SPELLED_OTHERWISE = {
     Role.TOPIC: """Orders/Bulk, Travel/Kos, Important, Todos, Draft 2024, Amazon.com, spam.org, Shared.Photos,
-        INBOX.Bank, Work.Notes, Dr. Junk, R&D, Trash talk, Sentences, Archive (Taxes), Fashion/Modelos, B&APw-cher""",
+        INBOX.Bank, Work.Notes, Dr. Junk, R&D, Trash talk, Sentences, Archive (Taxes), Fashion/Modelos, B&APw-cher,
+        INBOX_Bank, Inbox-Notes""",
     Role.TRASH: """INBOX.Trash, [Gmail].Papierkorb, Trash.Old, Work.Deleted Items, Gel&APY-schte Elemente,
         INBOX.&BBoEPgRABDcEOAQ9BDA-, Trash/Inbox/Travel, Trash/[Gmail]/Sent, deleted_items, Elements supprimes,
-        Удалённые, Archive/Trash, Deleted Items1, A/B/C/已删除邮件, 🗑 Trash, SF_TRASH""",
+        Удалённые, Archive/Trash, Deleted Items1, A/B/C/已删除邮件, 🗑 Trash, SF_TRASH, INBOX_Trash, [Gmail]-Bin""",
     Role.JUNK: "Bulk, INBOX.Bulk, INBOX.spam, Junk E-mail, JunkMail, Spam 2023, !Lixo Eletrônico, Old/Niechciane",
     Role.SENT: "[Gmail].Sent Mail, Archive/Sent, SentItems, Work/Wysłane, Sent Items (2), Old/送信済みトレイ",
     Role.ARCHIVE: "Archives.2025, INBOX.Archive",
-    Role.OTHER: "[Gmail].Entw&APw-rfe, INBOX.Notes, Old/Черновики, Old/下書き, Old/Posteingang, [Mailspring]/Snoozed",
+    Role.OTHER: """[Gmail].Entw&APw-rfe, INBOX.Notes, Old/Черновики, Old/下書き, Old/Posteingang, [Mailspring]/Snoozed,
+        Werk/Concepten, Praca/Szkice""",
     Role.IGNORE: """[Gmail].Important, [Google Mail].Todos, Old/[Gmail]/Wichtig, Shared/[Gmail]/Sent,
         Tutti i messaggi, Old/Вся почта""",
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Collection, Mapping
 
 from itmd.folders import INBOX, Role, fold, plain_spelling, role_of, roles_of, with_parents
@@ -9,6 +10,8 @@ from itmd.sorting.account import Account
 from itmd.store import locations, overlap
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
+
+log = logging.getLogger(__name__)
 
 NEARLY_ALL = 0.8  # of the other mail
 MIN_COPIED = 10  # messages; fewer can be in one folder by chance
@@ -77,6 +80,12 @@ def find_copy_folders(account: Account, stated: Mapping[str, Role | None]) -> li
         if _copies_nearly_all(suspect, sample, in_use - {suspect}, inbox)
     }
     overlap.add_copy_folders(store, found)
+    for folder in found:
+        log.warning(
+            '%s: %s holds copies of nearly all other mail, so it is ignored. If it is a topic, give it role = "topic".',
+            account.name,
+            suspects[folder].name,
+        )
     return [suspects[folder] for folder in sorted(found)]
 
 

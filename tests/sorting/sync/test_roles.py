@@ -33,11 +33,12 @@ def test_a_folder_that_copies_nearly_all_mail_takes_none_and_holds_none_back(wor
     assert roles(world)[name] is Role.IGNORE
 
 
-def test_a_copy_of_a_pile_is_no_topic_unless_the_config_says_so(world):
+def test_a_copy_of_a_pile_is_no_topic_unless_the_config_says_so(world, caplog):
     raw, *_ = [world.deliver("Chess") for _ in range(12)]
     copy(world, "Backup", "INBOX")
     world.run()
     assert (roles(world)["Backup"], world.labels(raw)) == (Role.IGNORE, {})
+    assert "Backup holds copies of nearly all other mail" in caplog.text
     world.configure(account='folders.Backup.role = "topic"')
     world.run()
     assert roles(world)["Backup"] is Role.TOPIC
