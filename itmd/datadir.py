@@ -50,6 +50,11 @@ class AccountDir:
         return self.path / "oauth.lock"
 
     @property
+    def stamp(self) -> Path:
+        """An empty file whose time of birth tells this directory from a copy of it."""
+        return self.path / "stamp"
+
+    @property
     def machine(self) -> Path:
         """Random text that tells this itmd's IMAP keyword from another machine's."""
         return self.path / "machine"
@@ -76,7 +81,7 @@ class AccountDir:
         """Those that exist. They are known by name, since the directory may hold others."""
         databases = (self.store.name, "damaged-[0-9]*-[0-9]*.sqlite")
         logins = (self.password, self.oauth_tokens, self.oauth_lock)
-        others = (*self.backups, self.lock, self.machine, self.downloads, *logins)
+        others = (*self.backups, self.lock, self.stamp, self.machine, self.downloads, *logins)
         return _matching(
             self.path,
             [
