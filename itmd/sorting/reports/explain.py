@@ -15,6 +15,7 @@ from itmd.model.data import NO_FOLDER, Basis
 from itmd.model.precedent import Precedent, precedent_in
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import stored_candidates
+from itmd.sorting.filing.conditions import KIND_WORDS
 from itmd.sorting.filing.decide import WORTH_NAMING, Cause, Decision
 from itmd.sorting.filing.judge import judge_stored
 from itmd.sorting.models import Model, current_model, keywords_of
@@ -33,19 +34,6 @@ NAMED_RIVALS = 2
 RIVAL_CHANCE = 0.02
 
 _CONFIDENCE = re.compile(r"\d% sure")
-_KINDS = {
-    Kind.CODE: "a code or a sign-in link",
-    Kind.SECURITY: "a security alert",
-    Kind.PROBLEM: "a problem that needs you",
-    Kind.INVITATION: "an invitation",
-    Kind.PERSONAL: "personal mail",
-    Kind.RECEIPT: "a receipt",
-    Kind.SHIPPING: "a shipping notice",
-    Kind.BOOKING: "a booking",
-    Kind.NOTIFICATION: "a notification",
-    Kind.NEWSLETTER: "a newsletter",
-    Kind.LIST: "a post to a list",
-}
 # By the prefix of a term. Only the first that applies is named.
 _TIES = {
     "thread": "in the same thread",
@@ -121,7 +109,8 @@ def explain(account: Account, message: int) -> Explanation:
 def _nature(message: Summary, story: Sequence[str]) -> list[str]:
     """Its kind and the server's marks, unless the story has told of them."""
     told, marks = " ".join(story), ", ".join(message.warnings)
-    lines = [f"It looks like {_KINDS[message.kind]}."] if _KINDS.get(message.kind, "") not in told else []
+    kind = KIND_WORDS[message.kind]
+    lines = [f"It looks like {kind}."] if message.kind is not Kind.OTHER and kind not in told else []
     return [*lines, f"Your server marked it as forged or as spam ({marks})."] if marks not in told else lines
 
 

@@ -33,6 +33,11 @@ def test_wording_tells_the_kind_in_every_language():
     assert [(said, *each) for each in WORDINGS if (said := kind(*each[1:])) != each[0]] == []
 
 
+@pytest.mark.parametrize("subject", ["Your account summary for May", "Your card this month", "Our address in town"])
+def test_the_mere_mention_of_an_account_is_no_alert(subject):
+    assert kind(subject, "You can look at it whenever you like.") not in WAITING_KINDS
+
+
 def test_urgent_mail_waits_though_it_has_list_headers():
     assert [each for each in URGENT if kind(*each[1:], **BULK) not in WAITING_KINDS] == []
 
