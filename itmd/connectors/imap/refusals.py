@@ -14,12 +14,20 @@ LONGEST_THROTTLE_SECONDS = 3600
 
 # [LIMIT] and [OVERQUOTA] alone don't tell: they also stand for too many keywords and for a full mailbox.
 _THROTTLED = re.compile(
-    r"is throttled|\[THROTTLED\]|backoff time|rate.?limit|too many (requests|commands)|exceeded.* bandwidth"
-    r"|bandwidth limit|server unavailable",
+    r"(is|been|being|was) throttled|\[THROTTLED\]|backoff time|rate.?limit|too many (requests|commands|log-?ins)"
+    r"|exceeded.* bandwidth|bandwidth limit|server unavailable|slow down|too (often|frequent)"
+    r"|(rate|frequency) (exceeded|limit)",
     re.IGNORECASE,
 )
 _BACKOFF = re.compile(r"backoff time: (\d{1,12}) milliseconds", re.IGNORECASE)
 _TOO_MANY_CONNECTIONS = re.compile(r"(too many|maximum|exceed|limit).*(connections|sessions)|connection limit", re.I)
+_LATER = re.compile(
+    r"try (again )?later|temporarily|temporary ([a-z]+ )?(error|failure|problem)|(server|system) (is )?(too )?busy"
+    r"|(system|internal( server)?) error|service (is )?(unavailable|not available)|under maintenance",
+    re.IGNORECASE,
+)
+_BLOCKED = re.compile(r"\b(locked|blocked|suspended|disabled|deactivated|quota|browser|web ?login)\b", re.IGNORECASE)
+_NEEDS_OAUTH = re.compile(r"basic.?auth", re.IGNORECASE)
 _IMAP_IS_OFF = re.compile(r"imap.*(disabled|not enabled)|(not enabled|enable).*imap|but not connected", re.IGNORECASE)
 _ABOUT_CREDENTIALS = re.compile(r"password|credentials|token", re.IGNORECASE)
 _CODE = re.compile(r"\[([A-Za-z-]+)[ \]]")
@@ -66,7 +74,7 @@ def of_command(host: str, command: str, said: str) -> ConnectorError:
     code = _code_in(said)
     if code not in ("TRYCREATE", "NONEXISTENT") and (throttled := throttling(host, said)):  # those quote a name
         return throttled
-    if code in _PASSING:
+    if code in _PASSING or (code not in _STEPS and _LATER.search(said)):
         return PassingRefusalError(f"{host} takes no {command} just now: {said}. itmd tries again later.")
     return RefusedError(f"{host} refused {command}: {said}. {_STEPS.get(code, '')}".rstrip())
 
@@ -78,7 +86,9 @@ def of_login(settings: ImapAccount, said: str) -> ConnectorError:
         return throttled
     if _TOO_MANY_CONNECTIONS.search(said):
         return ConnectorError(f"{host} takes no more connections: {said}. Close a mail client, or try again later.")
-    if code in (*_PASSING, "LIMIT"):
+    # Some servers add "try again later" to a wrong password, and trying soon would lock the account.
+    is_passing = _LATER.search(said) and code != "AUTHENTICATIONFAILED" and not _ABOUT_CREDENTIALS.search(said)
+    if code in (*_PASSING, "LIMIT") or is_passing:
         return login_put_off(host, said)
     return LoginError(f"{host} refused the login of {settings.user}: {said}. {_login_step(settings, code, said)}")
 
@@ -92,7 +102,9 @@ def _login_step(settings: ImapAccount, code: str, said: str) -> str:
         return _LOGIN_STEPS[code]
     if _IMAP_IS_OFF.search(said):
         return "Switch IMAP on in the settings of the webmail, or ask the administrator to."
-    if code == "ALERT" and not _ABOUT_CREDENTIALS.search(said):
+    if _NEEDS_OAUTH.search(said):
+        return "The server takes only OAuth2. Set oauth or token_command, as docs/imap.md says."
+    if (code == "ALERT" or _BLOCKED.search(said) or _LATER.search(said)) and not _ABOUT_CREDENTIALS.search(said):
         return "Do what the server says, or look at the account in the webmail."
     if settings.oauth:
         return "Run `itmd login` as that user, and check that IMAP is allowed for the mailbox."

@@ -82,7 +82,7 @@ def test_a_goodbye_over_bandwidth_is_a_pause(new_account):
     assert account.proxy.connections == 1
 
 
-@pytest.mark.parametrize("said", [THROTTLED, "NO [UNAVAILABLE] Backend down"])
+@pytest.mark.parametrize("said", [THROTTLED, "NO [UNAVAILABLE] Backend down", "NO Busy, try again later"])
 @pytest.mark.parametrize("step", [b"EXAMINE", b"SELECT", b"UID STORE", b"UID MOVE"])
 def test_a_move_that_may_work_later_is_not_refused(new_account, step, said):
     account = with_mail(new_account())
@@ -117,6 +117,13 @@ def test_a_refused_move_names_its_cause(new_account, said, step):
         ("[ALERT] Application-specific password required", LoginError, "app password"),
         ("[AUTHENTICATIONFAILED] Invalid credentials", LoginError, "the password"),
         ("LOGIN failed.", LoginError, "the password"),
+        ("Wrong password. Try again later.", LoginError, "the password"),
+        ("Server busy, try later", ConnectorError, "takes no login just now"),
+        ("System Error (Failure)", ConnectorError, "takes no login just now"),
+        ("Too many logins in a short time", ThrottledError, "goes on later"),
+        ("[AUTHENTICATIONFAILED] Account is locked", LoginError, "Do what the server says"),
+        ("The mailbox is over quota", LoginError, "Do what the server says"),
+        ("BasicAuthBlocked", LoginError, "only OAuth2"),
     ],
 )
 def test_a_refused_login_names_its_cause(new_account, said, kind, step):
