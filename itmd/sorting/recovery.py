@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import logging
-import os
 import sqlite3
+import struct
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from itmd.errors import describe
@@ -17,6 +19,9 @@ from itmd.store.journal import Drop
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+
+# statx(2). Of its answer, only the mask and the seconds and nanoseconds of stx_btime are read.
+_AT_FDCWD, _STATX_BTIME, _STATX = -100, 0x800, struct.Struct("=I76xqI164x")
 
 
 def keep_house(account: Account) -> list[str]:
@@ -50,11 +55,28 @@ def restoring(account: Account, work: Callable[[], T]) -> T:
 def stamp(account: Account) -> None:
     """Make this store differ from every earlier copy of it, and of its directory. The caller holds the lock.
 
-    No copy can have the time of change of the original's lock file, since only the kernel sets that.
+    The store notes when a new file was made. No copy of that file has the same time, since only the kernel sets it.
     """
+    path = account.paths.stamp
     account.store.set_fact(STAMP, None)  # so that a crash in between is not taken for a restore
-    os.utime(account.paths.lock)
-    account.store.set_fact(STAMP, account.paths.lock.stat().st_ctime_ns)
+    path.unlink(missing_ok=True)
+    path.touch(0o600)
+    account.store.set_fact(STAMP, _birth_time(path))
+
+
+def _birth_time(path: Path) -> list[int] | None:
+    """When a file was made, or None if it is missing.
+
+    Where the system doesn't tell, its time of change stands in, which `chown` and `chmod` set too.
+    """
+    if not path.exists():
+        return None
+    statx, answer = getattr(ctypes.CDLL(None), "statx", None), ctypes.create_string_buffer(_STATX.size)
+    if statx and statx(_AT_FDCWD, bytes(path), 0, _STATX_BTIME, answer) == 0:  # Python has no call for it on Linux
+        mask, *moment = _STATX.unpack(answer.raw)
+        if mask & _STATX_BTIME:
+            return moment
+    return [path.stat().st_ctime_ns]
 
 
 def notice_old_copy(account: Account) -> None:
@@ -64,11 +86,11 @@ def notice_old_copy(account: Account) -> None:
     """
     store, paths = account.store, account.paths
     stamped = store.fact(STAMP)
-    if stamped == paths.lock.stat().st_ctime_ns:
+    if stamped is not None and stamped == _birth_time(paths.stamp):
         return
     if stamped is not None:
         # A copy is in place since it was written, or since a directory above it was renamed.
-        since = max(path.stat().st_ctime for path in (paths.lock, *paths.path.parents[:2]))
+        since = max(path.stat().st_ctime for path in (paths.stamp, *paths.path.parents[:2]) if path.exists())
         keeps_claims = account.mailbox.keeps_claims()
         for snapshot in paths.snapshots():  # they may know messages by ids that this store will give to others
             snapshot.unlink()

@@ -21,7 +21,7 @@ from itmd.text import DAY
 INTERVAL_SECONDS = DAY
 RETRY_SECONDS = 3600
 _MADE, _TRIED = "backed up", "backup tried"  # facts
-STAMP = "lock stamp"  # a fact: the lock file's time of change, as this store last left it
+STAMP = "stamp"  # a fact: when this store last made the stamp file anew
 
 
 class Restored(NamedTuple):
