@@ -45,6 +45,7 @@ class Fetched:
     raw: bytes  # at most FETCH_LIMIT, from its start
     arrival: float  # seconds since the epoch
     is_fresh: bool = False  # no mail client has moved it: it was delivered here, however late
+    was_filed: bool = False  # its name shows that some itmd has moved or added it
 
 
 class Mailbox(ABC):

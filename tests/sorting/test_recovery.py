@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from itmd.model.data import Basis
+from itmd.sorting.passes import run_pass
 from itmd.store import messages
 from itmd.store.database import Store
 from tests.support import invented
@@ -103,7 +104,7 @@ def test_after_a_purge_nothing_comes_back(user):
     assert user.labels(answered) == {}
 
 
-@pytest.mark.parametrize("how", ["store copied back", "directory copied back", "directory renamed back"])
+@pytest.mark.parametrize("how", ["store copied back", "copied over", "directory copied back", "directory renamed back"])
 def test_an_old_copy_of_the_data_files_nothing_again(user, how):
     data, saved = user.home / "data", user.home / "saved"
     shutil.copytree(data, saved)
@@ -113,6 +114,8 @@ def test_an_old_copy_of_the_data_files_nothing_again(user, how):
     user.run()
     if how == "store copied back":
         shutil.copy(saved / "accounts/home/store.sqlite", user.paths_of_data.store)
+    elif how == "copied over":
+        shutil.copytree(saved, data, dirs_exist_ok=True)
     else:
         shutil.rmtree(data)
         shutil.copytree(saved, data) if how == "directory copied back" else saved.rename(data)
@@ -120,6 +123,15 @@ def test_an_old_copy_of_the_data_files_nothing_again(user, how):
     os.utime(*user.paths(since), (time.time() + 0.02,) * 2)  # the kernel's clock is coarse
     user.run()
     assert (user.where(put_back), user.where(since)) == ("INBOX", "Travel")
+
+
+def test_a_change_of_owner_or_a_backup_by_links_is_no_restore(user):
+    raw = user.deliver("Travel")
+    for path in user.paths_of_data.files():
+        os.chown(path, os.getuid(), os.getgid())
+        (user.home / path.name).hardlink_to(path)
+    user.run()
+    assert user.where(raw) == "Travel"
 
 
 def file_in_passes(user, *passes):
@@ -188,6 +200,17 @@ def test_mail_that_comes_late_or_while_itmd_is_off_is_new(user):
     synced_late, read_meanwhile = arrived(user, 1), arrived(user, 3, flags="S")
     run_in(user, 48)
     assert (user.where(synced_late), user.where(read_meanwhile)) == ("Travel", "Travel")
+
+
+def test_mail_whose_arrival_was_rounded_down_is_new(user):
+    second = int(time.time()) + 10
+    with user.account() as account:
+        account.now = lambda: second + 0.9
+        run_pass(account)
+    raw = user.deliver("Travel", flags="S")
+    os.utime(*user.paths(raw), (second, second))
+    run_in(user, 1)
+    assert user.where(raw) == "Travel"
 
 
 def test_a_clock_that_is_hours_ahead_does_not_stop_the_filing(user):

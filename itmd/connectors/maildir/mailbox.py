@@ -18,6 +18,7 @@ from itmd.connectors.maildir.listing import Listing, list_folder, stamp_of
 from itmd.connectors.maildir.names import (
     flags_of,
     is_from_sync_tool,
+    is_own_name,
     key_of,
     letters_of,
     moved_name,
@@ -284,12 +285,12 @@ def _existing(file: Path) -> Path:
     return file
 
 
-def _read_start(file: Path) -> tuple[bytes, float, bool] | None:
+def _read_start(file: Path) -> tuple[bytes, float, bool, bool] | None:
     """The fields of `Fetched` after its key, or None if the file can't be read."""
     is_fresh = file.parent.name == "new" or is_from_sync_tool(file.name)
     try:
         with file.open("rb") as opened:
-            return read_start(opened, FETCH_LIMIT), os.fstat(opened.fileno()).st_mtime, is_fresh
+            return read_start(opened, FETCH_LIMIT), os.fstat(opened.fileno()).st_mtime, is_fresh, is_own_name(file.name)
     except FileNotFoundError:
         raise
     except OSError:

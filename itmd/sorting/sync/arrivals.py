@@ -1,19 +1,26 @@
 """Tells new mail from mail that only turns up now, by its time of arrival.
 
 Mail that reached the account before itmd last looked at the inbox, and was not there then, has been elsewhere: in
-Junk, or in a folder that itmd does not read. The user has brought it to the inbox, so it is not new.
+Junk, or in a folder that itmd does not read. The user has brought it to the inbox, so it is not new. But mail that
+comes through a sync tool or a gateway can be late as well, and is new.
 """
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
+from itmd.connectors.base import Fetched, Flag
+from itmd.folders import Role
 from itmd.sorting.account import Account
 from itmd.store import folders, locations
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE
+from itmd.text import counted
+
+log = logging.getLogger(__name__)
 
 ROUNDING_SECONDS = 2  # servers and file systems round the time of arrival
 LOCAL_SLACK_SECONDS = 0.2  # from writing a file to its showing in the inbox
@@ -33,6 +40,11 @@ class Arrival(NamedTuple):
     time: float
     date: float | None  # by the sender's clock
     is_fresh: bool  # the mailbox knows that no mail client has moved it
+    was_filed: bool  # the mailbox knows that some itmd has moved it
+
+    @classmethod
+    def of(cls, folder: int, fetched: Fetched, date: float | None) -> Arrival:
+        return cls(folder, fetched.key, fetched.arrival, date, fetched.is_fresh, fetched.was_filed)
 
 
 def mark_old(account: Account, fetched: Sequence[Arrival], unknown: Sequence[Arrival]) -> None:
@@ -42,7 +54,14 @@ def mark_old(account: Account, fetched: Sequence[Arrival], unknown: Sequence[Arr
     old = [arrival for arrival in fetched if arrival.time < began <= now]
     inbox, doubted = account.folders.inboxes[OWN_TREE].id, store.fact(_DOUBTED) or 0
     if newcomers := [arrival for arrival in unknown if arrival.folder == inbox]:
-        old += [arrival for arrival in newcomers if arrival.time <= doubted] + _rescued(account, newcomers)
+        old += [arrival for arrival in newcomers if arrival.was_filed or arrival.time <= doubted]
+        if rescued := _rescued(account, newcomers):
+            log.info(
+                "%s: left in the inbox, since it came earlier and lay elsewhere: %s",
+                account.name,
+                counted(len(rescued), "message"),
+            )
+            old += rescued
     locations.mark_found(store, [(arrival.folder, arrival.key) for arrival in old])
 
 
@@ -65,5 +84,21 @@ def _rescued(account: Account, newcomers: Sequence[Arrival]) -> list[Arrival]:
     # If most mail seems late, a clock is wrong, or mail comes by way of another server. Only later mail is rescued.
     earlier = store.fact(_LATENESS) or [0] * LATENESS_SAMPLES
     store.set_fact(_LATENESS, [*earlier[1:], min(lateness)])
-    usual = 2 * median(earlier) + (LOCAL_SLACK_SECONDS if account.mailbox.is_local else SERVER_SLACK_SECONDS)
-    return [arrival for arrival, late in zip(newcomers, lateness, strict=True) if late > usual]
+    usual = 2 * median(earlier)
+    late = {each: seconds for each, seconds in zip(newcomers, lateness, strict=True) if seconds > usual + _slack(each)}
+    if account.mailbox.is_local or not late:
+        return list(late)
+    # A gateway such as Proton's Bridge delivers a night's mail at once, each with its true time. So unread mail counts
+    # only where it can have lain unseen: mail that lay in Junk is known already.
+    flags = locations.flags_in(store, newcomers[0].folder)
+    can_hide = folders.unlisted(store) or any(each.role is Role.IGNORE for each in account.settings.folders.values())
+    return [
+        arrival
+        for arrival, seconds in late.items()
+        if flags.get(arrival.key, 0) & Flag.SEEN or (can_hide and seconds > usual + SERVER_SLACK_SECONDS)
+    ]
+
+
+def _slack(arrival: Arrival) -> float:
+    """Servers give whole seconds, and so does Dovecot when it delivers to a Maildir."""
+    return LOCAL_SLACK_SECONDS if arrival.time % 1 else ROUNDING_SECONDS

@@ -128,15 +128,14 @@ def _parse_chunk(tested: Collection[str], sent: Collection[int], chunk: list[tup
             parsed = Parsed(
                 identity_of(fetched.raw), Category.UNREADABLE, fetched.arrival, Headers(snippet=str(error)), b""
             )
-            copies.append(_Copy(Arrival(folder, fetched.key, fetched.arrival, None, fetched.is_fresh), parsed))
+            copies.append(_Copy(Arrival.of(folder, fetched, None), parsed))
             continue
         counts = count_terms(message)
         terms.update(chain(*counts.values()))
         parsed = extract(message, counts, fetched.arrival, tested)
         # Only Sent shows what the user wrote: anyone can put the user's address in From.
         written_to = message.addresses(*_ADDRESSED) if folder in sent and not parsed.headers.warnings else ()
-        arrival = Arrival(folder, fetched.key, fetched.arrival, message.date, fetched.is_fresh)
-        copies.append(_Copy(arrival, parsed, written_to))
+        copies.append(_Copy(Arrival.of(folder, fetched, message.date), parsed, written_to))
     words = [term for term in terms if not term.startswith(_NEVER_SHOWN)]
     keys, rows = np.unique(np.fromiter(map(key_of, words), np.uint32, len(words)), return_index=True)
     return _ParsedChunk(copies, [words[row] for row in rows.tolist()], keys)

@@ -1,12 +1,14 @@
 """The whole sorter on servers with habits of their own."""
 
 import time
+from datetime import UTC, datetime
 
 import pytest
 
 from itmd.connectors.imap import allowance
 from itmd.errors import ThrottledError
 from tests.support.gmail import fake_gmail
+from tests.support.mail_clients import SEEN
 from tests.support.remote_world import DovecotWorld, GmailWorld
 
 
@@ -20,6 +22,27 @@ def test_mail_is_filed_and_taken_back(new_account, tmp_path, kind):
     world.itmd("undo", world.id_of(raw))
     world.run()
     assert world.where(raw) == "INBOX"
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags", "seconds_late", "where"),
+    [
+        ("", [], 3000, "Travel"),  # through a gateway, or by a clock that is behind
+        ("", [SEEN], 20, "INBOX"),
+        ('folders.Held.role = "ignore"', [], 20, "Travel"),
+        ('folders.Held.role = "ignore"', [], 3000, "INBOX"),
+    ],
+)
+def test_late_mail_is_new_unless_it_can_have_been_rescued(new_account, tmp_path, settings, flags, seconds_late, where):
+    world = DovecotWorld(tmp_path, new_account())
+    world.user.create("Travel")
+    world.configure(account=f'{settings}\nrules = [{{ sender = "travel.example", folder = "Travel" }}]')
+    for world.skew in (-3600, 0):
+        world.run()
+    raw = world.writer.mail("Travel")
+    world.user.client.append("INBOX", raw, flags, datetime.fromtimestamp(time.time() - seconds_late, UTC))
+    world.run()
+    assert world.where(raw) == where
 
 
 def test_an_answer_outlasts_throttling(new_account, tmp_path):
