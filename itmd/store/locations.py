@@ -10,6 +10,7 @@ from itmd.connectors.base import Flag
 from itmd.store.database import AMONG, Store, listed
 
 _DELETED = int(Flag.DELETED)
+_CLAIMED = int(Flag.CLAIMED)
 
 
 class Location(NamedTuple):
@@ -27,6 +28,10 @@ class Location(NamedTuple):
     @property
     def was_there(self) -> bool:
         return self.interpreted is not None and not self.interpreted & _DELETED
+
+    @property
+    def was_claimed(self) -> bool:
+        return bool((self.interpreted or 0) & _CLAIMED)
 
     @property
     def is_new(self) -> bool:

@@ -19,6 +19,9 @@ class FilingState(StrEnum):
     HELD = "held"  # the user has placed or flagged it
 
 
+UNSORTED = (FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG)
+
+
 class State(Struct, frozen=True):
     filing_state: FilingState
     tree: str = ""
@@ -88,6 +91,12 @@ def sorted_yet_in_inbox(store: Store, messages: Iterable[int]) -> list[int]:
                 WHERE message = messages.id AND role = 'inbox')""",
         [listed(messages)],
     )
+
+
+def found_before(store: Store, messages: Iterable[int], moment: float) -> set[int]:
+    """Those not yet interpreted that were there before itmd, and are dated before that moment."""
+    sql = f"SELECT id FROM messages WHERE id {AMONG} AND filing_state = 'unseen' AND found AND +time < ?"
+    return set(store.column(sql, [listed(messages), moment]))
 
 
 def mark_found(store: Store, messages: Iterable[int]) -> None:

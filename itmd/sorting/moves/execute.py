@@ -136,8 +136,14 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
 def _claim(account: Account, source: Folder, intended: Mapping[str, Move], flags: Mapping[str, Flag]) -> list[str]:
     """Return the keys that this itmd may move. The rest is another machine's."""
     store, won = account.store, set(account.mailbox.claim(source.name, list(intended)))
-    # A claim stays for good, and an old one doesn't stand against the user's word.
-    won |= {key for key, move in intended.items() if not move.is_own_idea and flags[key] & Flag.CLAIMED}
+    lost = {key: move for key, move in intended.items() if key not in won and flags[key] & Flag.CLAIMED}
+    # A claim stays for good. An old one doesn't stand against the user's word, nor against `sort` on the backlog.
+    copies = locations.of(store, [move.message for move in lost.values() if move.kind == RunKind.SORT])
+    won |= {
+        key
+        for key, move in lost.items()
+        if not move.is_own_idea or any(copy.key == key and copy.was_claimed for copy in copies[move.message])
+    }
     with store.write():
         for move in (move for key, move in intended.items() if key not in won):
             if move.is_own_idea:

@@ -188,8 +188,8 @@ def _surplus_and_kept(account: Account, move: Move, copies: _Copies) -> tuple[Lo
         return None  # someone who deletes one of two copies wants the other
     if move.state == MoveState.COPIED or not account.mailbox.moves_by_copying():
         return None  # the move has left no second copy, so this one is the user's
-    if source and source.is_there:
-        return source, elsewhere  # the user has moved the copy
+    if source and source.is_there:  # the user has moved the copy, and wants both if they have flagged the original
+        return None if (source.flags or 0) & Flag.FLAGGED and move.is_own_idea else (source, elsewhere)
     return (arrived, elsewhere) if arrived else None  # the user has moved the original
 
 

@@ -17,7 +17,7 @@ from itmd.store import folders, journal, locations, states
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.locations import Location
-from itmd.store.states import FilingState, State
+from itmd.store.states import UNSORTED, FilingState, State
 
 BATCH = 2000
 # So many old messages at once are an import, or a sync tool's first download that outlasted itmd's first sync.
@@ -27,7 +27,6 @@ IMPORT_IN_ALL = 1000
 _HANDS_OFF = int(Flag.FLAGGED | Flag.DRAFT)
 _SEEN = int(Flag.SEEN)
 _CLAIMED = int(Flag.CLAIMED)
-_MOVABLE = (FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG)
 
 
 class Action(Enum):
@@ -57,7 +56,7 @@ class Change:
     is_claimed_by_another: bool
 
     @classmethod
-    def of(cls, copies: Sequence[Location], every: Mapping[int, Folder], is_claimed_here: bool) -> Change:
+    def of(cls, copies: Sequence[Location], every: Mapping[int, Folder], is_own_claim: bool) -> Change:
         here, before, flags = {}, set(), 0
         for copy in copies:
             if copy.is_there:
@@ -67,7 +66,7 @@ class Change:
                 before.add(copy.folder)
         entered = [folder for folder in here.values() if folder.id not in before]
         left = [every[folder] for folder in before - here.keys()]
-        return cls(copies, here, entered, left, flags, bool(flags & _CLAIMED) and not is_claimed_here)
+        return cls(copies, here, entered, left, flags, bool(flags & _CLAIMED) and not is_own_claim)
 
     @property
     def topics(self) -> list[Folder]:
@@ -97,9 +96,11 @@ def learn_from_user(account: Account) -> None:
 
 
 def _changes(store: Store, batch: Sequence[int], every: Mapping[int, Folder]) -> Iterator[tuple[int, State, Change]]:
-    copies, claimed = locations.of(store, batch), journal.claimed_here(store, batch)
+    # A claim from before the first sync may be this machine's, from before a purge. That mail is history like any.
+    own = journal.claimed_here(store, batch) | states.found_before(store, batch, folders.first_sync(store) or 0)
+    copies = locations.of(store, batch)
     for message, state in states.load(store, batch).items():
-        yield message, state, Change.of(copies[message], every, message in claimed)
+        yield message, state, Change.of(copies[message], every, message in own)
 
 
 def _notice_import(store: Store) -> None:
@@ -209,9 +210,9 @@ def _labels_after(action: Action, state: State, change: Change) -> dict[int, int
 
 
 def _with_flags(state: State, change: Change, now: float) -> State:
-    # With another itmd's claim, it is being filed just now, or it was filed and the user has put it back.
-    is_taken = change.is_claimed_by_another and state.filing_state in _MOVABLE
-    if is_taken or change.flags & _HANDS_OFF:
+    # With a new claim of another itmd's, it is being filed just now, or it was filed and the user has put it back.
+    is_taken = change.is_claimed_by_another and any(copy.is_there and not copy.was_claimed for copy in change.copies)
+    if (is_taken and state.filing_state in UNSORTED) or change.flags & _HANDS_OFF:
         state = replace(state, filing_state=FilingState.HELD)
     if change.flags & _SEEN and state.read_at is None:
         state = replace(state, read_at=now)

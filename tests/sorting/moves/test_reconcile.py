@@ -80,6 +80,14 @@ def test_an_original_flagged_during_an_outage_stays(on_server):
     assert (world.where(raw), live_flags(world, "INBOX"), world.labels(raw)) == ("INBOX", [{FLAGGED}], {})
 
 
+def test_a_flagged_original_stays_though_its_copy_was_moved(on_server):
+    raw = doubled(world := on_server("bare"))
+    world.user.mark("INBOX", raw, FLAGGED)
+    drag(world, raw, "Travel", "Chess")
+    world.run()
+    assert world.where(raw) == "Chess+INBOX"
+
+
 def test_flags_set_during_an_outage_go_along(on_server):
     raw = doubled(world := on_server("bare"))
     world.user.mark("INBOX", raw, SEEN, ANSWERED)
@@ -183,6 +191,32 @@ def test_a_second_machine_leaves_what_was_put_back(on_server, laptop_has):
     assert world.where(raw) == "INBOX"
     laptop.itmd("label", laptop.id_of(raw), "Chess")
     assert world.where(raw) == "Chess"
+
+
+def test_claims_from_before_a_purge_hold_nothing_back(on_server):
+    filed = (world := on_server()).deliver("Travel")
+    world.run()
+    undone = world.deliver("Travel")
+    world.run()
+    world.itmd("undo", "--yes")
+    world.itmd("purge", "--yes")
+    world.run()
+    world.user.mark("INBOX", undone, SEEN)
+    world.run()
+    assert (world.labels(filed), world.where(undone)) == ({"Travel": Basis.FOUND}, "INBOX")
+    world.itmd("sort", "--yes")
+    assert world.where(undone) == "Travel"
+
+
+def test_a_second_machine_on_a_maildir_leaves_what_was_put_back(local):
+    (home := local.home / "laptop").mkdir()
+    (home / "mail").symlink_to(local.root)
+    laptop, raw = with_rule(type(local)(home)), local.deliver("Travel")
+    local.run()
+    (filed,) = local.paths(raw)
+    filed.rename(local.root / "new" / filed.name)
+    laptop.run()
+    assert local.where(raw) == "INBOX"
 
 
 def test_of_two_machines_that_reach_for_a_message_one_moves_it(on_server, monkeypatch):
