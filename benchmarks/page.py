@@ -67,15 +67,20 @@ def time_tidy(browser: Browser, pid: int) -> tuple[float, float]:
     page, rest = browser.complete("tidy", page)
     spent = 1000 * (cpu_seconds(pid) - before)
     click.echo(f"Tidy: arrives in {first:.0f} ms, is filled in {first + rest:.0f} ms, with {spent:.0f} ms of CPU")
-    waits = []
+    waits, costs = [], []
     while len(waits) < TIDY_STEPS and (folder := re.search(r'name="folder" value="([^"]+)" data-key="Enter"', page)):
         wait_until_idle(pid)
+        before = cpu_seconds(pid)
         ticked = re.findall(r'name="(ticked)" value="([^"]+)"', page)
         page, wait = browser.load("tidy/stack", [*ticked, ("folder", folder[1]), ("next", browser.path("tidy"))])
-        page, more = browser.complete("tidy", page)
-        waits.append(wait + more)
+        page = browser.complete("tidy", page)[0]
+        waits.append(wait)
+        costs.append(cpu_seconds(pid) - before)
     if waits:
-        click.echo(f"{len(waits)} stacks: regrouped in a median of {statistics.median(waits):.0f} ms")
+        click.echo(
+            f"{len(waits)} stacks: the next comes in a median of {statistics.median(waits):.0f} ms; "
+            f"{statistics.median(costs):.1f} s of CPU until all are regrouped"
+        )
         browser.load(re.findall(r'action="([^"]*/runs/\d+/undo)"', browser.load("activity")[0])[0], [])
     return first, first + rest
 

@@ -164,6 +164,16 @@ def labels_version(store: Store) -> tuple[object, ...]:
     return *states.revision(store), *skips, *mail_version(store), zlib.crc32(repr([shape, trained, pins]).encode())
 
 
+def unsorted_version(store: Store, inbox: int) -> tuple[object, ...]:
+    """A value that changes with the inbox's unsorted mail and its flags, but not while moves are being carried out."""
+    rows = store.rows(
+        """SELECT count(*), total(message * (flags + 1)) FROM copies WHERE folder = ?
+           AND message NOT IN (SELECT message FROM moves INDEXED BY moves_open WHERE finished IS NULL)""",
+        [inbox],
+    )
+    return tuple(rows[0])
+
+
 def locations_version(store: Store) -> tuple[object, ...]:
     """A value that changes when mail is to be moved or has been, or is read or flagged."""
     moves = store.value("SELECT max(id) FROM moves"), count_open(store)

@@ -80,6 +80,11 @@ class RequestContext:
         """The same, for work that also depends on where the mail is."""
         return self._get(self.state.computing, (self._labels, self._locations), work, arguments)
 
+    def from_inbox(self, work: Callable[..., T], *arguments: Hashable) -> Result[T]:
+        """The same, for work on the inbox's unsorted mail. It does not start again with each move that is made."""
+        unsorted = self.inbox and activity.unsorted_version(self.account.store, self.inbox.id)
+        return self._get(self.state.computing, (self._labels, unsorted), work, arguments)
+
     def forget(self, work: Callable[..., object]) -> None:
         """Drop this source's results of that work, so that none stands in while the next is made."""
         self.state.computing.forget(lambda key: key[:2] == (self.source, work))

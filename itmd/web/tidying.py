@@ -32,7 +32,7 @@ def key_of(stack: Stack) -> str:
 
 def tidying(here: RequestContext) -> Result[Tidying]:
     """The latest arrangement. One that is out of date comes without the mail that has been dealt with since."""
-    found = here.from_locations(arrange, here.tree, NEWEST)
+    found = here.from_inbox(arrange, here.tree, NEWEST)
     if found.is_current or not (old := found.value):
         return found
     shown = [
@@ -73,7 +73,7 @@ def open_stack(here: RequestContext, found: Tidying, wanted: str, passed: Sequen
 
 def _in_the_order_shown(sitting: Sitting, key: str, rows: Sequence[Row]) -> list[Row]:
     """Someone who is going down a stack must not have its rows shuffled by each step. Newcomers go last."""
-    rank = {message: place for place, message in enumerate(sitting.shown_rows.get(key, ()))}
+    rank = {message: position for position, message in enumerate(sitting.shown_rows.get(key, ()))}
     ordered = sorted(rows, key=lambda row: rank.get(row.message.id, len(rank)))
     sitting.shown_rows = {key: [row.message.id for row in ordered]}
     return ordered
@@ -108,7 +108,7 @@ def _named_preview(account: Account, tree: str) -> NamedPreview:
 
 def sort_preview(here: RequestContext) -> Result[NamedPreview]:
     """While arriving mail is looked at, the last preview stays good."""
-    found = here.from_locations(_named_preview, here.tree)
+    found = here.from_inbox(_named_preview, here.tree)
     if found.value:
         keep(here.sitting.previews, found.value.name, found.value.preview, PREVIEWS)
     return found

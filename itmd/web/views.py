@@ -115,7 +115,7 @@ def ask() -> str:
         question=question,
         topics=_topics(),
         answered=answers.count(here.account.store),
-        forecast=here.from_locations(forecast, here.tree),
+        forecast=here.from_inbox(forecast, here.tree),
     )
 
 
