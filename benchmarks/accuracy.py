@@ -28,10 +28,12 @@ from itmd.lab.choices import DaemonModel
 from itmd.lab.corpus import Corpus, read_corpus
 from itmd.lab.daemon_student import FIRST_FOLDER
 from itmd.lab.paper_student import PaperStudent
+from itmd.message.counting import words
 from itmd.message.documents import read_document
 from itmd.message.parse import parse
 from itmd.model.data import Basis, Floats, Ids, Labels, Pool, Settings, TrainingData
 from itmd.model.learner import Learner
+from itmd.terms import key_of
 
 BATCH = 100
 FILES_PER_COMMAND = 1000
@@ -66,11 +68,12 @@ def daemon(model: str, task: Task) -> Iterator[Ids]:
     corpus, settings, learner = task.corpus, Settings(model=model), None
     order, nothing = np.concatenate(task.batches), np.empty(0, np.int64)
     pool = Pool(nothing, nothing.astype(float), nothing.astype(bool), nothing, nothing.astype(bool))
+    names = {FIRST_FOLDER + at: tuple(map(key_of, words(name))) for at, name in enumerate(corpus.folders)}
     for known, _, coming in task.steps():
         # An id is a place in the order of time, since a row of the corpus gives the label away.
         ids, folders = np.arange(len(known)), FIRST_FOLDER + corpus.labels[known]
         labels = Labels(ids, folders, np.full(len(known), Basis.MOVED), task.times[known])
-        training_data = TrainingData(labels, pool, lambda wanted: corpus.documents.take(order[wanted]))
+        training_data = TrainingData(labels, pool, lambda wanted: corpus.documents.take(order[wanted]), names=names)
         learner = learner and learner.updated(training_data)
         if learner is None or learner.stale:
             learner = Learner.build(training_data, settings, learner)

@@ -30,18 +30,20 @@ from itmd.model.ranking.weights import MARGIN, ModelWeights, Network, Ranker, We
 
 FOLDS = 4
 DEFAULT = Settings().model
-BLENDED = ["size", "activity", "name in text", "name in subject", "name in people"]  # beside the experts
+# What the blend has beside the experts, with weight decay. Size and activity are much the same in a young mailbox, and
+# would get big weights that cancel there, but would keep a quiet old folder from being a candidate.
+BLENDED = {"size": 0.03, "activity": 0.03, "name in text": 1e-4, "name in subject": 1e-4}
 
 HISTORY = ["away", "half", "daily"]  # the users with a history of filed mail; the others only answer questions
 
 # The users that a fit watches, and through how many messages of a mailbox. The other models make do with less.
-FOR_BLEND = {"away": 600, "pile": 600, "cold-100": 3000}
-FOR_DEFAULT = {"away": 2500, "half": 1000, "pile": 2500, "cold-450": 12_000, "daily": 1000}
+FOR_BLEND = {"away": 600, "pile": 600, "cold-100": 6000}
+FOR_DEFAULT = {"away": 5000, "half": 1000, "pile": 2500, "cold-100": 12_000, "cold-450": 12_000, "daily": 1000}
 FOR_OTHERS = {"away": 900, "pile": 900, "cold-100": 3000}
-NEWS_WEIGHT = 4  # a corpus with a test set stands for all mail that is sorted by subject, and not by who wrote
+NEWS_WEIGHT = 5  # a corpus with a test set stands for all mail that is sorted by subject, and not by who wrote
 
 # Hidden units and weight decay. The fewer mailboxes and labels are behind a network, the plainer it must be.
-HISTORY_SHAPE, ANSWERS_SHAPE, ANY_FOLDER_SHAPE = (24, 2e-3), (8, 1e-2), (4, 5e-3)
+HISTORY_SHAPE, ANSWERS_SHAPE, ANY_FOLDER_SHAPE = (24, 7e-3), (8, 3e-3), (4, 5e-3)
 ABOUT_STAYING = ["odds of staying", "nearest staying", "vote to stay", "close vote to stay", "staying"]
 ABOUT_FOLDER = ["nearest", "close vote", "support", "lately", "sender agrees", "same sender", "same subject", "labels"]
 
@@ -87,8 +89,8 @@ def in_folders(seen: Iterable[Seen], from_history: bool) -> Choices:
 
 
 def with_blends(fitted: ModelWeights, model: str, seen: Sequence[Seen]) -> ModelWeights:
-    inputs = [expert.name for expert in MODELS[model]] + BLENDED
-    history, answers = (conditional_logit(in_folders(seen, from_history), inputs) for from_history in (True, False))
+    decays = {expert.name: 1e-5 for expert in MODELS[model]} | BLENDED
+    history, answers = (conditional_logit(in_folders(seen, from_history), decays) for from_history in (True, False))
     return ModelWeights(Ranker(history, fitted.history.network), Ranker(answers, fitted.answers.network))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,15 +38,19 @@ class Choices:
         return Choices(features, self.is_candidate[rows], self.is_right[rows], self.weights[rows])
 
 
-def conditional_logit(choices: Choices, inputs: Sequence[str]) -> dict[str, float]:
-    """The weights of a plain sum that best picks the right candidate, where there is one (McFadden 1974)."""
+def conditional_logit(choices: Choices, decays: Mapping[str, float]) -> dict[str, float]:
+    """The weights of a plain sum that best picks the right candidate, where there is one (McFadden 1974).
+
+    `decays` names the features, each with how strongly its weight is drawn towards 0.
+    """
+    inputs, decay = list(decays), np.array(list(decays.values()))
     choices = choices.take(choices.is_right.any(axis=1))
     values, weights = gather(inputs, choices.features, choices.is_candidate), choices.weights / choices.weights.sum()
 
     def loss(slopes: Floats) -> tuple[float, Floats]:
         chances = posteriors(np.where(choices.is_candidate, values @ slopes, -np.inf))
         gradient = np.einsum("mc,mci->i", (chances - choices.is_right) * weights[:, None], values)
-        return -weights @ np.log(chances[choices.is_right] + 1e-30) + 1e-5 * slopes @ slopes, gradient + 2e-5 * slopes
+        return -weights @ np.log(chances[choices.is_right] + 1e-30) + decay @ slopes**2 / 2, gradient + decay * slopes
 
     slopes = minimize(loss, np.ones(len(inputs)), jac=True, method="L-BFGS-B").x
     return dict(zip(inputs, slopes.round(DIGITS - 1).tolist(), strict=True))

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from email.utils import formatdate
@@ -30,9 +31,11 @@ class Mailbox:
         self.home, self.serial = home, 0
         self.directory("INBOX")
         self.config = home / "config.toml"
-        self.config.write_text(
-            'data_dir = "data"\nme = ["me@example.org"]\n[accounts.home]\nkind = "maildir"\npath = "mail"\n'
-        )
+        self.use("blend")
+
+    def use(self, model: str) -> None:
+        account = '[accounts.home]\nkind = "maildir"\npath = "mail"\n'
+        self.config.write_text(f'data_dir = "data"\nme = ["me@example.org"]\nmodel = "{model}"\n{account}')
 
     def directory(self, folder: str) -> Path:
         path = self.home / "mail" / ("" if folder == "INBOX" else "." + folder.replace(".", "-"))
@@ -156,7 +159,7 @@ def report(work: str, figure: str) -> None:
 def beside_ifile(corpus: Path, scratch: Path) -> None:
     groups = sorted((corpus / "train").iterdir())
     test = [str(path.relative_to(corpus)) for path in sorted(corpus.glob("test/*/*"))]
-    times: dict[str, list[float]] = {"learn": [], "ifile learn": [], "classify": [], "ifile classify": []}
+    times: dict[str, list[float]] = defaultdict(list)
     for repeat in range(REPEATS):
         mailbox = Mailbox(scratch / f"ifile{repeat}")
         for group in groups:
@@ -168,8 +171,15 @@ def beside_ifile(corpus: Path, scratch: Path) -> None:
         times["learn"].append(timed(mailbox.command("run", "--once")))
         times["ifile classify"].append(timed([*ifile, "-c", "-q", *test], corpus))
         times["classify"].append(timed(mailbox.command("classify", "--json", *test), corpus))
-    for work, name in (("learn", "first sync and learning of train"), ("classify", "classify of test")):
-        ours, theirs = statistics.median(times[work]), statistics.median(times[f"ifile {work}"])
+        mailbox.use("naive-bayes")
+        timed(mailbox.command("run", "--once"))
+        times["bayes"].append(timed(mailbox.command("classify", "--json", *test), corpus))
+    for work, rival, name in (
+        ("learn", "ifile learn", "first sync and learning of train"),
+        ("classify", "ifile classify", "classify of test"),
+        ("bayes", "ifile classify", "the same with naive-bayes"),
+    ):
+        ours, theirs = statistics.median(times[work]), statistics.median(times[rival])
         report(name, f"{ours:.2f} s, ifile {theirs:.2f} s: {ours / theirs:.2f} times")
 
 
@@ -209,6 +219,8 @@ def running_daemon(mailbox: Mailbox, stream: Stream) -> None:
                 wait_until_idle(pid)
                 sizes.append(memory(pid) // MB)
         report("daemon at 20,000, over 10,000 deliveries and corrections", f"{', '.join(map(str, sizes))} MB")
+        peak = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())[0]
+        report("the peak of its own process", f"{int(peak) // 1024} MB")
         before = cpu_seconds(pid)
         time.sleep(60)
         report("daemon's CPU in an idle minute", f"{cpu_seconds(pid) - before:.2f} s")

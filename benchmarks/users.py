@@ -88,9 +88,9 @@ class Mailbox:
         return self.size < len(self.folder)
 
     def first(self, count: int) -> Mailbox:
-        """With at most so many messages, and as many in the test set."""
+        """With at most so many messages, besides the test set."""
         size = min(count, self.size)
-        kept = np.append(np.arange(size), np.arange(self.size, len(self.folder))[:count])
+        kept = np.append(np.arange(size), np.arange(self.size, len(self.folder)))
         return Mailbox(self.name, self.documents.take(kept), self.times[kept], self.folder[kept], self.names, size)
 
     def with_half_of_the_folders(self) -> Mailbox:
@@ -229,6 +229,8 @@ def filer(
 def piler(mailbox: Mailbox, settings: Settings, observer: Observer | None = None) -> Score:
     """All mail is in the inbox. The user answers five rounds of 20 questions, and runs `itmd sort`."""
     daemon = _answered(mailbox, settings, observer, [20] * 5)
+    if observer:
+        return Score()
     rest = daemon.learner.vectoriser.training_data.pool.message
     made = daemon.learner.predict(mailbox.documents.take(rest), rest)
     is_moved = daemon.learner.gate(daemon.outcomes(), backlog=True).sure(made)
@@ -238,8 +240,15 @@ def piler(mailbox: Mailbox, settings: Settings, observer: Observer | None = None
 def beginner(
     mailbox: Mailbox, settings: Settings, observer: Observer | None = None, rounds: Sequence[int] = ()
 ) -> Score:
-    """The training set is an inbox without folders. After some rounds of answers, the test set is classified."""
+    """The training set is an inbox without folders. After some rounds of answers, the test set is classified.
+
+    A quarter of the test set is for the observer, and is never scored.
+    """
     daemon, test = _answered(mailbox, settings, observer, rounds), np.arange(mailbox.size, len(mailbox.folder))
+    if observer:
+        daemon.predict(test[::4])
+        return Score()
+    test = np.delete(test, np.s_[::4])
     made = daemon.learner.predict(mailbox.documents.take(test))
     is_sure = daemon.learner.gate(daemon.outcomes(), backlog=False).sure(made)
     return Score.of(mailbox.folder[test], made.folders[:, 0], is_sure)

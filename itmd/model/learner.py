@@ -169,7 +169,7 @@ class Learner:
         return gate
 
     def explain(self, documents: Documents, folder: int) -> list[tuple[int, float]]:
-        """The terms of one message that pull it to `folder` rather than to its strongest rival, strongest first."""
+        """The terms of one message that speak for `folder` rather than its strongest rival, strongest first."""
         classifier = self.snapshot.classifier
         own = classifier.folders == folder
         if not own.any():

@@ -30,8 +30,8 @@ _LEFT = f"""messages.tree = :tree AND category = 'mail' AND filing_state IN ('ba
              AND time < :now - {LEFT_AFTER}))
     AND NOT EXISTS (SELECT 1 FROM headers WHERE headers.message = messages.id AND warnings != '')"""
 
-# The rule or pin that has moved a message. Where such mail ends up shows nothing about itmd's guesses.
-_RULE = "SELECT rule FROM moves WHERE moves.message = messages.id AND rule IS NOT NULL AND state = 'done'"
+# The mail that a rule or pin has moved. Where it ends up shows nothing about itmd's guesses.
+_RULED = "SELECT message FROM moves WHERE rule IS NOT NULL AND state = 'done'"
 
 
 class Origin(StrEnum):
@@ -88,15 +88,19 @@ def heirs(store: Store) -> Ids:
 
 
 def labels(store: Store, scope: Scope) -> Labels:
-    """What the model learns from. Mail that a pin moved teaches nothing by being read, so no trace outlasts the pin."""
+    """What the model learns from.
+
+    Mail that a rule moved and the user read counts like mail from a server's filter. If a pin moved it, it teaches
+    nothing, so that no trace outlasts the pin.
+    """
     table = _table(
         store,
         f"""SELECT message, time, iif(role = 'inbox', {STAYS}, folder),
-                iif(basis = {Basis.CONFIRMED} AND EXISTS ({_RULE}), {Basis.DELIVERED}, basis)
+                iif(basis = {Basis.CONFIRMED} AND message IN ({_RULED}), {Basis.DELIVERED}, basis)
             FROM labels CROSS JOIN folders ON folders.id = folder CROSS JOIN messages ON messages.id = message
             WHERE ended IS NULL AND folders.tree = :tree AND (role != 'inbox' OR gone IS NULL)
             AND basis NOT IN ({Basis.JUNKED}, {Basis.COVERED})
-            AND (basis != {Basis.CONFIRMED} OR NOT EXISTS ({_RULE} AND rule LIKE 'pin %'))
+            AND (basis != {Basis.CONFIRMED} OR message NOT IN ({_RULED} AND rule LIKE 'pin %'))
             UNION ALL SELECT id, time, {STAYS}, {Basis.LEFT} FROM messages WHERE {_LEFT}""",
         scope,
         "i8,i8",
@@ -152,7 +156,7 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
                     filed_at < :now - {UNCORRECTED_AFTER}
                     AND EXISTS (SELECT 1 FROM copies WHERE copies.message = messages.id AND folder = filed_in) AS stood
                 FROM predictions JOIN messages ON messages.id = message
-                WHERE predictions.tree = :tree AND signature = :signature AND NOT EXISTS ({_RULE}))
+                WHERE predictions.tree = :tree AND signature = :signature AND message NOT IN ({_RULED}))
             SELECT judged.id, judged.guess,
                 CASE WHEN label IS NULL THEN iif(is_left, {STAYS}, filed_in)
                      WHEN role = 'inbox' OR basis = {Basis.JUNKED} THEN {STAYS} ELSE folder END,

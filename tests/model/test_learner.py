@@ -161,7 +161,7 @@ def test_it_says_why(settings):
     own = {key_of(f"t2w{number}") for number in range(40)}
     contributions = learner.explain(mail.fresh(2, 1), 2)
     assert contributions[0][0] in own
-    assert [pull for _, pull in contributions] == sorted((pull for _, pull in contributions if pull > 0), reverse=True)
+    assert [size for _, size in contributions] == sorted((size for _, size in contributions if size > 0), reverse=True)
     assert {key for key, _ in learner.top_terms(2, 5)} < own
     assert learner.explain(mail.fresh(2, 1), 8) == learner.top_terms(8, 5) == []
     assert len(learner.rules()) == (60 if settings.model == "boostexter" else 0)
@@ -189,7 +189,8 @@ def test_next_to_nothing_to_learn_from(settings, counts, folders, pool):
         assert np.isfinite(gate.confidence(made)).all()
         assert gate.paused
         assert len(learner.predict(Documents.unpack([])).folders) == 0
-        assert len({question.message for question in choose_questions(learner, NO_OUTCOMES, 3, 0)}) == min(3, pool)
+        asked = {question.message for question in choose_questions(learner, NO_OUTCOMES, 3, 0)}
+        assert len(asked) == min(1 if counts else 3, pool)  # twins make one question
     assert len(replay(learner)[0]) <= len(folders)
 
 

@@ -13,7 +13,7 @@ from itmd.model.data import STAYS, Basis, Floats, Ids, Outcomes, Purpose, Single
 from itmd.model.gate.features import GateFeature
 from itmd.model.gate.logistic import Cases, Logistic, Prior, sigmoid, with_constant
 
-HALF_LIFE = 2000  # of an outcome's weight, in outcomes
+HALF_LIFE = 1000  # of an outcome's weight, in outcomes
 MIN_PROMISE = 0.3
 RECENT_AUDITS = 30
 NEGLECT_SLOPE = 1.5  # log-odds of neglect for each of likeness to filed mail, until answers say otherwise
@@ -41,7 +41,7 @@ _CORRECTED = {
 }
 _TYPICAL, _SPREAD = np.array(list(_CORRECTED.values())).T
 # Users differ far more in how predictable they are, and folders too, than in what a feature means.
-WHICH_FOLDER = Prior(np.append(np.full(len(_CORRECTED), 0.1), 1), folder_deviation=0.8)
+WHICH_FOLDER = Prior(np.append(np.full(len(_CORRECTED), 0.1), 0.6), folder_deviation=0.6)
 ANY_FOLDER = Prior(np.append(np.full(len(_CORRECTED), 0.15), 2), folder_deviation=0.6)
 
 

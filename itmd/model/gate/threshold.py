@@ -12,14 +12,17 @@ from itmd.model.gate.calibration import Calibration, worth
 from itmd.model.gate.features import GateFeature
 
 FLOOR = 0.8  # no message is filed with less confidence, whatever the average would allow
+FIRST_SLACK = 0.02  # a few outcomes can't show that there is room, so at first the floor lies this far under the target
+PROVEN = 500  # confident outcomes, after which it has sunk to FLOOR
 MIN_OUTCOMES = 20
 MIN_CONFIDENT = 5
 RECENT = 1000  # outcomes that set the threshold
-CALIBRATION_WORTH = 60  # what the calibration's own estimate counts for beside them, in outcomes
+CALIBRATION_WORTH = 200  # what the calibration's own estimate counts for beside them, in outcomes
+HEADROOM = 0.2  # it reckons with this share more errors than were measured
 LATEST = 40  # sure guesses that are watched for a sudden drop
 DROP = 0.15  # how far their precision must lie under the target
 SETTLED_SHARE = 0.9  # once it files this much, more answers add little
-UNTOUCHED_CONFIDENCE = 0.75  # the most that it claims for mail that no answer speaks for
+UNTOUCHED_CONFIDENCE = 0.75  # the most that it gives to mail that no answer speaks for
 _ADVICE = "File mail or answer questions."
 
 
@@ -135,18 +138,23 @@ class _Bar:
 
 
 def _bar(past: _Guesses, coming: _Guesses, target: float, min_confident: int) -> _Bar:
-    confident = np.sort(past.confidence[past.confidence >= FLOOR])
+    """The lowest threshold at which the past guesses meet the target, unless the latest have gone wrong."""
+    proof = np.sum(past.weight[past.confidence >= FLOOR])
+    floor = np.interp(proof, [0, PROVEN], [max(FLOOR, target - FIRST_SLACK), FLOOR])
+    confident = np.sort(past.confidence[past.confidence >= floor])
     if len(confident) < min_confident:
         return _Bar("Too few of its guesses have been both sure and right so far.")
-    thresholds = np.append(FLOOR, confident[: len(confident) + 1 - min_confident])
+    thresholds = np.append(floor, confident[: len(confident) + 1 - min_confident])
     # The precision as measured, but drawn towards the mean confidence, since a few outcomes are noisy.
     measured, count = past.sums_above(thresholds, past.rightness)
-    claimed, claims = coming.sums_above(thresholds, coming.confidence)
-    precision = (measured + CALIBRATION_WORTH * (claimed + thresholds) / (claims + 1)) / (count + CALIBRATION_WORTH)
+    promised, passing = coming.sums_above(thresholds, coming.confidence)
+    precision = (measured + CALIBRATION_WORTH * (promised + thresholds) / (passing + 1)) / (count + CALIBRATION_WORTH)
     if precision.max() < target:
         return _Bar(f"Even its surest guesses were only {int(100 * precision.max())}% right, too few for {target:.0%}.")
-    lowest = int(np.argmax(precision >= target))
+    # The lowest threshold that passes has been lucky so far, and mail changes. So leave some room, as far as there is.
+    aim = 1 - (1 - target) / (1 + HEADROOM)
+    lowest = int(np.argmax(precision >= min(aim, precision.max())))
     latest = past.rightness[(past.confidence >= thresholds[lowest]) & (past.weight == 1)][-LATEST:]
     if (wrong := float(np.sum(1 - latest))) > (1 - target + DROP) * LATEST:
         return _Bar(f"{wrong:.0f} of its last {len(latest)} sure guesses were wrong.")
-    return _Bar(None, float(thresholds[lowest]), float(precision[lowest]), float(claims[lowest]) + 1e-6)
+    return _Bar(None, float(thresholds[lowest]), float(precision[lowest]), float(passing[lowest]) + 1e-6)
