@@ -148,6 +148,11 @@ def plain_spelling(name: str) -> str:
     return (INBOX if first.upper() == INBOX else first) + slash + rest
 
 
+def loose_spelling(name: str) -> str:
+    """The form in which a name from the config equals its folder's, in any letter case and any disk's spelling."""
+    return fold(plain_spelling(name.strip().strip("/")))
+
+
 def with_parents(names: Iterable[str]) -> set[str]:
     """The names, and every level above them, which need not be a folder itself."""
     return {name.rsplit("/", depth)[0] for name in names for depth in range(name.count("/") + 1)}

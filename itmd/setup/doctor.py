@@ -21,7 +21,7 @@ from itmd.connectors.opening import open_feed
 from itmd.datadir import AccountDir
 from itmd.digest.addresses import route_of
 from itmd.errors import RefusedError, describe
-from itmd.folders import INBOX, Role, fold, plain_spelling, with_parents
+from itmd.folders import INBOX, Role, loose_spelling, with_parents
 from itmd.setup import probe, service
 from itmd.setup.purging import account_dirs
 from itmd.sorting import former_names
@@ -225,10 +225,10 @@ def _try_reading(mailbox: Mailbox) -> list[str]:
 
 def _check_named_folders(settings: AccountSettings, listed: FolderTree) -> Iterator[tuple[Verdict, str]]:
     """The folders that the config names, and that are not there under that name."""
-    spelled = {_spelling(level): level for level in with_parents(listed.by_name)}
+    spelled = {loose_spelling(level): level for level in with_parents(listed.by_name)}
     of_rules = [rule.folder for rule in settings.rules if not listed.knows(rule.folder)]
     for typed in dict.fromkeys([*settings.folders, *of_rules]):
-        if _spelling(typed) in spelled:
+        if loose_spelling(typed) in spelled:
             continue
         if folder := former_names.renamed(listed, typed):
             yield (
@@ -240,10 +240,6 @@ def _check_named_folders(settings: AccountSettings, listed: FolderTree) -> Itera
         elif folder := former_names.deleted(listed, typed):
             yield Verdict.NOTE, f"{typed} has been deleted: it lies in {folder.name}. You can remove its settings."
         else:
-            nearest = difflib.get_close_matches(_spelling(typed), spelled, n=1)
+            nearest = difflib.get_close_matches(loose_spelling(typed), spelled, n=1)
             hint = f"Did you mean {spelled[nearest[0]]}?" if nearest else "Give its whole name, or remove them."
             yield Verdict.FAULT, f"The config has settings for {typed!r}, but there is no such folder. {hint}"
-
-
-def _spelling(name: str) -> str:
-    return fold(plain_spelling(name.strip("/")))

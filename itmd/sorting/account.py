@@ -12,7 +12,7 @@ from typing import Self
 from itmd.config.schema import Config, FolderSettings
 from itmd.connectors.base import Mailbox
 from itmd.connectors.opening import open_mailbox
-from itmd.folders import fold, plain_spelling
+from itmd.folders import fold, loose_spelling
 from itmd.locks import locked
 from itmd.sorting.folder_tree import FolderTree
 from itmd.sorting.former_names import followed_settings
@@ -108,11 +108,11 @@ class Account:
     @cached_property
     def _folder_settings(self) -> dict[str, FolderSettings]:
         written = {name.strip("/"): settings for name, settings in self.settings.folders.items()}
-        as_on_disk = {fold(plain_spelling(name)): settings for name, settings in written.items()}
+        as_on_disk = {loose_spelling(name): settings for name, settings in written.items()}
         return as_on_disk | {fold(name): settings for name, settings in written.items()}
 
     def _configured(self, folder: str) -> FolderSettings | None:
-        return self._folder_settings.get(fold(folder)) or self._folder_settings.get(fold(plain_spelling(folder)))
+        return self._folder_settings.get(fold(folder)) or self._folder_settings.get(loose_spelling(folder))
 
     def settings_of(self, folder: str) -> FolderSettings:
         """What the config says under that name. If the store is open, a former name of the folder counts too."""

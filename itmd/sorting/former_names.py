@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from itmd.config.schema import FolderSettings
-from itmd.folders import Role, fold, plain_spelling, role_of, with_parents
+from itmd.folders import Role, loose_spelling, role_of, with_parents
 from itmd.sorting.folder_tree import FolderTree
 from itmd.store.folders import Folder
 
@@ -46,8 +46,8 @@ def _settings_under(former: str, levels: set[str], configured: Configured) -> Fo
 
 
 def _once_called(known: FolderTree, typed: str) -> Folder | None:
-    wanted = _spelling(typed)
-    names = [(_spelling(name), folder) for folder in known.by_name.values() for name in folder.former_names]
+    wanted = loose_spelling(typed)
+    names = [(loose_spelling(name), folder) for folder in known.by_name.values() for name in folder.former_names]
     if whole := [folder for name, folder in names if name == wanted]:
         return max(whole, key=lambda folder: folder.id)
     by_end = {folder.id: folder for name, folder in names if name.endswith(f"/{wanted}")}
@@ -58,7 +58,3 @@ def _is_thrown_away(folder: Folder) -> bool:
     """Trash itself, under a new name, is not."""
     bins = (Role.TRASH, Role.JUNK)
     return folder.role in bins and "/" in folder.name and role_of(folder.former_names[0], {}) not in bins
-
-
-def _spelling(name: str) -> str:
-    return fold(plain_spelling(name.strip().strip("/")))

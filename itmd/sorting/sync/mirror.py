@@ -23,7 +23,7 @@ SUSPICIOUS_LOSS = 50  # messages; nobody empties every folder of more than that 
 
 
 def mirror(account: Account) -> bool:
-    """Say whether anything has changed in the mailbox."""
+    """Update the folders and their copies, fetch what is unknown, and say whether anything has changed."""
     store, began = account.store, account.now()
     stated = account.mailbox.folders()
     _notice_another_mailbox(account)
@@ -81,7 +81,7 @@ def _ask_for_changes(account: Account, names: list[str], known: Mapping[str, Fol
 
 
 def unsynced_folders(account: Account) -> set[int]:
-    """Those that may hold a message which the last mirror has not seen."""
+    """The folders that may hold a message which the last mirror has not seen."""
     present, refused = account.folders.by_name, folders.unlisted(account.store)
     unfetched = [] if account.mailbox.postponed() else locations.unfetched(account.store)  # only old mail is postponed
     return {present[name].id for name in refused if name in present} | {folder for folder, _ in unfetched}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection, Mapping
 
-from itmd.folders import INBOX, Role, fold, plain_spelling, role_of, roles_of, with_parents
+from itmd.folders import INBOX, Role, loose_spelling, plain_spelling, role_of, roles_of, with_parents
 from itmd.sorting.account import Account
 from itmd.store import locations, overlap
 from itmd.store.database import Store
@@ -41,10 +41,10 @@ def roles_and_trees(
 
     # Below Trash or Junk, only a setting for that very place counts, and none that has followed the folder there.
     # But what is ignored stays unread.
-    meant = {fold(plain_spelling(name.strip("/"))) for name in (*account.settings.folders, *roots)}
+    meant = {loose_spelling(name) for name in (*account.settings.folders, *roots)}
     for name in sorted(given):
         is_thrown_away = "/" in name and role_of(name.rpartition("/")[0], given) in (Role.TRASH, Role.JUNK)
-        if is_thrown_away and given[name] is not Role.IGNORE and fold(plain_spelling(name)) not in meant:
+        if is_thrown_away and given[name] is not Role.IGNORE and loose_spelling(name) not in meant:
             del given[name]
 
     roles = roles_of(stated, given)
@@ -90,7 +90,7 @@ def find_copy_folders(account: Account, stated: Mapping[str, Role | None]) -> li
 
 
 def _copies_nearly_all(suspect: int, sample: list[set[int]], others: set[int], inbox: int) -> bool:
-    """`sample` has the folders of each message."""
+    """Whether the suspect holds nearly all mail of the `others`. `sample` has the folders of each message."""
     other_mail = [holders for holders in sample if not holders.isdisjoint(others)]
     copied = [holders for holders in other_mail if suspect in holders]
     if len(copied) < max(MIN_COPIED, NEARLY_ALL * len(other_mail)):

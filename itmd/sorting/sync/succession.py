@@ -91,7 +91,7 @@ class _Finder:
         self.renamed_at: dict[str, float] = {key: noticed.get(key, account.now()) for key in renamed}
 
     def findings(self) -> list[Finding]:
-        """If there are several on one folder, the first counts."""
+        """Every succession and doubt. If there are several on one folder, the first counts."""
         found: list[Finding] = []
         bulk = [transfer for transfer in self._relocated if len(transfer.messages) >= BULK]
         for folder in self._topics.values():
@@ -112,12 +112,15 @@ class _Finder:
         return found
 
     def _between_topics(self, transfers: Sequence[Transfer]) -> list[Transfer]:
-        """A source may have been deleted since: what it taught still counts for its successor."""
+        """The transfers within one tree. A source may have been deleted since, and still have a successor."""
         pairs = ((each, self._topics.get(each.source), self._topics.get(each.target)) for each in transfers)
         return [each for each, old, new in pairs if old and new and new.is_topic and old.tree == new.tree]
 
     def _takeover(self, transfer: Transfer, holders: Sequence[int], corrected: Collection[int]) -> Iterator[Finding]:
-        """`holders` have the source's mail. `corrected` is all that was taken for it, and has gone elsewhere."""
+        """Find out whether the user's corrections show that the target has taken over from the source.
+
+        `holders` are the folders with the source's mail. `corrected` is all that was taken for its mail, and is not.
+        """
         store, (old, new, messages) = self._account.store, transfer
         if succession.is_outlasted(store, transfer) or _is_named_old(self._topics[new].name, self._topics[old].name):
             return
@@ -147,6 +150,7 @@ class _Finder:
             yield Doubt(old, new, run[0].time, False, sorted(origins) if usual.keys() - origins else ())
 
     def _renamed(self, folder: Folder) -> Iterator[Finding]:
+        """Find out whether a rename has retired the folder: another has its old name, or its new one says "old"."""
         present, since = self._account.folders.by_name, self.renamed_at[_rename_key(folder)]
         heirs = (present.get(name) for name in reversed(folder.former_names))
         heir = next((each for each in heirs if each and each.is_topic and each.tree == folder.tree), None)
@@ -162,7 +166,10 @@ class _Finder:
             yield Doubt(folder.id, heir.id if heir else None, newest, True)
 
     def _filled_with_old_mail(self, folder: Folder, transfers: Sequence[Transfer]) -> Iterator[Finding]:
-        """A folder that is renamed while a new one takes its name looks like this too, if it happens between passes."""
+        """Find out whether the folder only holds the old mail of another, which then is its successor.
+
+        It looks the same if a folder is renamed and a new one takes its name, both between two passes.
+        """
         main = max(transfers, key=lambda transfer: len(transfer.messages))
         source = self._topics[main.source]
         is_old, is_variant = _is_named_old(folder.name, source.name), self._is_variant(folder.name, source.name)
@@ -226,7 +233,7 @@ def _is_filed_anew(placed: Placed, since: float, newest: float) -> bool:
 
 
 def _is_named_old(name: str, original: str) -> bool:
-    """As `Old/Trips` and `Travel (old)` are against `Travel`, but not `Old Navy`."""
+    """Whether the name marks old mail of the original. For Travel, Old/Trips and Travel (old) do. Old Navy doesn't."""
     known = set(_WORD.findall(fold(original)))
     added = ([w for w in _WORD.findall(level) if w not in known and not w.isdigit()] for level in fold(name).split("/"))
     return any(words and all(map(_OLD.fullmatch, words)) for words in added)
