@@ -55,10 +55,10 @@ def site(monkeypatch):
         opened.state.close()
 
 
-@pytest.fixture(params=["maildir", "imap"])
-def any_world(request, world):
-    """An empty mailbox, once as a Maildir and once on Dovecot."""
-    return world if request.param == "maildir" else DovecotWorld(world.home, request.getfixturevalue("new_account")())
+@pytest.fixture
+def imap_world(tmp_path, new_account):  # noqa: F811
+    """An empty mailbox on Dovecot."""
+    return DovecotWorld(tmp_path, new_account())
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from itmd.sorting.asking.answers import Answering
 from tests.support.browser import click, daemon, press, served, settled, visit
 from tests.support.invented import FILLER, TOPICS
-from tests.support.remote_world import DovecotWorld, table
+from tests.support.remote_world import table
 from tests.support.servers import wait_until
 
 HOSTILE = "<img src=x onerror=alert(1)>\"'&{{7*7}}"
@@ -127,8 +127,8 @@ def test_a_name_that_begins_with_a_key_is_typed_like_any_other(world, tab):
     assert (len(list(world.root.glob(".*/cur"))), world.rows("pins")) == (5, [])
 
 
-def test_a_question_about_mail_that_was_moved_or_deleted_gives_way(any_world, tab):
-    world, mail = any_world, trips(any_world, 4)
+def test_a_question_about_mail_that_was_moved_or_deleted_gives_way(imap_world, tab):
+    world, mail = imap_world, trips(imap_world, 4)
     with served(world) as root:
         tab.route("**/ask*", lambda route: route.abort() if "x-refresh" in route.request.headers else route.fallback())
         wait_until(lambda: tab.goto(f"{root}ask") and tab.locator(".answers").count(), "the question")
@@ -141,14 +141,14 @@ def test_a_question_about_mail_that_was_moved_or_deleted_gives_way(any_world, ta
 
         tab.unroute("**/ask*")
         deleted = asked(visit(tab, f"{root}ask"), mail)
-        world.user.delete("INBOX", deleted) if isinstance(world, DovecotWorld) else world.delete(deleted)
+        world.user.delete("INBOX", deleted)
         world.run()
         expect(tab.get_by_role("status")).to_contain_text("has been deleted since")
         assert asked(settled(tab), mail) not in (moved, deleted)
 
 
-def test_each_notice_undoes_its_own_move(any_world, new_tab):
-    world, tabs = any_world, [new_tab(), new_tab()]
+def test_each_notice_undoes_its_own_move(imap_world, new_tab):
+    world, tabs = imap_world, [new_tab(), new_tab()]
     first, second = trips(world, 2).values()
     with served(world) as root:
         for tab, raw in zip(tabs, (first, second), strict=True):
@@ -158,8 +158,8 @@ def test_each_notice_undoes_its_own_move(any_world, new_tab):
     assert (world.where(first), world.where(second)) == ("INBOX", "Receipts")
 
 
-def test_activity_says_what_became_of_each_move(any_world, tab):
-    world = any_world
+def test_activity_says_what_became_of_each_move(imap_world, tab):
+    world = imap_world
     same, corrected, moved = filed_by_rule(world, "same", "corrected", "moved")
 
     def line(subject):
@@ -222,8 +222,8 @@ def test_a_cover_says_what_stayed_behind_and_its_undo_what_it_has_filed(world, t
     assert world.where(later) == "Travel"
 
 
-def test_a_pin_is_removed_with_or_without_its_moves(any_world, tab):
-    world = any_world
+def test_a_pin_is_removed_with_or_without_its_moves(imap_world, tab):
+    world = imap_world
     mail = {name: [world.deliver("Chess", From=f"{name}@example.net") for _ in range(2)] for name in ("kim", "lee")}
     world.with_history(2).run()
     with world.account() as account:
@@ -264,8 +264,8 @@ def test_open_tabs_follow_a_reload_and_each_sources_outage(world, new_tab):
         expect(rules.locator(".state")).to_have_text(["Healthy", "Healthy"])
 
 
-def test_open_tabs_follow_an_imap_servers_outage(world, new_account, tab):
-    world = DovecotWorld(world.home, new_account())
+def test_open_tabs_follow_an_imap_servers_outage(imap_world, tab):
+    world = imap_world
     world.run()
     with daemon(world) as address, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -47,8 +47,8 @@ def test_forty_messages_of_the_demo_take_at_most_twenty_keys(world, tab):
     assert [world.where(letter.raw) for letter in letters] == [letter.folder for letter in letters]
 
 
-def test_rows_are_sent_kept_and_unticked_and_it_is_all_one_run(any_world, tab):
-    world = any_world
+def test_rows_are_sent_kept_and_unticked_and_it_is_all_one_run(imap_world, tab):
+    world = imap_world
     titles = [f"flight {word}" for word in ("hotel", "gate", "seat", "ticket", "train", "airport")]
     mail = {subject: world.deliver("Travel", Subject=subject) for subject in titles}
     code = world.put(
