@@ -16,7 +16,7 @@ from itmd.model.gate.logistic import Cases, Logistic, Prior, sigmoid, with_const
 HALF_LIFE = 1000  # of an outcome's weight, in outcomes
 MIN_PROMISE = 0.3
 RECENT_AUDITS = 30
-NEGLECT_SLOPE = 1.5  # log-odds of neglect for each of likeness to filed mail, until answers say otherwise
+NEGLECT_SLOPE = 3  # log-odds of neglect for each of likeness to filed mail, until answers say otherwise
 NEGLECT = Prior(np.array([0.7, 3]), folder_deviation=0.7)
 SHORT_RUN = 4  # similar messages that may be filed unchecked before confidence falls
 DOUBT_PER_MESSAGE = 0.025
@@ -42,7 +42,7 @@ _CORRECTED = {
 _TYPICAL, _SPREAD = np.array(list(_CORRECTED.values())).T
 # Users differ far more in how predictable they are, and folders too, than in what a feature means.
 WHICH_FOLDER = Prior(np.append(np.full(len(_CORRECTED), 0.1), 0.6), folder_deviation=0.6)
-ANY_FOLDER = Prior(np.append(np.full(len(_CORRECTED), 0.15), 2), folder_deviation=0.6)
+ANY_FOLDER = Prior(np.append(np.full(len(_CORRECTED), 0.25), 2), folder_deviation=1)
 
 
 @dataclass(frozen=True)

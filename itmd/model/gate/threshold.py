@@ -13,7 +13,8 @@ from itmd.model.gate.features import GateFeature
 
 FLOOR = 0.8  # no message is filed with less confidence, whatever the average would allow
 FIRST_SLACK = 0.02  # a few outcomes can't show that there is room, so at first the floor lies this far under the target
-PROVEN = 500  # confident outcomes, after which it has sunk to FLOOR
+PROVEN = 500  # it has sunk to FLOOR after this many confident outcomes,
+SPARE_ERRORS = 6  # or once they hold this many errors fewer than the target allows
 MIN_OUTCOMES = 20
 MIN_CONFIDENT = 5
 RECENT = 1000  # outcomes that set the threshold
@@ -61,9 +62,13 @@ class Gate:
             messages, confidence = sample[0], gate.confidence(sample[1])
             coming = _Guesses(sample[1].folders[:, 0], confidence, confidence, np.ones(len(messages)))
 
+        # Where the user leaves mail that has a folder, many errors are only estimated, and cautiously so.
+        headroom = HEADROOM * (1 - calibration.neglect.ceiling if calibration.neglect else 1)
         own = list(targets.by_folder)
-        usual = _bar(past.into(own, invert=True), coming.into(own, invert=True), targets.usual, MIN_CONFIDENT)
-        bars = {f: _bar(past.into([f]), coming.into([f]), target, 1) for f, target in targets.by_folder.items()}
+        usual = _bar(past.into(own, invert=True), coming.into(own, invert=True), targets.usual, headroom, MIN_CONFIDENT)
+        bars = {
+            f: _bar(past.into([f]), coming.into([f]), target, headroom, 1) for f, target in targets.by_folder.items()
+        }
         if usual.fault and all(bar.fault for bar in bars.values()):
             return gate.pause(usual.fault)
         gate = replace(gate, threshold=usual.threshold, folder_thresholds={f: b.threshold for f, b in bars.items()})
@@ -137,10 +142,15 @@ class _Bar:
     passing: float = 0  # how many of the coming guesses reach it
 
 
-def _bar(past: _Guesses, coming: _Guesses, target: float, min_confident: int) -> _Bar:
+def _floor(past: _Guesses, target: float) -> float:
+    confident = past.take(past.confidence >= FLOOR)
+    proof = max(confident.weight.sum() / PROVEN, confident.weight @ (confident.rightness - target) / SPARE_ERRORS)
+    return float(np.interp(proof, [0, 1], [max(FLOOR, target - FIRST_SLACK), FLOOR]))
+
+
+def _bar(past: _Guesses, coming: _Guesses, target: float, headroom: float, min_confident: int) -> _Bar:
     """The lowest threshold at which the past guesses meet the target, unless the latest have gone wrong."""
-    proof = np.sum(past.weight[past.confidence >= FLOOR])
-    floor = np.interp(proof, [0, PROVEN], [max(FLOOR, target - FIRST_SLACK), FLOOR])
+    floor = _floor(past, target)
     confident = np.sort(past.confidence[past.confidence >= floor])
     if len(confident) < min_confident:
         return _Bar("Too few of its guesses have been both sure and right so far.")
@@ -152,7 +162,7 @@ def _bar(past: _Guesses, coming: _Guesses, target: float, min_confident: int) ->
     if precision.max() < target:
         return _Bar(f"Even its surest guesses were only {int(100 * precision.max())}% right, too few for {target:.0%}.")
     # The lowest threshold that passes has been lucky so far, and mail changes. So leave some room, as far as there is.
-    aim = 1 - (1 - target) / (1 + HEADROOM)
+    aim = 1 - (1 - target) / (1 + headroom)
     lowest = int(np.argmax(precision >= min(aim, precision.max())))
     latest = past.rightness[(past.confidence >= thresholds[lowest]) & (past.weight == 1)][-LATEST:]
     if (wrong := float(np.sum(1 - latest))) > (1 - target + DROP) * LATEST:

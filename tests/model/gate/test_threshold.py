@@ -117,3 +117,8 @@ def test_the_chances_that_are_shown_start_with_the_confidence_and_fall():
     chances = gate.chances(made)
     assert (chances[:, 0] == gate.confidence(made)).all()
     assert (np.diff(chances) <= 0).all() and (chances.sum(axis=1) <= 1).all()
+
+
+def test_the_threshold_sinks_to_the_floor_only_as_the_outcomes_show_room():
+    few, many = (Gate.measure(judged(strong(count), True), USUAL).threshold for count in (20, 150))
+    assert few > 0.9 and many == FLOOR
