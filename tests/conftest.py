@@ -14,10 +14,17 @@ def world(tmp_path):
     return World(tmp_path)
 
 
-@pytest.fixture
-def filer(world):
-    """A mailbox whose three folders itmd has learned, and is sure of."""
+@pytest.fixture(scope="session")
+def _first_filer(tmp_path_factory):
+    world = World(tmp_path_factory.mktemp("filer"))
     world.with_history().run()
+    return world
+
+
+@pytest.fixture
+def filer(world, _first_filer):
+    """A mailbox whose three folders itmd has learned, and is sure of."""
+    world.take_over(_first_filer)
     return world
 
 

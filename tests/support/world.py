@@ -1,7 +1,9 @@
 """A user with a Maildir++ and a mail client, and itmd beside them with a clock that tests can set."""
 
+import copy
 import json
 import os
+import shutil
 import time
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from click.testing import CliRunner
 from itmd.cli.main import itmd
 from itmd.config.loading import load_config
 from itmd.message.identity import identity_of
+from itmd.sorting import recovery
 from itmd.sorting.account import Account
 from itmd.sorting.passes import run_pass
 from itmd.store import messages, states
@@ -37,6 +40,15 @@ class World:
         self.config_path.write_text(
             f'data_dir = "data"\nme = ["{ME}"]\n{top}\n[accounts.home]\nkind = "maildir"\npath = "mail"\n{account}\n'
         )
+
+    def take_over(self, other):
+        """Become a copy of another world, which is much quicker than learning the same mail again."""
+        for part in ("mail", "data"):
+            shutil.copytree(other.home / part, self.home / part, dirs_exist_ok=True)
+        self.writer, self._serial = copy.deepcopy(other.writer), other._serial
+        with self.account() as account, account.lock():
+            account.store.set_fact("mailbox", account.settings.mailbox_id)
+            recovery.stamp(account)
 
     # The mail client
 
