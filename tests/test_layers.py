@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import itmd
 
 ROOT = Path(itmd.__file__).parent
@@ -21,6 +23,12 @@ LAYERS = [
     {"demo"},
     {"cli", "__main__", "__init__"},
 ]
+# The same within a package. A part may import only from those before it.
+PARTS = {
+    "sorting": """folder_tree former_names account hooks health models retired telling_words
+        sync recovery moves filing reports asking passes feeds lookup""",
+    "digest": "addresses timing outgoing replies sending",
+}
 MODULES = {".".join(("itmd", *path.relative_to(ROOT).with_suffix("").parts)): path for path in ROOT.rglob("*.py")}
 
 
@@ -42,6 +50,13 @@ OWN_IMPORTS = {module: {name for name in imports_of(module) if name.startswith("
 
 def test_no_module_imports_from_a_higher_layer():
     assert [(user, used) for user in MODULES for used in OWN_IMPORTS[user] if layer_of(used) > layer_of(user)] == []
+
+
+@pytest.mark.parametrize("package", PARTS)
+def test_no_part_of_a_package_imports_from_a_later_one(package):
+    order = ["__init__", *PARTS[package].split()]
+    parts = {module: order.index(module.split(".")[2]) for module in MODULES if module.startswith(f"itmd.{package}.")}
+    assert [(user, used) for user in parts for used in OWN_IMPORTS[user] if parts.get(used, 0) > parts[user]] == []
 
 
 def test_there_is_no_cycle():

@@ -19,9 +19,9 @@ from itmd.sorting.account import Account
 from itmd.sorting.asking import questions
 from itmd.sorting.asking.answers import Seen, StaleError
 from itmd.sorting.asking.choices import as_asked, choose, choose_for_group, singles_out_folder
+from itmd.sorting.asking.groups import Group, accept_group, decline_group, groups_on_offer
 from itmd.sorting.asking.interview import Interview, Step
 from itmd.sorting.asking.questions import Question
-from itmd.sorting.filing.groups import Group, accept_group, decline_group, groups_on_offer
 from itmd.sorting.folder_tree import UnknownFolderError
 from itmd.sorting.moves.undo import Undone, undo_run
 from itmd.sorting.passes import prepare, sync_then_move

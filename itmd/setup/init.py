@@ -20,7 +20,8 @@ from itmd.errors import ConfigError, InputError
 from itmd.folders import Role
 from itmd.setup.credentials import password_path
 from itmd.sorting.account import Account
-from itmd.sorting.reports.status import gate_summary_of, status_of
+from itmd.sorting.filing.gate_summary import gate_summary_of
+from itmd.sorting.reports.status import status_of
 from itmd.store import locations
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE

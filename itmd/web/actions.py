@@ -12,7 +12,7 @@ from itmd.errors import InputError
 from itmd.sorting.account import Account
 from itmd.sorting.asking import tidier
 from itmd.sorting.asking.answers import COVERS, SKIP, Choice, Seen, StaleError
-from itmd.sorting.filing.groups import accept_group, decline_group
+from itmd.sorting.asking.groups import accept_group, decline_group
 from itmd.sorting.moves.undo import run_to_undo, undo_run
 from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report

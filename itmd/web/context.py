@@ -11,12 +11,12 @@ from typing import TypeVar
 from flask import g
 
 from itmd.sorting.account import Account
+from itmd.sorting.asking.groups import Group, groups_on_offer
 from itmd.sorting.asking.interview import best_questions
 from itmd.sorting.asking.questions import Question
-from itmd.sorting.filing.groups import Group, groups_on_offer
+from itmd.sorting.filing.gate_summary import gate_summary_of
 from itmd.sorting.reports.activity import unseen_refusals
 from itmd.sorting.reports.message import Text, text_of
-from itmd.sorting.reports.status import gate_summary_of
 from itmd.store import activity, answers, sources
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.sources import Health

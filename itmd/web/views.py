@@ -11,13 +11,14 @@ from flask.typing import ResponseReturnValue
 from itmd.digest.timing import next_due
 from itmd.sorting.account import Account
 from itmd.sorting.filing.backlog import forecast
+from itmd.sorting.filing.gate_summary import gate_summary_of
 from itmd.sorting.filing.rule_upkeep import listed_rules
 from itmd.sorting.filing.tidy import left_to_tidy
 from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report
 from itmd.sorting.reports import message as message_report
 from itmd.sorting.reports import model as model_report
-from itmd.sorting.reports.status import daemon_is_running, gate_summary_of, status_of
+from itmd.sorting.reports.status import daemon_is_running, status_of
 from itmd.sorting.reports.trends import trends
 from itmd.sorting.retired import folder_notes
 from itmd.store import activity as journal

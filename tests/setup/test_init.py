@@ -9,7 +9,7 @@ from itmd.config.loading import default_path, load_config
 from itmd.connectors import oauth
 from itmd.errors import ConfigError
 from itmd.setup.init import AccountOptions, draft_account, prospects
-from itmd.sorting.reports.status import GateSummary, save_gate_summary
+from itmd.sorting.filing.gate_summary import GateSummary, save_gate_summary
 from tests.support.dovecot import PASSWORD
 from tests.support.mail_clients import MaildirUser, letter
 from tests.support.servers import reserved_port

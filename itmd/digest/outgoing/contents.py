@@ -12,8 +12,8 @@ from itmd.errors import ItmdError
 from itmd.sorting.account import Account
 from itmd.sorting.asking.choices import as_asked
 from itmd.sorting.asking.questions import Question, ask
+from itmd.sorting.filing.gate_summary import GateSummary, gate_summary_of
 from itmd.sorting.filing.waiting import Wait, waiting_mail
-from itmd.sorting.reports.status import GateSummary, gate_summary_of
 from itmd.store import digests, folders, messages, sources
 from itmd.store.digests import Digest, UnusedReply
 from itmd.store.folders import OWN_TREE

@@ -10,7 +10,7 @@ from itmd.folders import Role, fold, role_of
 from itmd.kinds import Kind
 from itmd.message.kinds.cues import address_words
 from itmd.sorting.account import Account
-from itmd.sorting.filing.groups import FOLDER_OF_KIND, LISTS, name_for_list
+from itmd.sorting.asking.groups import FOLDER_OF_KIND, LISTS, name_for_list
 from itmd.sorting.telling_words import is_telling
 from itmd.store import messages
 from itmd.store.folders import OWN_TREE, Folder

@@ -14,10 +14,10 @@ from itmd.sorting import models
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import Candidate, candidates_in
 from itmd.sorting.filing.decide import Cause, Decision, held_back
+from itmd.sorting.filing.gate_summary import GateSummary, save_gate_summary
 from itmd.sorting.filing.judge import commit, judge, policy_of
 from itmd.sorting.filing.waiting import AFTER_READING, begin_waiting, begin_waiting_in_backlog
 from itmd.sorting.models import Model
-from itmd.sorting.reports.status import GateSummary, save_gate_summary
 from itmd.store import correspondents, messages, record, states
 from itmd.store.evidence import Origin
 from itmd.store.folders import OWN_TREE, Folder

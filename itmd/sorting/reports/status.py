@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itmd.config.schema import Config
 from itmd.locks import is_locked
 from itmd.sorting.account import Account
+from itmd.sorting.filing.gate_summary import GateSummary, gate_summary_of
 from itmd.sorting.filing.waiting import Wait, waiting_mail
 from itmd.sorting.retired import folder_notes
 from itmd.store import answers, digests, folders, journal, locations, messages, sources, states
@@ -15,27 +16,9 @@ from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Category
 from itmd.store.sources import Health
 from itmd.store.states import FilingState
-from itmd.text import DAY, counted, percent
+from itmd.text import DAY
 
 WEEK = 7 * DAY
-
-
-@dataclass(frozen=True)
-class GateSummary:
-    """The gate for new mail, as of the last pass."""
-
-    paused: str | None
-    checked: int
-    precision: float | None
-    share: float
-
-    def __str__(self) -> str:
-        if self.paused or self.precision is None:
-            return f"Filing is paused. {self.paused or ''}".strip()
-        return (
-            f"Judging by {counted(self.checked, 'message')} of your own, itmd expects to file {percent(self.share)} "
-            f"of new mail, {percent(self.precision)} of it rightly. The rest stays in the inbox."
-        )
 
 
 @dataclass(frozen=True)
@@ -63,16 +46,6 @@ class AccountStatus:
     folder_notes: Sequence[str] = ()  # on those that have a successor, or seem to hold old mail
     outdated: int = 0  # messages to be read again
     postponed: str | None = None  # why old mail is not being fetched just now
-
-
-def save_gate_summary(account: Account, tree: str, outlook: GateSummary) -> None:
-    precision = None if outlook.precision is None else float(outlook.precision)
-    account.store.set_fact(f"gate:{tree}", [outlook.paused, outlook.checked, precision, float(outlook.share)])
-
-
-def gate_summary_of(account: Account, tree: str) -> GateSummary | None:
-    saved = account.store.fact(f"gate:{tree}")
-    return GateSummary(*saved) if saved else None
 
 
 def daemon_is_running(config: Config) -> bool:

@@ -1,7 +1,7 @@
 import pytest
 
 from itmd.errors import InputError
-from itmd.sorting.filing.groups import accept_group, decline_group, groups_on_offer, name_for_list
+from itmd.sorting.asking.groups import accept_group, decline_group, groups_on_offer, name_for_list
 
 
 def receipt(world, shop="shop"):
