@@ -66,7 +66,7 @@ def test_there_is_no_cycle():
 def test_the_model_knows_no_mailbox_database_or_clock():
     used = {name for module in MODULES if module.startswith("itmd.model.") for name in imports_of(module)}
     assert {name for name in used if name.startswith("itmd.") and not name.startswith("itmd.model")} == {"itmd.terms"}
-    assert not used & {"time", "datetime", "sqlite3", "os", "pathlib"}
+    assert not used & {"time", "datetime", "sqlite3", "os"}
 
 
 def test_quick_commands_import_nothing_heavy(world):

@@ -243,7 +243,7 @@ def prospects(account: Account) -> tuple[str, dict[str, str]]:
     if is_ready and not is_piler:
         steps["evaluate"] = "see how it would have done, folder by folder"
     if account.config.page.enabled:
-        steps["page"] = "answer, sort and undo in your browser"
+        steps["page"] = "tidy, answer and undo in your browser"
     if is_piler:
         pile = counted(own.in_inbox, "message")
         how = "Accept a few groups and answer some questions, and itmd can sort them."

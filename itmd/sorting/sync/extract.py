@@ -33,8 +33,6 @@ def _category_of(message: Message) -> Category:
 
 
 def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
-    lines = message.text[: 20 * SNIPPET_LENGTH].splitlines()
-    own_words = " ".join(line for line in lines if not line.startswith(">")).split() or " ".join(lines).split()
     recipients = dict.fromkeys([*message.addresses("delivered-to"), *message.recipients])
     tested = {name: message.tested_values(name) for name in tested_headers}
     if len(message.subject) > HEADER_LENGTH:  # rules see all of it
@@ -44,7 +42,7 @@ def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
         sender=message.sender[:HEADER_LENGTH],
         sender_name=shorten(message.sender_name, HEADER_LENGTH),
         subject=shorten(message.subject, HEADER_LENGTH),
-        snippet=shorten(" ".join(own_words), SNIPPET_LENGTH),
+        snippet=_snippet_of(message.text),
         list_id=message.list_id[:HEADER_LENGTH],
         parents=" ".join(parent[:HEADER_LENGTH] for parent in message.references[-PARENTS_KEPT:]),
         personal=message.personal,
@@ -52,3 +50,15 @@ def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
         warnings=" ".join(warnings_of(message)),
         tested=json.dumps(tested) if tested else "{}",
     )
+
+
+def _snippet_of(text: str) -> str:
+    """The start of the writer's own words, or of what they quote if there are none."""
+    lines = text[: 20 * SNIPPET_LENGTH].splitlines()
+    own_words: list[str] = []
+    for line in lines:
+        if not line.startswith(">"):
+            own_words += line.split()
+            if len(own_words) > SNIPPET_LENGTH // 2:  # more than fit, however short they are
+                break
+    return shorten(" ".join(own_words or " ".join(lines).split()), SNIPPET_LENGTH)
