@@ -51,7 +51,8 @@ def test_new_mail_is_filed_unread_and_can_be_taken_back(new_filer, kind):
     raw = world.deliver("Lists/python")
     world.run()
     assert world.where(raw) == "Lists/python"
-    assert (raw, set()) in world.user.contents("Lists/python")
+    flags = dict(world.user.contents("Lists/python"))[raw]
+    assert [flag[:5] for flag in flags] == [b"itmd-"]  # its keyword, and no other flag
     world.itmd("undo", world.id_of(raw))
     world.run()
     assert world.where(raw) == "INBOX"
