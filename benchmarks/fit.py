@@ -38,7 +38,15 @@ HISTORY = ["away", "half", "daily"]  # the users with a history of filed mail; t
 
 # The users that a fit watches, and through how many messages of a mailbox. The other models make do with less.
 FOR_BLEND = {"away": 600, "pile": 600, "cold-100": 6000}
-FOR_DEFAULT = {"away": 5000, "half": 1000, "pile": 2500, "cold-100": 12_000, "cold-450": 12_000, "daily": 1000}
+FOR_DEFAULT = {
+    "away": 5000,
+    "half": 1000,
+    "pile": 2500,
+    "cold-100": 12_000,
+    "cold-450": 12_000,
+    "cold-dated": 12_000,
+    "daily": 1000,
+}
 FOR_OTHERS = {"away": 900, "pile": 900, "cold-100": 3000}
 NEWS_WEIGHT = 5  # a corpus with a test set stands for all mail that is sorted by subject, and not by who wrote
 

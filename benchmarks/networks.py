@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from itmd.model.data import Floats, Mask, Singles
-from itmd.model.questions.measures import posteriors
+from itmd.model.odds import posteriors
 from itmd.model.ranking.weights import Network, gather, standardised
 
 STEPS = 2500

@@ -93,6 +93,10 @@ class Mailbox:
         kept = np.append(np.arange(size), np.arange(self.size, len(self.folder)))
         return Mailbox(self.name, self.documents.take(kept), self.times[kept], self.folder[kept], self.names, size)
 
+    def with_random_dates(self) -> Mailbox:
+        """Spread over half a year. Without these, a fit would know topical mail by its having no dates."""
+        return replace(self, times=np.sort(np.random.default_rng(0).uniform(0, 180 * DAY, len(self.times))))
+
     def with_half_of_the_folders(self) -> Mailbox:
         """Every second folder by size does not exist, and its mail belongs in the inbox."""
         hidden = [folder for folder, _ in Counter(self.folder.tolist()).most_common()[1::2]]
@@ -274,6 +278,7 @@ USERS: dict[str, Callable[..., Score]] = {
     "half-lazy": partial(filer, half=True, lazy=0.3, answers=3),
     "pile": piler,
     "cold-100": partial(beginner, rounds=[100]),
+    "cold-dated": lambda mailbox, *rest: beginner(mailbox.with_random_dates(), *rest, rounds=[100]),
     "cold-450": partial(beginner, rounds=[100] + [50] * 7),
 }
 HEADING = "| mail | user | accuracy | filed | right | right in the worst mailbox |\n|---|---|---|---|---|---|"

@@ -15,6 +15,7 @@ from itmd.lab.papers.keywords import weigh_keywords
 from itmd.lab.papers.multinomial import Multinomial
 from itmd.model.data import Floats, Ids
 from itmd.model.experts.adaboost import BoosTexter
+from itmd.model.odds import log_odds
 from itmd.model.questions import measures
 
 
@@ -80,7 +81,7 @@ class PaperStudent:
         return measures.group_membership(rank(documents))
 
     def _bayes_ranks(self, documents: sparse.csr_array) -> Floats:
-        return measures.ranks(measures.log_odds(self._bayes.scores(documents)))
+        return measures.ranks(log_odds(self._bayes.scores(documents)))
 
     def _boosted_ranks(self, documents: sparse.csr_array) -> Floats:
         return measures.ranks(self._boosted().scores(documents))

@@ -18,7 +18,7 @@ from itmd.model.experts.ridge import Ridge
 from itmd.model.features.recent import RecentExamples
 from itmd.model.features.vectors import Vectors
 from itmd.model.gate.features import GateFeature, gate_features
-from itmd.model.questions.measures import log_odds, posteriors
+from itmd.model.odds import log_odds, posteriors
 from itmd.model.ranking import weights
 from itmd.model.ranking.history import FolderUse, Names, Precedents
 from itmd.model.ranking.neighbours import Batch, Neighbours, compare_with_unchecked
@@ -35,6 +35,7 @@ MODELS: dict[str, tuple[type[Expert], ...]] = {
 CANDIDATES = 6
 SUGGESTIONS = 4
 MAX_ODDS = 12  # log-odds beyond this say nothing more
+FITTED_LABELS = 4500  # in a bigger mailbox than the ranker has seen, the blend has more and more of the say
 _NEVER = -50  # as log-odds
 
 E = TypeVar("E", bound=Expert)
@@ -106,7 +107,9 @@ class Classifier:
         """Order the candidates by the ranker's chances, as far as no keyword overrides them."""
         fitted, features, is_learned = weights.load(settings.weights), shortlist.features, shortlist.is_learned
         rankers = fitted.models[settings.model].shares(self.pool_trust)
-        scores = sum(share * ranker.network.scores(features, is_learned) for ranker, share in rankers)
+        scores = np.sum([share * ranker.network.scores(features, is_learned) for ranker, share in rankers], axis=0)
+        if (beyond := 1 - FITTED_LABELS / max(1, self.sizes.sum())) > 0:
+            scores = (1 - beyond) * scores + beyond * _in_blends_order(scores, shortlist)
         with_none = np.column_stack([np.where(is_learned, scores, _NEVER), np.zeros(len(is_learned))])
         chances = overrides.overridden(posteriors(with_none)[:, :-1], shortlist.overrides)
         chances[shortlist.folders == NO_FOLDER] = 0
@@ -156,6 +159,13 @@ class Classifier:
     @cached_property
     def _names(self) -> Names:
         return Names(self.names, self.folders)
+
+
+def _in_blends_order(scores: Floats, shortlist: Shortlist) -> Floats:
+    """Scores that lie apart as the blend's do, and whose best is as high as the ranker's best."""
+    logs = -np.logaddexp(0, -shortlist.features["odds"])
+    best = scores.max(axis=1, keepdims=True, where=shortlist.is_learned, initial=_NEVER)
+    return np.asarray(logs - logs.max(axis=1, keepdims=True) + best)
 
 
 def fit(

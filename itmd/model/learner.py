@@ -163,7 +163,7 @@ class Learner:
             outcomes = cross_validation.merged(outcomes, *self._held_out[0])
         outcomes = outcomes.take(outcomes.guess != NO_FOLDER)
         sample = self._sample(backlog) if backlog or from_answers else None
-        gate = Gate.measure(outcomes, targets or Targets(self.settings.precision_target), sample)
+        gate = Gate.measure(outcomes, targets or Targets(self.settings.precision_target), sample, backlog)
         if len(np.unique(self.snapshot.labels.folder)) < 2:
             return gate.pause("It has not yet seen mail go to two different places. File mail or answer questions.")
         return gate

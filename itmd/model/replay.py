@@ -18,7 +18,8 @@ from itmd.terms import Documents
 MAX_STRONG_REPLAYED = 2000
 MAX_REPLAYED = 4000  # with the mail that was left in the inbox
 EARLIER_EXAMPLES = 1500  # labels from before those
-STEPS = 20  # how often it stops to learn what it has predicted
+STEPS = 20  # how often it stops to learn what it has predicted,
+LONG_HISTORY = 1000  # but half as often beyond this many labels, where each step is slow
 SLOW_FITS = 3  # how often an expert that is slow to fit does so
 
 
@@ -41,7 +42,8 @@ def replay(learner: Learner) -> tuple[Ids, Predictions]:
     vectoriser = replace(learner.vectoriser, held=every)
     messages, parts = [NO_IDS], [learner.predict(Documents.unpack([]))]
     classifier, max_lag = snapshot.classifier, 0.0  # at first it must forget all that is to come
-    for begin, end in pairwise(np.linspace(start, len(labels), STEPS + 1).astype(np.int64)):
+    steps = STEPS if len(labels) <= LONG_HISTORY else STEPS // 2
+    for begin, end in pairwise(np.linspace(start, len(labels), steps + 1).astype(np.int64)):
         coming = every.take((begin <= rows) & (rows < end) & is_wanted)
         if not len(coming.labels):
             continue

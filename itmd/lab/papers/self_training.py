@@ -9,7 +9,8 @@ from scipy import sparse
 
 from itmd.lab.papers.multinomial import Multinomial
 from itmd.model.data import Floats
-from itmd.model.questions.measures import log_odds, posteriors, rank_variance, ranks
+from itmd.model.odds import log_odds, posteriors
+from itmd.model.questions.measures import rank_variance, ranks
 
 EM_ROUNDS = 5
 

@@ -14,8 +14,8 @@ from itmd.model.features import recent
 from itmd.model.features.recent import RecentExamples
 from itmd.model.features.similarity import Index, nearest
 from itmd.model.features.vectors import Vectors, distinct, find, term_of
+from itmd.model.odds import posteriors
 from itmd.model.overrides import overridden
-from itmd.model.questions.measures import posteriors
 
 MAX_LABELS = 12_000
 MAX_CELLS = 1_000_000  # labels times folders; each round visits them all

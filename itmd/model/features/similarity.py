@@ -11,7 +11,7 @@ from itmd.model.features.tfidf import chunks
 from itmd.model.features.vectors import Vectors
 
 COMMON_SHARE = 0.03  # from here on a feature is quicker in a dense product than in a sparse one
-MAX_COMMON = 600
+MAX_COMMON = 300
 BLOCK_CELLS = 1_000_000  # products that are in memory at once
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,19 +13,26 @@ from itmd.model.gate.calibration import Calibration, worth
 from itmd.model.gate.features import GateFeature
 
 FLOOR = 0.8  # no message is filed with less confidence, whatever the average would allow
-FIRST_SLACK = 0.02  # a few outcomes can't show that there is room, so at first the floor lies this far under the target
-PROVEN = 500  # it has sunk to FLOOR after this many confident outcomes,
+PROVEN = 500  # the floor starts higher, and has sunk to FLOOR after this many confident outcomes,
 SPARE_ERRORS = 6  # or once they hold this many errors fewer than the target allows
 MIN_OUTCOMES = 20
 MIN_CONFIDENT = 5
 RECENT = 1000  # outcomes that set the threshold
 CALIBRATION_WORTH = 200  # what the calibration's own estimate counts for beside them, in outcomes
-HEADROOM = 0.2  # it reckons with this share more errors than were measured
 LATEST = 40  # sure guesses that are watched for a sudden drop
 DROP = 0.15  # how far their precision must lie under the target
 SETTLED_SHARE = 0.9  # once it files this much, more answers add little
 UNTOUCHED_CONFIDENCE = 0.75  # the most that it gives to mail that no answer speaks for
 _ADVICE = "File mail or answer questions."
+
+
+class _Caution(NamedTuple):
+    headroom: float  # it reckons with this share more errors than were measured
+    slack: float  # how far under the target the floor starts, while few outcomes can't show that there is room
+
+
+_FOR_NEW_MAIL = _Caution(headroom=0.2, slack=0.02)
+_FOR_BACKLOG = _Caution(headroom=0, slack=0.05)  # which does not change, and is previewed
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,9 @@ class Gate:
     expected_share: float = 0.0
 
     @classmethod
-    def measure(cls, outcomes: Outcomes, targets: Targets, sample: tuple[Ids, Predictions] | None = None) -> Gate:
+    def measure(
+        cls, outcomes: Outcomes, targets: Targets, sample: tuple[Ids, Predictions] | None = None, backlog: bool = False
+    ) -> Gate:
         """`sample` shows the mail that the gate is for, where the outcomes are not typical of it."""
         calibration, weights = Calibration.fit(outcomes), worth(outcomes)
         gate = cls(calibration, int(weights.sum() + 1e-6))
@@ -62,12 +72,13 @@ class Gate:
             messages, confidence = sample[0], gate.confidence(sample[1])
             coming = _Guesses(sample[1].folders[:, 0], confidence, confidence, np.ones(len(messages)))
 
-        # Where the user leaves mail that has a folder, many errors are only estimated, and cautiously so.
-        headroom = HEADROOM * (1 - calibration.neglect.ceiling if calibration.neglect else 1)
+        caution = _FOR_BACKLOG if backlog else _FOR_NEW_MAIL
+        if calibration.neglect:  # then many errors are only estimated, and cautiously so
+            caution = caution._replace(headroom=caution.headroom * (1 - calibration.neglect.ceiling))
         own = list(targets.by_folder)
-        usual = _bar(past.into(own, invert=True), coming.into(own, invert=True), targets.usual, headroom, MIN_CONFIDENT)
+        usual = _bar(past.into(own, invert=True), coming.into(own, invert=True), targets.usual, caution, MIN_CONFIDENT)
         bars = {
-            f: _bar(past.into([f]), coming.into([f]), target, headroom, 1) for f, target in targets.by_folder.items()
+            f: _bar(past.into([f]), coming.into([f]), target, caution, 1) for f, target in targets.by_folder.items()
         }
         if usual.fault and all(bar.fault for bar in bars.values()):
             return gate.pause(usual.fault)
@@ -142,15 +153,15 @@ class _Bar:
     passing: float = 0  # how many of the coming guesses reach it
 
 
-def _floor(past: _Guesses, target: float) -> float:
+def _floor(past: _Guesses, target: float, slack: float) -> float:
     confident = past.take(past.confidence >= FLOOR)
     proof = max(confident.weight.sum() / PROVEN, confident.weight @ (confident.rightness - target) / SPARE_ERRORS)
-    return float(np.interp(proof, [0, 1], [max(FLOOR, target - FIRST_SLACK), FLOOR]))
+    return float(np.interp(proof, [0, 1], [max(FLOOR, target - slack), FLOOR]))
 
 
-def _bar(past: _Guesses, coming: _Guesses, target: float, headroom: float, min_confident: int) -> _Bar:
+def _bar(past: _Guesses, coming: _Guesses, target: float, caution: _Caution, min_confident: int) -> _Bar:
     """The lowest threshold at which the past guesses meet the target, unless the latest have gone wrong."""
-    floor = _floor(past, target)
+    floor = _floor(past, target, caution.slack)
     confident = np.sort(past.confidence[past.confidence >= floor])
     if len(confident) < min_confident:
         return _Bar("Too few of its guesses have been both sure and right so far.")
@@ -162,7 +173,7 @@ def _bar(past: _Guesses, coming: _Guesses, target: float, headroom: float, min_c
     if precision.max() < target:
         return _Bar(f"Even its surest guesses were only {int(100 * precision.max())}% right, too few for {target:.0%}.")
     # The lowest threshold that passes has been lucky so far, and mail changes. So leave some room, as far as there is.
-    aim = 1 - (1 - target) / (1 + headroom)
+    aim = 1 - (1 - target) / (1 + caution.headroom)
     lowest = int(np.argmax(precision >= min(aim, precision.max())))
     latest = past.rightness[(past.confidence >= thresholds[lowest]) & (past.weight == 1)][-LATEST:]
     if (wrong := float(np.sum(1 - latest))) > (1 - target + DROP) * LATEST:

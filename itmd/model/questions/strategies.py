@@ -14,6 +14,7 @@ from itmd.model.experts.naive_bayes import ClassCounts, NaiveBayes
 from itmd.model.experts.ridge import Ridge
 from itmd.model.features.kmeans import Points, kmeans
 from itmd.model.features.vectors import Vectors
+from itmd.model.odds import log_odds
 from itmd.model.questions import measures
 from itmd.model.questions.typical import biggest_centres
 
@@ -45,7 +46,7 @@ def most_uncertain(
 
 
 def _ranks(beliefs: Floats) -> Floats:
-    return measures.ranks(measures.log_odds(np.log(beliefs + 1e-300)))
+    return measures.ranks(log_odds(np.log(beliefs + 1e-300)))
 
 
 def _gmf(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.random.Generator) -> Floats:
@@ -70,7 +71,7 @@ def _cm(classifier: Classifier, vectors: Vectors, beliefs: Floats, rng: np.rando
     """Naive Bayes against BoosTexter, as in the paper, or else against ridge regression."""
     known = classifier.examples.strong
     other = classifier.expert(Booster) or classifier.expert(Ridge) or Ridge.of(known, classifier.folders)
-    bayes = measures.log_odds(_bayes(classifier).scores(vectors).astype(np.float64))
+    bayes = log_odds(_bayes(classifier).scores(vectors).astype(np.float64))
     return measures.combined_models(
         measures.ranks(bayes), measures.ranks(other.scores(vectors, known).astype(np.float64))
     )

@@ -15,7 +15,7 @@ from itmd.model.features.vectors import Block, Vectors
 
 DAY = 24 * 3600
 WEEK = 7 * DAY
-CELLS = 200_000  # cosines at once: several arrays of them must fit the processor's cache
+CELLS = 600_000  # cosines at once; there are several arrays of them
 VOTE_HALF_LIFE = 300  # in labels
 SAME_MESSAGE = 0.999  # a cosine
 RUN_MARGIN = 0.1  # messages of one run are more like each other than like any label, by this much

@@ -11,7 +11,7 @@ from itmd.model.data import Basis, Floats, Ids, Labels, Singles
 from itmd.model.experts.base import Training
 from itmd.model.experts.naive_bayes import ClassCounts, NaiveBayes
 from itmd.model.features.recent import RecentExamples
-from itmd.model.questions.measures import posteriors
+from itmd.model.odds import posteriors
 from itmd.model.unlabelled.embedding import Embedding
 
 PENALTY = 1

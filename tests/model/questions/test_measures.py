@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse, special, stats
 
+from itmd.model.odds import log_odds, posteriors
 from itmd.model.questions import measures
 
 # Balog (2004), table 3.1: the ranks by two classifiers, then CM, LW and GMF.
@@ -31,19 +32,19 @@ def test_a_rank_is_the_share_of_messages_that_score_higher():
 
 
 def test_an_empty_pool_has_no_ranks():
-    assert measures.group_membership(measures.ranks(measures.log_odds(np.empty((0, 3))))).shape == (0,)
+    assert measures.group_membership(measures.ranks(log_odds(np.empty((0, 3))))).shape == (0,)
 
 
 def test_posteriors_and_odds_agree_with_scipy():
     scores = np.random.default_rng(0).normal(-5000, 3, (20, 4))
     expected = special.softmax(scores, axis=1)
-    assert measures.posteriors(scores) == pytest.approx(expected)
-    assert measures.log_odds(scores) == pytest.approx(special.logit(expected))
+    assert posteriors(scores) == pytest.approx(expected)
+    assert log_odds(scores) == pytest.approx(special.logit(expected))
 
 
 def test_odds_order_messages_whose_posteriors_round_to_one():
     scores = np.array([[-10.0, -2000, -np.inf], [-9000, -12000, -np.inf], [-50, -1000, -np.inf]])
-    assert (measures.ranks(measures.log_odds(scores))[:, 0] * 3).tolist() == [1, 0, 2]
+    assert (measures.ranks(log_odds(scores))[:, 0] * 3).tolist() == [1, 0, 2]
 
 
 def test_divergence_agrees_with_scipy():
