@@ -23,8 +23,10 @@ LAYERS = [
     {"demo"},
     {"cli", "__main__", "__init__"},
 ]
-# The same within a package. A part may import only from those before it.
+# The same within a package. A part may import only from those before it, or joined to it by +.
 PARTS = {
+    "model": """data odds arrays features overrides vectoriser ranking gate experts+unlabelled ensemble snapshot
+        cross_validation learner replay precedent questions""",
     "sorting": """folder_tree former_names account hooks health models retired telling_words
         sync recovery moves filing reports asking passes feeds lookup""",
     "digest": "addresses timing outgoing replies sending",
@@ -54,8 +56,9 @@ def test_no_module_imports_from_a_higher_layer():
 
 @pytest.mark.parametrize("package", PARTS)
 def test_no_part_of_a_package_imports_from_a_later_one(package):
-    order = ["__init__", *PARTS[package].split()]
-    parts = {module: order.index(module.split(".")[2]) for module in MODULES if module.startswith(f"itmd.{package}.")}
+    ranks = enumerate(["__init__", *PARTS[package].split()])
+    order = {part: rank for rank, joined in ranks for part in joined.split("+")}
+    parts = {module: order[module.split(".")[2]] for module in MODULES if module.startswith(f"itmd.{package}.")}
     assert [(user, used) for user in parts for used in OWN_IMPORTS[user] if parts.get(used, 0) > parts[user]] == []
 
 
