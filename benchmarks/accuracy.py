@@ -55,7 +55,9 @@ def load(path: Path) -> Task:
     if (path / "train").is_dir() and (path / "test").is_dir():
         corpus = read_corpus([path / "train"], path / "test", print)
         order = np.random.default_rng(0).permutation(corpus.pool_size)
-        return Task(corpus, np.argsort(order).astype(float), [order, np.arange(corpus.pool_size, len(corpus))])
+        test = np.arange(corpus.pool_size, len(corpus))
+        times = np.concatenate([np.argsort(order), np.full(len(test), corpus.pool_size)]).astype(float)
+        return Task(corpus, times, [order, test])
     corpus = read_corpus([path], None, print)
     if len(corpus) <= BATCH:
         raise ItmdError(f"{path} is too small to replay. Give a mailbox with more than {BATCH} messages.")

@@ -34,6 +34,11 @@ _LEFT = f"""messages.tree = :tree AND category = 'mail' AND filing_state IN ('ba
 _RULED = "SELECT message FROM moves WHERE rule IS NOT NULL AND state = 'done'"
 
 
+# The user had filed it where itmd guessed, and has since moved it on. That says nothing against the guess.
+_REORGANISED = f"""role = 'topic' AND folder != judged.guess AND judged.id || ' ' || judged.guess IN (
+    SELECT message || ' ' || folder FROM labels WHERE ended IS NOT NULL AND basis IN ({Basis.FOUND}, {Basis.MOVED}))"""
+
+
 class Origin(StrEnum):
     """When a prediction was made."""
 
@@ -167,7 +172,7 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
                 evidence
             FROM judged LEFT JOIN labels ON labels.id = label LEFT JOIN folders ON folders.id = folder
             LEFT JOIN questions ON questions.message = judged.id
-            WHERE label IS NOT NULL AND basis != {Basis.COVERED} OR is_left OR stood
+            WHERE label IS NOT NULL AND basis != {Basis.COVERED} AND NOT ({_REORGANISED}) OR is_left OR stood
             ORDER BY time DESC, judged.id DESC LIMIT {MAX_OUTCOMES}""",
         vars(scope) | {"signature": signature},
     )[::-1]
