@@ -90,11 +90,13 @@ def test_a_long_stack_is_filed_a_page_at_a_time_or_whole_elsewhere(world, tab, m
     world.with_history(2).run()
     with served(world) as root:
         visit(tab, f"{root}tidy")
-        session, moment = tab.context.new_cdp_session(tab), time.time() - 1
+        time.sleep(0.7)  # keys do nothing just after the groups have filled in
+        session, moment = tab.context.new_cdp_session(tab), time.time() - 0.6
         for gap in (0, 0.2):  # a double press files one page
             session.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": "Enter", "timestamp": moment + gap})
             expect(tab.get_by_role("status")).to_contain_text("Filing 2 messages in Travel")
             settled(tab)
+        tab.last_enter = time.monotonic()
         tab.keyboard.press("*")
         expect(tab.locator("#elsewhere")).to_be_focused()
         tab.keyboard.type("Games")
