@@ -138,7 +138,7 @@ def test_undoing_one_filing_is_a_correction(filer):
 def test_undoing_a_run_teaches_nothing_and_spares_what_the_user_moved(filer):
     earlier = filer.deliver("Travel")
     filer.run()
-    plain, read, moved = map(filer.deliver, ("Travel", "Travel", "Lists/python"))
+    plain, read, moved = map(filer.deliver, ("Travel", "Receipts", "Lists/python"))
     filer.run()
     filer.set_flags(read, "S")
     filer.move(moved, "Receipts")
