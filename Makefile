@@ -6,18 +6,23 @@ PREFIX ?= $(HOME)/.local
 SLOW_TESTS := lab demo test_fit.py web/test_browser.py web/test_browser_tidying.py cli/test_clients.py \
 	setup/test_mbsync_notmuch.py connectors/test_contract.py \
 	sorting/servers sorting/moves/test_kills.py sorting/test_faults.py sorting/test_state_machine.py
+BUT_THE_SLOW := $(addprefix --ignore=tests/,$(SLOW_TESTS))
 
-.PHONY: demo test quick-test lint install uninstall clean
+.PHONY: demo test slow-test quick-test lint install uninstall clean
 
 demo: $(VENV)/.runs
 	@$(BIN)/itmd demo
 
 test: $(VENV)/.tests
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto $(BUT_THE_SLOW)
 
-# One case of each test, but for the slow ones. PYTEST can name that of another environment.
+# The browser, whole passes on real servers, kills at every step, and the lab.
+slow-test: $(VENV)/.tests
+	$(BIN)/pytest -q -n auto $(addprefix tests/,$(SLOW_TESTS))
+
+# As `test`, with only one case of each. PYTEST can name that of another environment.
 quick-test: $(if $(PYTEST),,$(VENV)/.tests)
-	$(or $(PYTEST),$(BIN)/python -m pytest) -q -n auto -p tests.support.quick $(addprefix --ignore=tests/,$(SLOW_TESTS))
+	$(or $(PYTEST),$(BIN)/python -m pytest) -q -n auto -p tests.support.quick $(BUT_THE_SLOW)
 
 lint: $(VENV)/.tests
 	$(BIN)/ruff check .
