@@ -145,7 +145,9 @@ class _Chooser:
             )
         if self.missing and not self._is_trained and len(self._unfiled()):
             rest = self._candidates
-            self._take(typical.from_scratch(rest.message, rest.vectors, rest.points, self.missing, self.rng))
+            centres = typical.from_scratch(rest.message, rest.vectors, rest.points, self.missing, self.rng)
+            # The questions above stand for that mail already, so these must not claim it again.
+            self._take(centres if embedding is None else (replace(centre, stands_for=0) for centre in centres))
 
     def uncertain(self) -> None:
         if self._is_trained and len(self._unfiled()):
