@@ -23,13 +23,12 @@ from itmd.store.evidence import Scope
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import MoveState, RunKind
 from itmd.store.messages import Summary
-from itmd.store.states import FilingState, State
+from itmd.store.states import UNSORTED, FilingState, State
 from itmd.text import counted
 
 Cover = Literal["sender", "list"]
 COVERS: tuple[Cover, ...] = ("sender", "list")
 
-UNSORTED = (FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG)
 _MOVABLE = (Role.TOPIC, Role.INBOX, Role.ARCHIVE)  # in the order in which a message's copies are chosen
 
 

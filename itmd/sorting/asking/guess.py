@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from itmd.errors import InputError
 from itmd.sorting.account import Account
-from itmd.sorting.asking.answers import UNSORTED, Answering
+from itmd.sorting.asking.answers import Answering
 from itmd.sorting.filing.candidates import stored_candidates
 from itmd.sorting.filing.judge import judge_stored
 from itmd.sorting.models import current_model
 from itmd.store import states
+from itmd.store.states import UNSORTED
 
 
 def accept_guess(account: Account, message: int) -> None:

@@ -19,10 +19,10 @@ from itmd.sorting.models import current_model
 from itmd.store import messages, states
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Summary
-from itmd.store.states import FilingState
+from itmd.store.states import UNSORTED, FilingState
 
 LIKELY = 0.5  # the confidence that parts a folder's likely rows from its doubtful ones
-_LEFT = (FilingState.NEW, FilingState.PENDING, FilingState.BACKLOG, FilingState.HELD)
+_LEFT = (*UNSORTED, FilingState.HELD)
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Tidying:
 
 def left_to_tidy(account: Account, tree: str) -> int:
     """How many messages there are to tidy. Needs no model."""
-    return len(states.in_inbox(account.store, account.folders.inboxes[tree].id, _LEFT[:-1]))
+    return len(states.in_inbox(account.store, account.folders.inboxes[tree].id, UNSORTED))
 
 
 def arrange(account: Account, tree: str, newest: int | None = None, passed: Collection[int] = ()) -> Tidying:
