@@ -6,11 +6,11 @@ from itmd.errors import InputError
 from itmd.folders import Role
 from itmd.sorting.asking.answers import SKIP, Choice
 from itmd.sorting.asking.choices import choose, choose_for_group
-from itmd.sorting.folder_tree import FolderTree
 from itmd.store.digests import Asked, Option
+from tests.support.folder_trees import folder_tree
 
 TOPICS = ("Travel", "New York", "Stays", "Lists/python", "Z")
-FOLDERS = FolderTree.of({"INBOX": Role.INBOX} | dict.fromkeys(TOPICS, Role.TOPIC))
+FOLDERS = folder_tree({"INBOX": Role.INBOX} | dict.fromkeys(TOPICS, Role.TOPIC))
 IN_TRAVEL = Asked(7, "", FOLDERS.by_name["Travel"].id, [Option("Old name", 5), Option("Chess", None)])
 
 
@@ -56,7 +56,7 @@ def test_what_is_unclear_is_not_guessed(typed, complaint):
 
 
 def test_a_folder_that_is_called_like_a_keyword_or_a_letter_goes_by_its_capitals_or_by_quotes():
-    folders = FolderTree.of({"INBOX": Role.INBOX} | dict.fromkeys(["Keep", "skip", "Lists/B", "Travel"], Role.TOPIC))
+    folders = folder_tree({"INBOX": Role.INBOX} | dict.fromkeys(["Keep", "skip", "Lists/B", "Travel"], Role.TOPIC))
     asked = Asked(7, "", 1, [Option("Keep", 2), Option("Travel", 5)])
     meant = {"Keep": "Keep", "keep": "INBOX", "KEEP": "INBOX", "Skip": None, "“skip”": "skip"}
     meant |= {"B +list": "B", "b": "Travel", "A": "Keep", '"a"': "Keep"}
