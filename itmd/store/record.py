@@ -34,6 +34,11 @@ def arrivals(store: Store, tree: str) -> list[tuple[float, bool, bool]]:
     )
 
 
+def not_yet_noted(store: Store, messages: Iterable[int]) -> list[int]:
+    sql = f"SELECT id FROM messages WHERE id {AMONG} AND id NOT IN (SELECT message FROM arrivals)"
+    return store.column(sql, [listed(messages)])
+
+
 def note_arrivals(store: Store, tree: str, guesses: Mapping[int, int | None]) -> None:
     """New mail, each with itmd's guess if it has made one. The first guess at a message stands for good."""
     store.execute_many(

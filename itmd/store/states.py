@@ -68,19 +68,24 @@ def save(store: Store, message: int, old: State, new: State, now: float) -> None
 
 def in_inbox(store: Store, inbox: int, filing_states: Iterable[FilingState]) -> dict[int, int]:
     """The flags of an inbox's unlabelled mail with one of these states and no move under way, oldest first."""
+    source, values = _in_inbox(inbox, filing_states)
+    return dict(store.rows(f"SELECT id, min(flags) {source} GROUP BY id ORDER BY time, id", values))
+
+
+def any_in_inbox(store: Store, inbox: int, filing_states: Iterable[FilingState]) -> bool:
+    source, values = _in_inbox(inbox, filing_states)
+    return bool(store.value(f"SELECT 1 {source} LIMIT 1", values))
+
+
+def _in_inbox(inbox: int, filing_states: Iterable[FilingState]) -> tuple[str, list[object]]:
     filing_states = list(filing_states)
     # Spelled as in the index, so that the usual look for new mail does not scan a big inbox.
     undecided = "AND filing_state IN ('new', 'pending')" if FilingState.BACKLOG not in filing_states else ""
-    return dict(
-        store.rows(
-            f"""SELECT id, min(flags) FROM messages CROSS JOIN copies ON message = id
-                WHERE tree = (SELECT tree FROM folders WHERE id = ?) {undecided}
-                AND filing_state {AMONG} AND category = 'mail' AND +folder = ? AND NOT labelled
-                AND NOT EXISTS (SELECT 1 FROM moves WHERE moves.message = messages.id AND finished IS NULL)
-                GROUP BY id ORDER BY time, id""",
-            [inbox, listed(filing_states), inbox],
-        )
-    )
+    source = f"""FROM messages CROSS JOIN copies ON message = id
+        WHERE tree = (SELECT tree FROM folders WHERE id = ?) {undecided}
+        AND filing_state {AMONG} AND category = 'mail' AND +folder = ? AND NOT labelled
+        AND NOT EXISTS (SELECT 1 FROM moves WHERE moves.message = messages.id AND finished IS NULL)"""
+    return source, [inbox, listed(filing_states), inbox]
 
 
 def sorted_yet_in_inbox(store: Store, messages: Iterable[int]) -> list[int]:

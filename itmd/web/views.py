@@ -13,7 +13,7 @@ from itmd.sorting.account import Account
 from itmd.sorting.filing.backlog import forecast
 from itmd.sorting.filing.gate_summary import gate_summary_of
 from itmd.sorting.filing.rule_upkeep import listed_rules
-from itmd.sorting.filing.tidy import left_to_tidy
+from itmd.sorting.filing.tidy import has_mail_to_tidy
 from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report
 from itmd.sorting.reports import message as message_report
@@ -99,7 +99,7 @@ def start() -> ResponseReturnValue:
     """Tidy if there is mail to tidy and folders to guess from. Ask begins with whole groups for those who have none."""
     here = current()
     can_tidy = (
-        here.inbox and folder_report.has_learned(here.account, here.tree) and left_to_tidy(here.account, here.tree)
+        here.inbox and folder_report.has_learned(here.account, here.tree) and has_mail_to_tidy(here.account, here.tree)
     )
     return redirect(url_for("views.tidy" if can_tidy else "views.ask"))
 

@@ -28,7 +28,7 @@ SAMPLES = 3
 FEWEST_OF_A_KIND = 5
 FEWEST_OF_A_LIST = 10
 MOST_LISTS = 12
-FILED_BY_A_FILER = 20  # someone who has filed this much has folders of their own
+MAIL_IN_OWN_FOLDERS = 20  # with so much, whoever filed it, the user is no newcomer
 FOLDER_OF_KIND = {
     Kind.RECEIPT: "Receipts",
     Kind.SHIPPING: "Shipping",
@@ -130,7 +130,7 @@ def _has_own_folders(account: Account) -> bool:
     """Answers don't count, so the offer stands while a newcomer answers questions."""
     topics = [topic.id for topic in account.folders.topics(OWN_TREE) if not topic.named]
     taught = states.label_counts(account.store)
-    return sum(taught.get(topic, 0) for topic in topics) >= FILED_BY_A_FILER
+    return sum(taught.get(topic, 0) for topic in topics) >= MAIL_IN_OWN_FOLDERS
 
 
 def _group_of(mail: Sequence[Summary]) -> Group:

@@ -13,9 +13,10 @@ from itmd.model.learner import signature
 from itmd.sorting import models
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import Candidate, candidates_in
-from itmd.sorting.filing.decide import Cause, Decision, held_back
+from itmd.sorting.filing.decide import Cause, Decision, Policy, held_back
 from itmd.sorting.filing.gate_summary import GateSummary, save_gate_summary
-from itmd.sorting.filing.judge import commit, judge, policy_of
+from itmd.sorting.filing.judge import commit, judge
+from itmd.sorting.filing.rules import rules_of
 from itmd.sorting.filing.waiting import AFTER_READING, begin_waiting, begin_waiting_in_backlog
 from itmd.sorting.models import Model
 from itmd.store import correspondents, messages, record, states
@@ -60,11 +61,12 @@ def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bo
         begin_waiting(account, mail)
         if has_changed:
             begin_waiting_in_backlog(account)
-    held = held_back(mail, policy_of(account, inbox, mail)) if mail else {}
+    held = held_back(mail, Policy(inbox, account.now(), rules_of(account, tree))) if mail else {}
     later = {message: decision for message, decision in held.items() if not decision.is_final}
     due = [each for each in mail if each.message.id not in later and _is_due(account, inbox, each)]
-    if not dry_run and (new := [each.message.id for each in mail if each.filing_state is FilingState.NEW]):
-        record.note_arrivals(store, tree, dict.fromkeys(new))
+    new = [each.message.id for each in mail if each.filing_state is FilingState.NEW]
+    if not dry_run and (arrived := record.not_yet_noted(store, new)):
+        record.note_arrivals(store, tree, dict.fromkeys(arrived))
     if not due and not has_changed:
         return []
 

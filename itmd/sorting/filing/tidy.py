@@ -82,9 +82,8 @@ class Tidying:
     verdict: str  # on the rows that are sure
 
 
-def left_to_tidy(account: Account, tree: str) -> int:
-    """How many messages there are to tidy. Needs no model."""
-    return len(states.in_inbox(account.store, account.folders.inboxes[tree].id, UNSORTED))
+def has_mail_to_tidy(account: Account, tree: str) -> bool:
+    return states.any_in_inbox(account.store, account.folders.inboxes[tree].id, UNSORTED)
 
 
 def arrange(account: Account, tree: str, newest: int | None = None, passed: Collection[int] = ()) -> Tidying:
