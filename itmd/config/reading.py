@@ -53,6 +53,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def read_text(path: Path) -> str:
+    """A small UTF-8 file that the user has named."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -61,8 +62,9 @@ def read_text(path: Path) -> str:
         return raw.decode("utf-8-sig")
     except OSError as error:
         raise ConfigError(f"Can't read {path}: {error.strerror}. Check the path and its permissions.") from None
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not saved as UTF-8, which TOML requires. Save it again as UTF-8.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
 
 
 def _parse(text: str, path: Path) -> dict[str, Any]:

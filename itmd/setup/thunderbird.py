@@ -15,9 +15,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from itmd.config.loading import is_header_name
-from itmd.config.reading import MAX_BYTES
+from itmd.config.reading import read_text
 from itmd.config.schema import MAX_PATTERN_CHARACTERS, RuleSettings
-from itmd.errors import InputError
+from itmd.errors import ConfigError, InputError
 from itmd.folders import INBOX, from_utf7
 from itmd.sorting.filing.conditions import literal_address, literal_text
 from itmd.text import shorten
@@ -39,7 +39,7 @@ _HEADERS = {
     "to or cc": ["To", "Cc"],
     "all addresses": ["From", "To", "Cc", "Bcc"],
 }
-_WHERE = "It is called msgFilterRules.dat, and lies in the account's directory below ImapMail in Thunderbird's profile."
+_WHERE = "Thunderbird keeps an account's filters in msgFilterRules.dat, in its directory below ImapMail in the profile."
 
 
 class InexpressibleError(Exception):
@@ -148,39 +148,22 @@ def rules_for(filter_: Filter, folder: str) -> list[RuleSettings]:
 
 
 def _attributes(path: Path) -> Iterator[tuple[int, str, str]]:
-    lines = [line.strip() for line in re.split(r"\r\n|\r|\n", _text_of(path))]
-    if not any(lines):
-        raise InputError(f"{path} is empty. Give Thunderbird's filter file. {_WHERE}")
-    is_first = True
-    for number, line in enumerate(lines, 1):
-        if not line:
-            continue
+    """The line number, key and value of each line."""
+    try:
+        text = read_text(path)
+    except ConfigError as error:
+        raise InputError(f"{error} {_WHERE}") from None
+    lines = [(number, line.strip()) for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1) if line.strip()]
+    if not lines:
+        raise InputError(f"{path} is empty. {_WHERE}")
+    if not lines[0][1].lower().startswith("version"):
+        raise InputError(f'{path}, line {lines[0][0]}: a filter file is in UTF-8 and starts with version="9". {_WHERE}')
+    for number, line in lines:
         found = _LINE.fullmatch(line)
-        if not found or not _KEYS.fullmatch(found[1].lower()) or (is_first and found[1].lower() != "version"):
-            if is_first:
-                raise InputError(f'{path}, line {number}: Thunderbird\'s filter file starts with version="9". {_WHERE}')
+        if not found or not _KEYS.fullmatch(found[1].lower()):
             cause = f"Thunderbird has no key {shorten(found[1], 40)}" if found else 'this is not key="value"'
             raise InputError(f"{path}, line {number}: {cause}. Give the file as Thunderbird wrote it.")
-        is_first = False
         yield number, found[1].lower(), found[2].replace('\\"', '"')
-
-
-def _text_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-        if len(raw) > MAX_BYTES:
-            raise InputError(f"{path} is larger than 1 MB. Give Thunderbird's filter file. {_WHERE}")
-        if b"\0" in raw:  # UTF-16 without its mark passes for UTF-8
-            raise UnicodeDecodeError("utf-8", raw, raw.index(b"\0"), len(raw), "a null byte")
-        return raw.decode("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}. Give Thunderbird's filter file. {_WHERE}") from None
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}: this is not UTF-8, as Thunderbird writes it. Save it as UTF-8."
-        ) from None
 
 
 def _faults(filter_: Filter) -> Iterator[tuple[int, str]]:
