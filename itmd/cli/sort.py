@@ -39,7 +39,7 @@ def sort(
         trees = [tree for tree in account.folders.inboxes if only in (None, tree)]
         previews = [preview(account, tree, targets, older_than) for tree in trees]
         for shown in previews:
-            say_preview(shown, in_full)
+            _say_preview(shown, in_full)
         total = sum(len(shown.moves) for shown in previews)
         if not total:
             if any(shown.backlog for shown in previews):
@@ -62,7 +62,7 @@ def sort(
             say(f"`itmd undo` takes it all back; once more mail has been filed, `itmd undo --run {run}`.")
 
 
-def say_preview(shown: Preview, in_full: bool = False) -> None:
+def _say_preview(shown: Preview, in_full: bool) -> None:
     say(f"{shown.inbox.name}: sure of {len(shown.moves):,} of {counted(shown.backlog, 'message')}.", bold=True)
     for name, decisions in shown.by_folder().items():
         say(f"  {name}: {len(decisions):,}")
@@ -70,3 +70,5 @@ def say_preview(shown: Preview, in_full: bool = False) -> None:
             say(f"    {decision.message.id:>6}  {headline(decision.message)}", dim=not in_full)
     if shown.backlog:
         say(shown.verdict)
+    for note in shown.notes():
+        say(note)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ class Preview:
     backlog: int
     moves: list[Decision]
     verdict: str  # how sure it is, and whether more answers would help
+    to_trash: Counter[str]  # by folder, how much mail rules would delete if the user named that folder
 
     def by_folder(self) -> dict[str, list[Decision]]:
         """The fullest folder first."""
@@ -38,6 +40,13 @@ class Preview:
             assert decision.target
             grouped[decision.target.name].append(decision)
         return dict(sorted(grouped.items(), key=lambda item: -len(item[1])))
+
+    def notes(self) -> list[str]:
+        return [
+            f"Your rules would also move {counted(count, 'message')} to {name}, "
+            f"but only if you ask for it: `itmd sort --folder {shlex.quote(name)}`."
+            for name, count in self.to_trash.most_common()
+        ]
 
 
 @dataclass(frozen=True)
@@ -79,13 +88,16 @@ def request_sort(account: Account, *previews: Preview) -> int | None:
 
 def _preview(account: Account, tree: str, backlog: int, mail: list[Candidate], into: Collection[int]) -> Preview:
     model = current_model(account, tree)
-    moves = [
-        decision
-        for decision in judge_stored(model, mail, model.backlog_gate)
+    moves, to_trash = [], Counter[str]()
+    for decision in judge_stored(model, mail, model.backlog_gate):
+        if not (target := decision.target) or (into and target.id not in into):
+            continue
         # A rule to Trash is meant for new mail. It reaches the backlog only when the user names Trash.
-        if decision.target and (decision.target.id in into if into else decision.target.role is not Role.TRASH)
-    ]
-    return Preview(account.folders.inboxes[tree], backlog, moves, verdict_on(moves, model.backlog_gate))
+        if target.role is Role.TRASH and not into:
+            to_trash[target.name] += 1
+        else:
+            moves.append(decision)
+    return Preview(account.folders.inboxes[tree], backlog, moves, verdict_on(moves, model.backlog_gate), to_trash)
 
 
 def verdict_on(moves: list[Decision], gate: Gate) -> str:

@@ -150,7 +150,7 @@ def test_rules_reach_the_backlog_through_sort_and_trash_only_by_name(world):
     new = [world.deliver("Chess", X_To=folder) for folder in ("Archive", "Trash", "Junk")]
     world.run()
     assert [world.where(raw) for raw in old + new] == ["INBOX"] * 3 + ["Archive", "Trash", "INBOX"]
-    world.itmd("sort", "--yes")
+    assert "1 message to Trash, but only if you ask for it" in world.itmd("sort", "--yes").output
     assert list(map(world.where, old)) == ["Archive", "INBOX", "INBOX"]
     world.itmd("sort", "--yes", "--folder", "Trash")
     assert list(map(world.where, old)) == ["Archive", "Trash", "INBOX"]
