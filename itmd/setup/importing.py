@@ -10,7 +10,7 @@ from pathlib import Path
 
 from itmd.config.schema import RuleSettings
 from itmd.errors import InputError, UnreadableMessageError
-from itmd.folders import INBOX, Role
+from itmd.folders import Role
 from itmd.message.parse import parse
 from itmd.setup.thunderbird import Filter, InexpressibleError, Target, rules_for, target_of
 from itmd.sorting.account import Account
@@ -97,11 +97,9 @@ def _likeness(account: Account, name: str) -> list[bool]:
 
 
 def _folder_of(account: Account, target: Target) -> str:
-    """Its name here. A server that keeps every folder below the inbox has that in Thunderbird's name."""
-    known = account.folders
-    top, _, below = target.folder.partition("/")
-    for name in (target.folder, *([below] if top.upper() == INBOX and below else [])):
-        if folder := known.exactly(name, OWN_TREE, tuple(Role)):
+    """itmd's name for the folder that a filter moves mail to."""
+    for name in target.spellings():
+        if folder := account.folders.exactly(name, OWN_TREE, tuple(Role)):
             if folder.role is Role.TRASH:
                 raise InexpressibleError(f"deletes mail, by moving it to {folder.name}")
             if folder.role not in _RECEIVED or folder.tree != OWN_TREE:

@@ -27,7 +27,7 @@ _MOVE, _DELETE, _STOP = "Move to folder", "Delete", "Stop execution"
 _LINE = re.compile(r'(\w+)\s*=\s*"(.*)"')
 _KEYS = re.compile("version|logging|name|enabled|description|type|scriptname|action|actionvalue|condition|customid")
 _TERM = re.compile(r'\s*(AND|OR|)\s*\(((?:\\"|"(?:\\"|[^"])*+"|[^")])*+)\)\s*')
-_URI = re.compile(r"(imap|mailbox)://([^/]*)/(.+)")
+_URI = re.compile(r"(\w+)://([^/]*)/(.+)")
 _PATTERNS = {"is": "{}", "contains": "*{}*", "begins with": "{}*", "ends with": "*{}"}
 _OTHER_OPERATORS = re.compile(
     r"doesn't (contain|match)|matches|is(n't)?( empty| in ab)?|is (before|after|(higher|lower|greater|less) than)"
@@ -49,6 +49,13 @@ class InexpressibleError(Exception):
 class Target(NamedTuple):
     account: str | None  # user@host, if the filter names one
     folder: str
+
+    def spellings(self) -> list[str]:
+        """The names that the folder may have in itmd, the likeliest first."""
+        # Where the server's levels are not parted by /, Thunderbird writes a / in a name as ^, and ^ as ^^.
+        names = [self.folder, "^".join(part.replace("^", "/") for part in self.folder.split("^^"))]
+        # Some servers keep every folder below the inbox, which itmd leaves out of their names.
+        return names + [name.partition("/")[2] for name in names if name.upper().startswith(f"{INBOX}/")]
 
 
 class _Test(NamedTuple):
@@ -124,7 +131,7 @@ def target_of(filter_: Filter) -> Target:
     if actions.count(_MOVE) != 1:
         raise InexpressibleError("does not move mail to one folder")
     uri = _URI.fullmatch(filter_.actions[actions.index(_MOVE)][1])
-    if not uri or (uri[1] == "mailbox" and uri[2].startswith("nobody@")):
+    if not uri or (uri[1] == "mailbox" and uri[2].startswith("nobody@")):  # Local Folders
         raise InexpressibleError("moves mail out of the account, to one of Thunderbird's own folders")
     return Target(unquote(uri[2]).lower(), from_utf7(unquote(uri[3])))
 

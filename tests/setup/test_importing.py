@@ -126,6 +126,12 @@ def test_each_spelling_that_thunderbird_has_used_for_a_folder(tmp_path, spelled)
     assert target_of(read_filters(path)[0]).folder == "Bücher.de"
 
 
+def test_a_slash_within_a_name_is_found(world, bring):
+    world.create(name := "In\N{FULLWIDTH SOLIDUS}Out^")  # as itmd calls In/Out^ on a server whose separator is a dot
+    bring(HEAD + a_filter(to=f"{SERVER}/INBOX/In^Out%5E%5E"), "--yes")
+    assert rules_of(world)[0].folder == name
+
+
 def test_on_imap_the_rules_go_to_the_named_account_and_reach_its_backlog(new_account, tmp_path):  # noqa: F811
     world = DovecotWorld(tmp_path, new_account())
     world.user.create("Bücher")
