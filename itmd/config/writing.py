@@ -8,7 +8,7 @@ import re
 import shutil
 import tomllib
 from codecs import BOM_UTF8
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -72,13 +72,17 @@ def rule_text(account: str, rule: RuleSettings, comment: str) -> str:
 
 def add_rules(path: Path, account: str, rules: Sequence[tuple[RuleSettings, str]]) -> None:
     """Put rules, each with a comment, after the account's others."""
-    text, by_hand = read_text(path), "Add the rules that are shown above by hand."
-    edited = _appended(text, "".join(f"\n{rule_text(account, *each)}" for each in rules))
-    if not _has_rules(edited, text, path, account, [*_rules_in(text, path, account), *(rule for rule, _ in rules)]):
-        raise ConfigError(f"{path} lists the rules of {account} in a form that itmd can't add to. {by_hand}")
+    text = read_text(path)
+    wanted = [*_rules_in(text, path, account), *(rule for rule, _ in rules)]
+    edits = _ways_to_add(text, account, rules)
+    if not (edited := next((edit for edit in edits if _has_rules(edit, text, path, account, wanted)), None)):
+        raise ConfigError(
+            f"itmd can't add rules to the account {account} as {path} writes it. "
+            f"Put its keys under the heading [accounts.{_key(account)}], and try again."
+        )
     if len(edited.encode()) > MAX_BYTES - len(BOM_UTF8):
         raise ConfigError(f"With these rules, {path} would be larger than 1 MB. Import fewer.")
-    _save(path, edited, by_hand)
+    _save(path, edited, "Add the rules that are shown above by hand.")
 
 
 def remove_rule(path: Path, account: str, rule: RuleSettings) -> None:
@@ -101,6 +105,17 @@ def remove_rule(path: Path, account: str, rule: RuleSettings) -> None:
         f"itmd can't safely take the rule out of {path}, as it is written. "
         f"Delete rule {place + 1} of {account} there by hand: {_value(msgspec.to_builtins(rule))}"
     )
+
+
+def _ways_to_add(text: str, account: str, rules: Sequence[tuple[RuleSettings, str]]) -> Iterator[str]:
+    """Edits of which one may be right: tables at the end, or else items at the end of any `rules = [...]`."""
+    yield _appended(text, "".join(f"\n{rule_text(account, *each)}" for each in rules))
+    items = "".join(f"\n  {_value(msgspec.to_builtins(rule))},  # {printable(comment)}" for rule, comment in rules)
+    # Such a list ends where only a comma and comments stand between its opening, or its last table, and a ].
+    for end in re.finditer(r"(?:rules\s*=\s*\[|(?P<table>}))(?P<comma>\s*,)?(?P<gap>(?:\s*+#.*+)*+)\s*]", text):
+        comma = "," if end["table"] and not end["comma"] else ""
+        gap, added = end["gap"].rstrip("\r"), _with_line_ends_of(text, f"{items}\n")
+        yield f"{text[: end.start('gap')]}{comma}{gap}{added}{text[end.end() - 1 :]}"
 
 
 def _rules_in(text: str, path: Path, account: str) -> list[RuleSettings]:
@@ -147,8 +162,11 @@ def _save(path: Path, text: str, by_hand: str) -> None:
 
 
 def _appended(text: str, added: str) -> str:
-    added = added if text.endswith("\n") else f"\n{added}"
-    return text + (added.replace("\n", "\r\n") if "\r\n" in text else added)
+    return text + _with_line_ends_of(text, added if text.endswith("\n") else f"\n{added}")
+
+
+def _with_line_ends_of(text: str, added: str) -> str:
+    return added.replace("\n", "\r\n") if "\r\n" in text else added
 
 
 def _lines(table: Mapping[str, Any]) -> str:

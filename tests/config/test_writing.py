@@ -39,10 +39,23 @@ def test_only_the_rules_own_lines_go(tmp_path, place, left):
     assert path.read_text() == START + left + END
 
 
-def test_rules_in_a_list_are_left_to_the_user(tmp_path):
-    (path := tmp_path / "config.toml").write_text(text := START + 'rules = [{ sender = "a", folder = "A" }]')
-    with pytest.raises(ConfigError, match="by hand"):
+@pytest.mark.parametrize("listed", ["", "{rule}", "\n  {rule}, # a }}]\n  # b\n", "\r\n{rule} # a\r\n"])
+def test_rules_are_added_to_the_accounts_own_list(tmp_path, listed):
+    listed = listed.format(rule='{ sender = "a", folder = "A" }')
+    other = f'[accounts.other]\nkind = "maildir"\npath = "other"\nrules = [{listed}]\n'
+    (path := tmp_path / "config.toml").write_bytes(f"{other}{START}rules = [{listed}]{END}".encode())
+    before = rules_in(path)
+    writing.add_rules(path, "a b", [(RULE, "new")] * 2)
+    text = path.read_bytes().decode()
+    assert rules_in(path) == (*before, RULE, RULE) and text.startswith(other + START) and text.endswith(END)
+    assert text.count("#") == (other + START + listed + END).count("#") + 2
+
+
+def test_what_can_not_be_edited_safely_is_left_to_the_user(tmp_path):
+    (path := tmp_path / "config.toml").write_text('[accounts]\n"a b" = { kind = "maildir", path = "mail" }')
+    with pytest.raises(ConfigError, match=r'under the heading \[accounts."a b"]'):
         writing.add_rules(path, "a b", [(RULE, "")])
+    path.write_text(text := START + 'rules = [{ sender = "a", folder = "A" }]')
     with pytest.raises(ConfigError, match=r'Delete rule 1 of a b there by hand: \{ sender = "a", folder = "A" \}'):
         writing.remove_rule(path, "a b", rules_in(path)[0])
     assert path.read_text() == text
