@@ -46,6 +46,8 @@ def label(
     if words == ("-",) and not (from_stdin or guess):
         _label_lines(invocation, create, cover)
         return
+    if from_stdin and words and not create:  # at a mail client's prompt, nobody quotes a name with spaces
+        words = (" ".join(words),)
     if len(words) != 2 - from_stdin - guess or not all(map(str.strip, words)):
         raise click.UsageError("Give a MESSAGE or --stdin, and a FOLDER or --guess. Or give - alone.")
     reference = invocation.reference(None if from_stdin else words[0], from_stdin)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from urllib.parse import unquote
 
 from itmd.config.schema import Config
 from itmd.errors import ConnectorError, InputError, UnreadableMessageError
@@ -46,7 +47,8 @@ def reference_to(typed: str) -> Reference:
         return Reference(f"Message {int(text)}", int(text))
     if path := _file_at(typed):
         return _reference_in(path)
-    bare = re.sub(r"(?i)^(message-id|mid|id):\s*", "", text)
+    # A mid: link is percent-encoded (RFC 2392). notmuch writes id:.
+    bare = unquote(text[4:]) if text.lower().startswith("mid:") else re.sub(r"(?i)^(message-id|id):\s*", "", text)
     if re.fullmatch(r"<.+>", bare) or ("@" in bare and not bare.startswith(("/", "./", "../", "~"))):
         return Reference(f"The message {shorten(bare, 100)}", message_id=bare.strip("<>"))
     raise InputError(

@@ -27,7 +27,8 @@ def test_each_way_to_name_a_message_finds_it_before_itmd_has_seen_it(world):
     message = world.rows("explain", "<team/repo/1@example.org>")[0]["id"]
     assert message == world.id_of(raw)
     world.set_flags(raw, "S")  # the client has renamed the file since it gave the path
-    for name in (message, "team/repo/1@example.org", "id:team/repo/1@example.org", path, world.paths(raw)[0]):
+    bare = "team/repo/1@example.org"
+    for name in (message, bare, f"id:{bare}", "mid:team%2Frepo%2F1%40example.org", path, world.paths(raw)[0]):
         assert world.rows("explain", name)[0]["id"] == message
     decoded = raw.partition(b"\n\n")[0] + b"\n\nThe text, as a client shows it.\n"
     for piped in (raw.replace(b"\n", b"\r\n"), SEPARATOR + b"Status: RO\n" + raw + b"\n", decoded):
@@ -47,10 +48,11 @@ def test_an_ambiguous_message_id_names_the_choices_and_a_pipe_is_exact(world):
     first = world.deliver("Chess", "Club", Message_ID="<1@example.org>", Subject="Opening")
     world.run()
     second = world.deliver("Chess", Message_ID="<1@example.org>", Subject="Opening")
-    world.itmd("label", "--stdin", "--create", "Other", input=second)
+    world.create("Other games")
+    world.itmd("label", "--stdin", "Other", "games", input=second)
     said = world.itmd("label", "<1@example.org>", "INBOX", status=1).output
     assert f"{world.id_of(first)} (in Club" in said and f"{world.id_of(second)} (in Other" in said
-    assert (world.where(first), world.where(second)) == ("Club", "Other")
+    assert (world.where(first), world.where(second)) == ("Club", "Other games")
 
 
 @pytest.mark.parametrize(
