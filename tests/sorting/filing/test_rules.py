@@ -10,11 +10,11 @@ from itmd.message.counting import count_terms
 from itmd.message.parse import parse
 from itmd.sorting.filing.rule_upkeep import hidden_by, rule_faults
 from itmd.sorting.filing.rules import written_rules
-from itmd.sorting.folder_tree import FolderTree
 from itmd.sorting.sync.extract import extract
 from itmd.store.messages import Summary
+from tests.support.folder_trees import folder_tree
 
-FOLDERS = FolderTree.of(
+FOLDERS = folder_tree(
     {"INBOX": Role.INBOX, "A": Role.TOPIC, "Junk": Role.JUNK, "Old/Archive": Role.ARCHIVE}
     | {"[Gmail]/Trash": Role.TRASH, "[Gmail]/Trash/Bank": Role.TRASH}
 )
