@@ -6,11 +6,11 @@ The layout, the hash and the numbers of `Field` are a stored format.
 
 from __future__ import annotations
 
+import struct
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,7 @@ class Field(IntEnum):
 
 WORD_FIELDS = tuple(field for field in Field if field < Field.SENDER)
 TERM = np.dtype([("key", "<u4"), ("field", "u1"), ("count", "u1")])
+_PACKED_TERM = struct.Struct("<IBB")
 MAX_COUNT = 255
 
 Counts = Mapping[Field, Mapping[str, int]]
@@ -49,14 +50,8 @@ def key_of(term: str) -> int:
 
 def pack(counts: Counts) -> bytes:
     """One message's counts as an array of `TERM`."""
-    sizes = [len(terms) for terms in counts.values()]
-    total = sum(sizes)
-    packed = np.empty(total, TERM)
-    packed["key"] = np.fromiter(map(zlib.crc32, map(str.encode, chain(*counts.values()))), np.uint32, total)
-    packed["field"] = np.repeat(np.fromiter(counts, np.uint8), sizes)
-    numbers = np.fromiter(chain(*(terms.values() for terms in counts.values())), np.int64, total)
-    packed["count"] = np.minimum(numbers, MAX_COUNT)
-    return packed.tobytes()
+    terms = ((term, field, count) for field, within in counts.items() for term, count in within.items())
+    return b"".join([_PACKED_TERM.pack(key_of(term), field, min(count, MAX_COUNT)) for term, field, count in terms])
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,30 @@
-"""Text to words, and a message to the counts of its terms. How a term is spelled is a stored format."""
+"""Text to words, and messages to the counts of their terms. How a term is spelled is a stored format."""
 
 from __future__ import annotations
 
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from itmd.kinds import Kind
 from itmd.message.kinds.recognise import kind_of
-from itmd.message.limits import MAX_BODY_TERMS, MAX_FIELD_TERMS, MAX_WORD_CHARACTERS
+from itmd.message.limits import MAX_WORD_CHARACTERS
 from itmd.message.parsed import Message
 from itmd.message.subjects import bare_subject
-from itmd.terms import Counts, Field
+from itmd.message.word_counts import Text, WordCounts
+from itmd.terms import Counts, Field, key_of, pack
 
 if TYPE_CHECKING:
     import regex
 
 _NAMED_RECIPIENTS = 10
+_NEVER_SHOWN = ("thread:", "people:")
 _TAGGED_FIELDS = {"title": Field.TITLE, "h1": Field.H1, "h2": Field.H2, "a": Field.LINK}
 
-# On UTF-8: ASCII letters to lower case, and the rest of ASCII but digits to spaces.
-_SEPARATE = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
+# On UTF-8: ASCII letters to lower case, and the rest of ASCII but digits to line breaks.
+_SEPARATE = bytes(byte if byte > 127 or chr(byte).isalnum() else ord("\n") for byte in range(256)).lower()
 _INVISIBLE = "\u00ad\u200c\u200d\u2060"  # soft hyphen and joiners, which stand within words
 _DROP_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
 _UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar")
@@ -75,16 +76,47 @@ def _fold(word: str) -> str:
     return folded.replace("i\u0307", "i")  # what folding makes of the Turkish İ
 
 
-def count_terms(message: Message) -> Counts:
-    """Only fields that have terms are present."""
-    counts = {
-        Field.BODY: _count_words(message.text, MAX_BODY_TERMS),
-        Field.SUBJECT: _count_words(message.subject, MAX_FIELD_TERMS),
-    }
+class CountedTerms:
+    """The terms of some messages. Counting a few hundred together is far quicker than one by one."""
+
+    def __init__(self, messages: Sequence[Message]) -> None:
+        self.kinds = [kind_of(message) for message in messages]
+        self._values = [_values_of(message, kind) for message, kind in zip(messages, self.kinds, strict=True)]
+        self._words = WordCounts(
+            [
+                Text(place, field, _a_word_a_line(text))
+                for place, message in enumerate(messages)
+                for field, text in _texts_of(message).items()
+            ]
+        )
+        pairs = zip(self._words.packed(len(messages)), self._values, strict=True)
+        self.packed = [packed_words + pack(values) for packed_words, values in pairs]
+
+    def spellings(self) -> dict[int, str]:
+        """Each term by its key, but for those that would mean nothing to a reader."""
+        values = {term for counts in self._values for terms in counts.values() for term in terms}
+        return {key_of(term): term for term in values if not term.startswith(_NEVER_SHOWN)} | self._words.spellings()
+
+
+def _a_word_a_line(text: str) -> bytes:
+    return text.encode().translate(_SEPARATE) if text.isascii() else "\n".join(words(text)).encode()
+
+
+def _texts_of(message: Message) -> dict[Field, str]:
+    """The fields whose words count."""
+    texts = {Field.BODY: message.text, Field.SUBJECT: message.subject}
     for name, text in message.tagged.items():
-        counts[_TAGGED_FIELDS[name]] = _count_words(text, MAX_FIELD_TERMS)
+        texts[_TAGGED_FIELDS[name]] = text
     if message.attachments:
-        counts[Field.ATTACHMENT] = _count_words(" ".join(message.attachments), MAX_FIELD_TERMS)
+        texts[Field.ATTACHMENT] = " ".join(message.attachments)
+    addresses = (message.sender, message.sender, *message.recipients[:_NAMED_RECIPIENTS])  # the sender counts twice
+    texts[Field.NAMES] = " ".join([message.sender_name, *[address.rpartition(".")[0] for address in addresses]])
+    return texts
+
+
+def _values_of(message: Message, kind: Kind) -> Counts:
+    """The fields whose values count whole."""
+    counts = {}
     if message.sender:
         counts[Field.SENDER] = {f"from:{message.sender}": 1, f"domain:{message.sender.rpartition('@')[2]}": 1}
     elif message.sender_name:
@@ -92,24 +124,11 @@ def count_terms(message: Message) -> Counts:
     if message.recipients:
         people = ",".join(sorted({message.sender, *message.recipients} - {""}))
         counts[Field.RECIPIENT] = {f"to:{address}": 1 for address in message.recipients} | {f"people:{people}": 1}
-    addresses = (message.sender, message.sender, *message.recipients[:_NAMED_RECIPIENTS])  # the sender counts twice
-    names = [message.sender_name, *(address.rpartition(".")[0] for address in addresses)]
-    counts[Field.NAMES] = _count_words(" ".join(names), MAX_FIELD_TERMS)
     if topic := bare_subject(message.subject):
         counts[Field.WHOLE_SUBJECT] = {f"subject:{topic}": 1}
-    lists = {f"list:{message.list_id}": 1} if message.list_id else {}
-    counts[Field.LIST] = lists | {f"group:{group}": 1 for group in message.groups}
+    if message.list_id or message.groups:
+        lists = {f"list:{message.list_id}": 1} if message.list_id else {}
+        counts[Field.LIST] = lists | {f"group:{group}": 1 for group in message.groups}
     counts[Field.THREAD] = {f"thread:{id_}": 1 for id_ in (*message.references, message.message_id) if id_}
-    counts[Field.KIND] = {f"kind:{kind_of(message)}": 1}
-    return {field: terms for field, terms in counts.items() if terms}
-
-
-def kind_in(counts: Counts) -> Kind:
-    """The kind that `count_terms` found."""
-    (term,) = counts[Field.KIND]
-    return Kind(term.removeprefix("kind:"))
-
-
-def _count_words(text: str, limit: int) -> Mapping[str, int]:
-    counts = Counter(words(text))
-    return counts if len(counts) <= limit else dict(islice(counts.items(), limit))
+    counts[Field.KIND] = {f"kind:{kind}": 1}
+    return counts

@@ -19,9 +19,8 @@ from itmd.message.markup import read_html
 from itmd.text import printable
 
 _SNIFFED_BYTES = 1024
-_MAIL_FIELDS = frozenset(
-    b"from to cc subject date message-id received return-path newsgroups path mime-version content-type".split()
-)
+_ONLY_IN_MAIL = frozenset(b"from subject message-id received return-path newsgroups mime-version content-type".split())
+_ALSO_IN_NOTES = frozenset(b"date to cc path".split())  # a note may well start with one of these fields
 _STARTS_WITH_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From [^\r\n]*[\r\n]+)?(?P<field>[A-Za-z][\w.-]*)[ \t]*:")
 _PAGE = re.compile(r"^\s*<(?:[!?]|[a-z][a-z0-9]*[\s>])|<(?:html|head|title|body)[\s>]", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x06\x10-\x19]")
@@ -49,7 +48,7 @@ def read_document(path: Path) -> bytes:
 
 def as_message(data: bytes, path: Path) -> bytes:
     """Mail and articles are returned as they are. Other text gets its title or first line for a subject."""
-    return Document.of(data, path).message
+    return data if _is_mail(data, path) else Document.of(data, path).message
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,12 +96,12 @@ def _key_of(message: bytes) -> str:
 
 
 def _is_mail(data: bytes, path: Path) -> bool:
-    if not _STARTS_WITH_FIELD.match(data):
+    if not (first := _STARTS_WITH_FIELD.match(data)):
         return False
-    fields = split_message(data).fields
-    known = _MAIL_FIELDS.intersection(fields)
-    # A note may well start with "Date:" or "To:".
-    return len(known) > 1 or not known <= {b"date", b"to", b"cc", b"path"} or path.suffix.lower() == ".eml"
+    if first["field"].lower() in _ONLY_IN_MAIL:
+        return True
+    known = (_ONLY_IN_MAIL | _ALSO_IN_NOTES).intersection(split_message(data).fields)
+    return len(known) > 1 or not known <= _ALSO_IN_NOTES or path.suffix.lower() == ".eml"
 
 
 def _markdown_title(text: str, path: Path) -> str | None:

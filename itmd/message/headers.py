@@ -24,7 +24,9 @@ _QUOTED = rb'"(?:[^"\\]|\\.)*"?'
 _COMMENT = rb"\((?:[^()\\]|\\.|\([^()]*\))*\)?"
 _MAILBOX = re.compile(rb'(?:[^,;"(<=]+|%b|%b|<[^<>]*>?|=\?[^?\s]*\?.\?[^?]*\?=|=)+' % (_QUOTED, _COMMENT))
 _ASIDE = re.compile(rb"%b|%b" % (_QUOTED, _COMMENT))
-_USUAL_MAILBOX = re.compile(rb'\s*(?:([\w.+-]+@[\w.-]+)|(?:"[^"\\=]*"\s*|[\w .-]*)<([\w.+-]+@[\w.-]+)>)\s*')
+_USUAL_MAILBOX = re.compile(
+    rb'\s*(?:([\w.+-]++@[\w.-]++)(?: +\([\w .,-]*+\))?|(?:"[^"\\=]*+"\s*|[\w .-]*+)<([\w.+-]++@[\w.-]++)>)\s*'
+)
 _ANGLED = re.compile(rb"<([^<>]*)>")
 _QUOTING = re.compile(rb'\\(.)|"')
 _PARAMETER = re.compile(rb'[;\s]([\w-]+)(?:\*(\d{1,3}))?(\*)?\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))')

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from itmd.errors import UnreadableMessageError
 from itmd.message.charsets import as_utf8
 from itmd.message.entity import split_message
 from itmd.message.headers import addresses_of, date_of, ids_of, line_of, sender_of, text_of
@@ -50,6 +51,14 @@ def parse(raw: bytes) -> Message:
         fields=fields,
         head=head,
     )
+
+
+def try_parse(raw: bytes) -> Message | str:
+    """The message, or why it can't be read."""
+    try:
+        return parse(raw)
+    except UnreadableMessageError as error:
+        return str(error)
 
 
 def _recipients(fields: dict[bytes, bytes]) -> tuple[str, ...]:

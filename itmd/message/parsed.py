@@ -53,5 +53,7 @@ class Message:
 
     def addresses(self, *names: str) -> list[str]:
         """Every address in the fields of these names, however many."""
-        values = (value for name in names for value in values_in(self.head, name))
+        values = (
+            value for name in names if name.lower().encode() in self.fields for value in values_in(self.head, name)
+        )
         return list(dict.fromkeys(address for value in values for address in addresses_of(value)))

@@ -9,12 +9,11 @@ from itertools import count, islice
 import pytest
 
 from itmd.errors import InputError, ItmdError
-from itmd.message.batch import in_parallel, read_terms
-from itmd.message.counting import count_terms
+from itmd.message.batch import cores, in_parallel, read_terms
+from itmd.message.counting import CountedTerms
 from itmd.message.parse import parse
-from itmd.terms import pack
 
-several_cores = pytest.mark.skipif(os.cpu_count() == 1, reason="one core starts no children")
+several_cores = pytest.mark.skipif(cores() == 1, reason="one core starts no children")
 
 
 def test_a_chunk_or_two_run_inline():
@@ -52,7 +51,7 @@ def test_children_ignore_an_interrupt():
 def test_children_die_with_a_killed_parent(threads):
     program = f"""
 import threading, time
-from itmd.message.batch import in_parallel
+from itmd.message.batch import cores, in_parallel
 for _ in range({threads}):
     threading.Thread(target=time.sleep, args=[60]).start()
 for _ in in_parallel(time.sleep, [0, 60, 60, 60]):
@@ -70,4 +69,4 @@ def test_read_terms_keeps_order_and_goes_on_after_an_error(tmp_path):
         (tmp_path / str(number)).write_bytes(raw)
     error, *terms = read_terms(tmp_path / str(number) for number in range(-1, 500))
     assert isinstance(error, InputError)
-    assert terms == [pack(count_terms(parse(raw))) for raw in raws]
+    assert terms == CountedTerms([parse(raw) for raw in raws]).packed

@@ -1,12 +1,26 @@
+from collections import Counter
+
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from itmd.message.counting import count_terms, word_spans, words
+from itmd.message.counting import CountedTerms, word_spans, words
 from itmd.message.limits import MAX_BODY_TERMS
 from itmd.message.parse import parse
 from itmd.message.subjects import bare_subject
-from itmd.terms import Field
+from itmd.terms import MAX_COUNT, TERM, Field, key_of
+
+
+def counts_of(*messages):
+    """Each message's terms, by field and spelled out where itmd keeps the spelling."""
+    counted = CountedTerms(messages)
+    spellings, found = counted.spellings(), [{} for _ in messages]
+    for counts, packed in zip(found, counted.packed, strict=True):
+        for key, field, count in np.frombuffer(packed, TERM).tolist():
+            counts.setdefault(field, {})[spellings.get(key, key)] = count
+    assert all(key_of(term) == key for key, term in spellings.items())
+    return found
 
 
 @pytest.mark.parametrize(
@@ -65,6 +79,18 @@ def test_topics(subject, topic):
     assert bare_subject(subject) == topic
 
 
+PIECES = st.sampled_from([" ", "\n", "a", "Ab", "ab ", "x" * 39, "é", "ж" * 39, "会议", "ﷺ"]) | st.text(max_size=2)
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(st.lists(PIECES, max_size=12).map("".join), max_size=5))
+def test_messages_that_are_counted_together_each_get_their_own_words(texts):
+    messages = [parse(b"Subject: ab\n\n" + text.encode()) for text in texts]
+    for message, counts in zip(messages, counts_of(*messages), strict=True):
+        assert list(counts.get(Field.BODY, {}).items()) == list(Counter(words(message.text)).items())
+        assert counts[Field.SUBJECT] == {"ab": 1}
+
+
 def test_every_field():
     raw = b"""From: ada@example.org
 To: bob@example.net
@@ -78,7 +104,7 @@ X-Label: work
 Content-Type: text/html; name=log.html
 
 <title>Log</title><h1>Failed</h1><h2>Step</h2><a>log</a>"""
-    assert count_terms(parse(raw)) == {
+    assert counts_of(parse(raw))[0] == {
         Field.BODY: {"log": 2, "failed": 1, "step": 1},
         Field.SUBJECT: {"re": 1, "dev": 1, "build": 1},
         Field.TITLE: {"log": 1},
@@ -87,10 +113,10 @@ Content-Type: text/html; name=log.html
         Field.LINK: {"log": 1},
         Field.ATTACHMENT: {"log": 1, "html": 1},
         Field.SENDER: {"from:ada@example.org": 1, "domain:example.org": 1},
-        Field.RECIPIENT: {"to:bob@example.net": 1, "people:ada@example.org,bob@example.net": 1},
+        Field.RECIPIENT: {"to:bob@example.net": 1, key_of("people:ada@example.org,bob@example.net"): 1},
         Field.WHOLE_SUBJECT: {"subject:[dev] build": 1},
         Field.LIST: {"list:dev.example.org": 1, "group:comp.lang.c": 1, "group:comp.misc": 1},
-        Field.THREAD: {"thread:<1@x>": 1, "thread:<2@x>": 1},
+        Field.THREAD: {key_of("thread:<1@x>"): 1, key_of("thread:<2@x>"): 1},
         Field.KIND: {"kind:list": 1},
         Field.NAMES: {"ada": 2, "bob": 1, "example": 3},
     }
@@ -98,7 +124,8 @@ Content-Type: text/html; name=log.html
 
 def test_the_number_of_terms_is_bounded():
     many = b" ".join(b"w%d" % number for number in range(20_000))
-    counts = count_terms(parse(b"Newsgroups: %b\n\n%b" % (many, many)))
+    counts, following = counts_of(parse(b"Newsgroups: %b\n\n%b" % (many, many)), parse(b"\nw19999 " + b"again " * 300))
     assert len(counts[Field.BODY]) == MAX_BODY_TERMS
     assert "w0" in counts[Field.BODY]
+    assert following[Field.BODY] == {"w19999": 1, "again": MAX_COUNT}
     assert len(counts[Field.LIST]) <= 100

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 from itmd.connectors.base import FETCH_LIMIT
 from itmd.errors import UnreadableMessageError
 from itmd.message import limits
-from itmd.message.counting import count_terms
+from itmd.message.counting import CountedTerms
 from itmd.message.identity import identity_of
 from itmd.message.parse import parse
-from itmd.terms import pack
 
 LETTER = b"""From: Ada Byron <Ada@Example.org>
 To: bob@example.org,
@@ -355,7 +354,7 @@ def test_any_bytes_give_valid_text_and_single_lines(raw):
     message.text.encode()
     for line in (message.subject, message.sender, message.sender_name, message.message_id, *message.attachments):
         assert len(line.encode().decode().splitlines()) <= 1
-    assert isinstance(pack(count_terms(message)), bytes)
+    assert CountedTerms([message]).spellings()
 
 
 @pytest.mark.parametrize(

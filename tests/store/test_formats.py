@@ -4,15 +4,16 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from itmd.message.counting import count_terms
+from itmd.message.counting import CountedTerms
 from itmd.message.identity import identity_of
 from itmd.message.parse import parse
 from itmd.store import answers, messages
 from itmd.store.database import VERSION
 from itmd.store.schema import migrations
-from itmd.terms import Field, pack
+from itmd.terms import TERM, Field
 
 
 @pytest.mark.parametrize("version", [1])
@@ -26,8 +27,8 @@ def test_it_opens_with_its_labels_journal_and_terms(world, version):
     assert moves == [(world.id_of(filed), "Travel"), (world.id_of(answered), "Chess")]
     with world.account() as account:
         store, message = account.store, messages.id_of(account.store, identity_of(answered))
-        terms = {field: found for field, found in count_terms(parse(answered)).items() if field < Field.KIND}
-        assert messages.packed_terms(store, [message]) == [pack(terms)]
+        terms = np.frombuffer(CountedTerms([parse(answered)]).packed[0], TERM)
+        assert messages.packed_terms(store, [message]) == [terms[terms["field"] < Field.KIND].tobytes()]
         assert [answer.before.filing_state for answer in answers.standing_answers(store, message)] == ["backlog"]
         assert len(answers.pins(store)) == 1
 

@@ -72,7 +72,8 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
         groups -= {"role", "reception"}  # Root and Care are surnames too
     kinds = _desks() - {"role", "reception"}
     groups |= {kind for kind in kinds if not known[kind].isdisjoint(labels[:-1])}  # as news.shop.example
-    groups |= {group for word, group in _long_words() if word in local}
+    if len(local) >= _SHORTEST_COMPOUND:
+        groups |= {group for word, group in _long_words() if word in local}
     if groups or not known["firm"].isdisjoint(name_words):
         return frozenset({*groups, "role"})
     is_named = any(word in local for word in name_words if len(word) > 2)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from itmd.model.data import Ids, Singles
 from itmd.model.features.tfidf import chunks
 from itmd.model.features.vectors import Vectors
 
 COMMON_SHARE = 0.03  # from here on a feature is quicker in a dense product than in a sparse one
-MAX_COMMON = 300
+MAX_COMMON = 500
 BLOCK_CELLS = 1_000_000  # products that are in memory at once
 
 
@@ -22,17 +23,28 @@ class Index:
         usage = vectors.usage()
         least = max(COMMON_SHARE * len(vectors), np.sort(usage)[:-MAX_COMMON].max(initial=0))
         common, rare = vectors.columns(usage > least), vectors.columns((usage <= least) & (usage > 0))
-        self._common, self._dense = common.features, common.matrix.toarray().T
+        self._common, self._dense = common.features, common.matrix.T.toarray("C")
         self._rare, self._sparse = rare.features, rare.matrix.T.tocsr()
-        self.lengths = vectors.lengths()
+        self._usage, self.lengths = np.diff(self._sparse.indptr), vectors.lengths()
 
     def products(self, vectors: Vectors, cells: int = BLOCK_CELLS) -> Iterator[tuple[slice, Singles]]:
         """A few rows of `vectors` at a time, by all messages of the index."""
         common, rare = vectors.over(self._common), vectors.over(self._rare)
         for rows in chunks(len(vectors), max(1, cells // max(1, len(self.lengths)))):
-            block = common[rows].toarray() @ self._dense
-            block += (rare[rows] @ self._sparse).toarray()
+            block = common[rows] @ self._dense
+            self._add_rare_products(rare[rows], block)
             yield rows, block
+
+    def _add_rare_products(self, rare: sparse.csr_array, block: Singles) -> None:
+        """Spell out each feature's products and let `toarray` add them up, in half the time of a sparse product."""
+        sizes = self._usage[rare.indices]
+        if sizes.sum() > BLOCK_CELLS and len(block) > 1:
+            for half in chunks(len(block), (len(block) + 1) // 2):
+                self._add_rare_products(rare[half], block[half])
+        else:
+            users = self._sparse[rare.indices]
+            users.data *= np.repeat(rare.data, sizes)
+            block += sparse.csr_array((users.data, users.indices, users.indptr[rare.indptr]), block.shape).toarray()
 
 
 def nearest(similarities: Singles, count: int) -> tuple[Ids, Singles]:

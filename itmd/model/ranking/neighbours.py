@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from math import log
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from itmd.model.features.vectors import Block, Vectors
 
 DAY = 24 * 3600
 WEEK = 7 * DAY
-CELLS = 600_000  # cosines at once; there are several arrays of them
+MAX_WEEKS = 30  # beyond this, time counts no more
+CELLS = 300_000  # cosines at once; there are several arrays of them
 VOTE_HALF_LIFE = 300  # in labels
 SAME_MESSAGE = 0.999  # a cosine
 RUN_MARGIN = 0.1  # messages of one run are more like each other than like any label, by this much
@@ -112,7 +114,7 @@ class Neighbours:
             cosine /= lengths[rows, None]
             keep("nearest", rows, np.maximum, cosine)
             power = cosine * cosine
-            keep("lately", rows, np.add, power * np.exp2(-np.minimum(np.abs(weeks[rows, None] - self._weeks), 30)))
+            keep("lately", rows, np.add, _faded(power, weeks[rows], self._weeks))
             power *= cosine
             weighted = power * self._recency
             keep("vote", rows, np.add, weighted)
@@ -123,6 +125,14 @@ class Neighbours:
 
     def _in_weeks(self, time: Floats) -> Singles:
         return np.asarray((time - self._latest) / WEEK, np.float32)
+
+
+def _faded(values: Singles, weeks: Singles, other_weeks: Singles) -> Singles:
+    """Halved for each week between a row's message and a column's. In place and by `exp`, which is quickest."""
+    fading = weeks[:, None] - other_weeks
+    np.abs(fading, out=fading).clip(0, MAX_WEEKS, out=fading)
+    fading *= -log(2)
+    return np.asarray(np.multiply(np.exp(fading, out=fading), values, out=fading))
 
 
 def compare_with_unchecked(batch: Batch, unchecked: Batch, nearest_label: Singles) -> dict[str, Singles]:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from itmd.errors import ItmdError
 from itmd.folders import INBOX, Role
-from itmd.message.batch import in_parallel
-from itmd.message.counting import count_terms
+from itmd.message.batch import CHUNK_MESSAGES, in_chunks, in_parallel
+from itmd.message.counting import CountedTerms
 from itmd.message.mbox import STDIN, Entry, entries_in
-from itmd.message.parse import parse
+from itmd.message.parse import try_parse
+from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import as_if_new
 from itmd.sorting.filing.decide import Decision
@@ -27,7 +27,6 @@ from itmd.terms import Documents
 if TYPE_CHECKING:
     from itmd.sorting.models import Model
 
-CHUNK_LENGTH = 250
 CHUNKS_OF_PATHS_AHEAD = 16
 
 
@@ -48,9 +47,9 @@ class _Read(NamedTuple):
 def classify(account: Account, tree: str, paths: Sequence[str]) -> Iterator[Classified]:
     """What the daemon would decide on each message in these files if it arrived now, in their order."""
     # Many files are opened by the children. A few may be large mboxes, whose messages are shared out from here.
-    is_few = len(paths) <= CHUNK_LENGTH or STDIN in paths
+    is_few = len(paths) <= CHUNK_MESSAGES or STDIN in paths
     items: Iterator[str | Entry] = chain.from_iterable(map(entries_in, paths)) if is_few else iter(paths)
-    chunks = iter(lambda: list(islice(items, CHUNK_LENGTH)), [])
+    chunks = in_chunks(items, _size_of)
     read_chunk = partial(_read_chunk, account.config.tested_headers(account.name), account.now())
     found = chain.from_iterable(in_parallel(read_chunk, chunks, 1 if is_few else CHUNKS_OF_PATHS_AHEAD))
     first = list(islice(found, 1))
@@ -64,17 +63,22 @@ def classify(account: Account, tree: str, paths: Sequence[str]) -> Iterator[Clas
 
 def _read_chunk(tested: Collection[str], now: float, items: Iterable[str | Entry]) -> list[_Read]:
     entries = (entry for item in items for entry in (entries_in(item) if isinstance(item, str) else [item]))
-    return [_read(entry, tested, now) for entry in entries]
+    return [read for some in in_chunks(entries, _size_of) for read in _read(some, tested, now)]
 
 
-def _read(entry: Entry, tested: Collection[str], now: float) -> _Read:
-    if entry.error:
-        return _Read(entry.source, entry.number, error=entry.error)
-    try:
-        message = parse(entry.raw)
-    except ItmdError as error:
-        return _Read(entry.source, entry.number, error=str(error))
-    return _Read(entry.source, entry.number, extract(message, count_terms(message), now, tested))
+def _size_of(item: str | Entry) -> int:
+    return 0 if isinstance(item, str) else len(item.raw)
+
+
+def _read(entries: Sequence[Entry], tested: Collection[str], now: float) -> Iterator[_Read]:
+    read = [entry.error or try_parse(entry.raw) for entry in entries]
+    counted = CountedTerms([message for message in read if isinstance(message, Message)])
+    counts = zip(counted.kinds, counted.packed, strict=True)
+    for entry, message in zip(entries, read, strict=True):
+        if isinstance(message, Message):
+            yield _Read(entry.source, entry.number, extract(message, *next(counts), now, tested))
+        else:
+            yield _Read(entry.source, entry.number, error=message)
 
 
 def _judge(model: Model, batch: Sequence[_Read]) -> Iterator[Classified]:

@@ -84,7 +84,7 @@ class Decision:
         """The best few folders for it, whether or not it moves."""
         chosen = self.target or (self.rule.folder if self.rule else None)
         first = [chosen] if chosen and chosen != self.inbox else []
-        return list(dict.fromkeys([*first, *self.prediction.folders]))[:SUGGESTIONS]
+        return list({folder.id: folder for folder in (*first, *self.prediction.folders)}.values())[:SUGGESTIONS]
 
 
 class _Verdict(NamedTuple):

@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 
+from itmd.kinds import Kind
 from itmd.message import marks
-from itmd.message.counting import kind_in
 from itmd.message.limits import MAX_RECIPIENTS
 from itmd.message.parsed import Message
 from itmd.message.verdicts import warnings_of
 from itmd.store.messages import Category, Headers, Parsed
-from itmd.terms import Counts, pack
 from itmd.text import shorten
 
 SNIPPET_LENGTH = 240
@@ -19,11 +18,11 @@ HEADER_LENGTH = 300
 PARENTS_KEPT = 5
 
 
-def extract(message: Message, counts: Counts, arrival: float, tested_headers: Collection[str]) -> Parsed:
+def extract(message: Message, kind: Kind, terms: bytes, arrival: float, tested_headers: Collection[str]) -> Parsed:
     # Sync tools reset file times, so the Date is believed unless it lies ahead.
     time = arrival if message.date is None else min(message.date, arrival)
     headers = _headers_of(message, tested_headers)
-    return Parsed(message.identity, _category_of(message), time, headers, pack(counts), kind_in(counts))
+    return Parsed(message.identity, _category_of(message), time, headers, terms, kind)
 
 
 def _category_of(message: Message) -> Category:
@@ -55,10 +54,10 @@ def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
 def _snippet_of(text: str) -> str:
     """The start of the writer's own words, or of what they quote if there are none."""
     lines = text[: 20 * SNIPPET_LENGTH].splitlines()
-    own_words: list[str] = []
+    own_words = ""
     for line in lines:
-        if not line.startswith(">"):
-            own_words += line.split()
-            if len(own_words) > SNIPPET_LENGTH // 2:  # more than fit, however short they are
+        if not line.startswith(">") and (more := line.split()):
+            own_words += " " + " ".join(more)
+            if len(own_words) > SNIPPET_LENGTH + 1:
                 break
-    return shorten(" ".join(own_words or " ".join(lines).split()), SNIPPET_LENGTH)
+    return shorten(own_words[1:] or " ".join(" ".join(lines).split()), SNIPPET_LENGTH)

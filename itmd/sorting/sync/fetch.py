@@ -7,35 +7,31 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from itmd.connectors.base import Fetched
-from itmd.errors import RefusedError, UnreadableMessageError
+from itmd.errors import RefusedError
 from itmd.folders import Role
-from itmd.message.batch import in_parallel
-from itmd.message.counting import count_terms
+from itmd.message.batch import in_chunks, in_parallel
+from itmd.message.counting import CountedTerms
 from itmd.message.identity import identity_of
-from itmd.message.parse import parse
+from itmd.message.parse import try_parse
+from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.sorting.sync.arrivals import Arrival, mark_old
 from itmd.sorting.sync.extract import extract
 from itmd.store import correspondents, locations, messages
 from itmd.store.folders import Folder
 from itmd.store.messages import Category, Headers, Parsed
-from itmd.terms import key_of
 
 log = logging.getLogger(__name__)
 
-CHUNK_MESSAGES = 300
-CHUNK_BYTES = 4 * 1024 * 1024
 FETCH_TOGETHER = 2000
 KEEP_TOGETHER = 2000
 TERMS_CHANGED = "terms changed"  # a fact: some message that was read again has other terms than it had
 _ADDRESSED = ("to", "cc", "bcc")
-_NEVER_SHOWN = ("thread:", "people:")  # terms that would mean nothing to a reader
 
 
 @dataclass
@@ -79,7 +75,8 @@ def fetch(account: Account, wanted: Sequence[tuple[int, str]]) -> None:
         words: list[tuple[int, str]] = []
         try:
             parse_chunk = partial(_parse_chunk, account.config.tested_headers(account.name), sent)
-            for chunk in in_parallel(parse_chunk, _chunks(account, wanted, every)):
+            chunks = in_chunks(_fetch_all(account, wanted, every), lambda each: len(each[1].raw))
+            for chunk in in_parallel(parse_chunk, chunks):
                 copies += chunk.copies
                 words += vocabulary.news_in(chunk)
                 done += len(chunk.copies)
@@ -92,24 +89,16 @@ def fetch(account: Account, wanted: Sequence[tuple[int, str]]) -> None:
     messages.sort_words(account.store)
 
 
-def _chunks(
+def _fetch_all(
     account: Account, wanted: Sequence[tuple[int, str]], every: Mapping[int, Folder]
-) -> Iterator[list[tuple[int, Fetched]]]:
-    chunk: list[tuple[int, Fetched]] = []
-    size = 0
+) -> Iterator[tuple[int, Fetched]]:
     for start in range(0, len(wanted), FETCH_TOGETHER):
         keys: dict[int, list[str]] = defaultdict(list)
         for folder, key in wanted[start : start + FETCH_TOGETHER]:
             keys[folder].append(key)
         for folder in keys:
             for fetched in _fetch(account, every[folder].name, keys[folder]):
-                chunk.append((folder, fetched))
-                size += len(fetched.raw)
-                if len(chunk) >= CHUNK_MESSAGES or size >= CHUNK_BYTES:
-                    yield chunk
-                    chunk, size = [], 0
-    if chunk:
-        yield chunk
+                yield folder, fetched
 
 
 def _fetch(account: Account, folder: str, keys: Sequence[str]) -> Iterator[Fetched]:
@@ -120,25 +109,23 @@ def _fetch(account: Account, folder: str, keys: Sequence[str]) -> Iterator[Fetch
 
 
 def _parse_chunk(tested: Collection[str], sent: Collection[int], chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
-    copies, terms = [], set[str]()
-    for folder, fetched in chunk:
-        try:
-            message = parse(fetched.raw)
-        except UnreadableMessageError as error:
+    read = [try_parse(fetched.raw) for _, fetched in chunk]
+    counted = CountedTerms([message for message in read if isinstance(message, Message)])
+    copies, counts = [], zip(counted.kinds, counted.packed, strict=True)
+    for (folder, fetched), message in zip(chunk, read, strict=True):
+        if not isinstance(message, Message):
             parsed = Parsed(
-                identity_of(fetched.raw), Category.UNREADABLE, fetched.arrival, Headers(snippet=str(error)), b""
+                identity_of(fetched.raw), Category.UNREADABLE, fetched.arrival, Headers(snippet=message), b""
             )
             copies.append(_Copy(Arrival.of(folder, fetched, None), parsed))
             continue
-        counts = count_terms(message)
-        terms.update(chain(*counts.values()))
-        parsed = extract(message, counts, fetched.arrival, tested)
+        parsed = extract(message, *next(counts), fetched.arrival, tested)
         # Only Sent shows what the user wrote: anyone can put the user's address in From.
         written_to = message.addresses(*_ADDRESSED) if folder in sent and not parsed.headers.warnings else ()
         copies.append(_Copy(Arrival.of(folder, fetched, message.date), parsed, written_to))
-    words = [term for term in terms if not term.startswith(_NEVER_SHOWN)]
-    keys, rows = np.unique(np.fromiter(map(key_of, words), np.uint32, len(words)), return_index=True)
-    return _ParsedChunk(copies, [words[row] for row in rows.tolist()], keys)
+    spellings = counted.spellings()
+    keys = sorted(spellings)
+    return _ParsedChunk(copies, [spellings[key] for key in keys], np.array(keys, np.uint32))
 
 
 def _keep(

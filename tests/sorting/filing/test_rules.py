@@ -6,7 +6,7 @@ import pytest
 
 from itmd.config.schema import RuleSettings
 from itmd.folders import Role
-from itmd.message.counting import count_terms
+from itmd.message.counting import CountedTerms
 from itmd.message.parse import parse
 from itmd.sorting.filing.rule_upkeep import hidden_by, rule_faults
 from itmd.sorting.filing.rules import written_rules
@@ -27,7 +27,8 @@ def rule(folder="A", **keys):
 
 def summary(head, tested=()):
     message = parse(f"{head}\n\ntext".encode())
-    return Summary.of(extract(message, count_terms(message), 0, tested), 0)
+    counted = CountedTerms([message])
+    return Summary.of(extract(message, *counted.kinds, *counted.packed, 0, tested), 0)
 
 
 def config(*rules):

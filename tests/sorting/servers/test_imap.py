@@ -10,6 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from itmd.errors import ConnectorError
+from itmd.message import batch
 from itmd.model.data import Basis
 from itmd.sorting.moves import execute
 from itmd.sorting.passes import run_pass
@@ -180,7 +181,7 @@ def test_an_answer_makes_its_folder_under_the_prefix(new_filer):
 
 
 def test_a_first_sync_takes_the_newest_first_and_resumes(new_account, tmp_path, monkeypatch):
-    monkeypatch.setattr(fetch, "CHUNK_MESSAGES", 10)
+    monkeypatch.setattr(batch, "CHUNK_MESSAGES", 10)
     monkeypatch.setattr(fetch, "FETCH_TOGETHER", 10)
     world = DovecotWorld(tmp_path, new_account())
     raws = [world.deliver("Travel") for _ in range(60)]
