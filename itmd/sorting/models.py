@@ -20,6 +20,7 @@ from itmd.model.gate.threshold import Gate, Targets
 from itmd.model.learner import Learner, signature
 from itmd.model.replay import replay
 from itmd.sorting.account import Account
+from itmd.sorting.retired import on_hold
 from itmd.store import evidence, messages, snapshots, states
 from itmd.store.evidence import Origin, Scope
 from itmd.store.folders import Folder
@@ -87,11 +88,11 @@ def settings_of(config: Config) -> Settings:
 
 
 def targets_of(account: Account, scope: Scope) -> Targets:
-    topics = account.folders.topics(scope.tree)
+    topics, held = account.folders.topics(scope.tree), on_hold(account)
     return Targets(
         usual=account.config.learning.precision_target,
         by_folder={topic.id: own for topic in topics if (own := account.settings_of(topic.name).precision_target)},
-        closed=np.array([topic.id for topic in topics if not account.fills(topic)], np.int64),
+        closed=np.array([topic.id for topic in topics if topic.id in held or not account.fills(topic)], np.int64),
         waiting=evidence.waiting(account.store, scope),
     )
 

@@ -254,4 +254,6 @@ def test_sorting_leaves_a_cluster_that_no_answer_has_touched():
     gate = learner.gate(NO_OUTCOMES, backlog=True)
     assert gate.sure(learner.predict(mail.read(rest), rest)).mean() > 0.7
     assert gate.sure(learner.predict(mail.read(untouched))).mean() > 0.5  # as files, which are in no cluster
-    assert not gate.sure(learner.predict(mail.read(untouched), untouched)).any()
+    made = learner.predict(mail.read(untouched), untouched)
+    assert not gate.sure(made).any()
+    assert gate.confidence(made).max() < 0.5  # or Tidy would call them likely

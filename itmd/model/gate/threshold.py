@@ -22,7 +22,7 @@ CALIBRATION_WORTH = 200  # what the calibration's own estimate counts for beside
 LATEST = 40  # sure guesses that are watched for a sudden drop
 DROP = 0.15  # how far their precision must lie under the target
 SETTLED_SHARE = 0.9  # once it files this much, more answers add little
-UNTOUCHED_CONFIDENCE = 0.75  # the most that it gives to mail that no answer speaks for
+UNTOUCHED_CONFIDENCE = 0.45  # the most for mail that no answer speaks for: such a guess is never shown as likely
 _ADVICE = "File mail or answer questions."
 
 
@@ -41,7 +41,7 @@ class Targets:
 
     usual: float
     by_folder: Mapping[int, float] = field(default_factory=dict)
-    closed: Ids = field(default_factory=lambda: NO_IDS)  # folders that are switched off
+    closed: Ids = field(default_factory=lambda: NO_IDS)  # folders that are switched off or on hold
     waiting: Ids = field(default_factory=lambda: NO_IDS)  # messages that wait for their reader
 
 

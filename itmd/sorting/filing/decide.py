@@ -156,9 +156,7 @@ def _by_model(message: Summary, prediction: Prediction, policy: Policy) -> _Verd
         return _Verdict(Cause.MODEL, policy.on_hold[guess.id])
     if not prediction.is_sure:
         is_close = prediction.confidence >= WORTH_NAMING
-        return _Verdict(
-            Cause.MODEL, f"{sure} of {guess.name} is not sure enough" if is_close else "no folder fits well"
-        )
+        return _Verdict(Cause.MODEL, f"only {sure} of {guess.name}" if is_close else "no folder fits well")
     if guess.id not in policy.fillable:
         return _Verdict(Cause.MODEL, f"filing into {guess.name} is switched off")
     if message.kind is Kind.PERSONAL and policy.inbox.tree == OWN_TREE and guess.id not in policy.personal:

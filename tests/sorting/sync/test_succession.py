@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from itmd.sorting.asking.answers import skip
+from itmd.sorting.models import current_model
 from itmd.sorting.reports.explain import explain
 from itmd.sorting.retired import folder_notes
 from itmd.sorting.sync import succession
@@ -164,6 +165,8 @@ def test_a_folder_that_is_moved_below_old_gets_mail_only_if_the_user_files_there
     rename(user, OLD, "Old/Receipts")
     mail = receive(user, 2)
     assert places(user, mail) == {"INBOX": 2}
+    with user.account() as account:  # nor does the forecast count on it
+        assert current_model(account, "").targets.closed.tolist() == [account.folders.by_name["Old/Receipts"].id]
     move(user, mail[:1], "Old/Receipts")
     assert places(user, receive(user, 2)) == {"Old/Receipts": 2}
 
