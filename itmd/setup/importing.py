@@ -104,6 +104,8 @@ def _folder_of(account: Account, target: Target) -> str:
                 raise InexpressibleError(f"deletes mail, by moving it to {folder.name}")
             if folder.role not in _RECEIVED or folder.tree != OWN_TREE:
                 raise InexpressibleError(f"moves mail to {folder.name}, where itmd puts none")
+            if folder.is_topic and not account.fills(folder):
+                raise InexpressibleError(f"moves mail to {folder.name}, where you have switched filing off")
             return folder.name
     raise UnknownFolderError(f"{account.name} has no folder {target.folder!r}.", [])
 

@@ -77,11 +77,13 @@ def test_the_preview_counts_and_only_a_yes_adds_and_only_once(world, bring, monk
 
 
 def test_what_can_not_be_said_exactly_is_listed_and_left_out(world, bring):
+    world.configure(account="folders.Club.fill = false")
     left_out = {
         "is switched off": a_filter("AND (broken", enabled="no"),
         "deletes mail.": a_filter(to="", more='action="Delete"\n'),
         "deletes mail, by moving it to Trash": a_filter(to=f"{SERVER}/Trash"),
         "moves mail to Junk": a_filter(to=f"{SERVER}/Junk"),
+        "moves mail to Club, where you have switched filing off": a_filter(),
         "does not run on incoming mail": a_filter(kind=16),
         'has the action "Mark read"': a_filter(more='action="Mark read"\n'),
         "moves mail out of the account": a_filter(to="mailbox://nobody@Local%20Folders/Club"),
