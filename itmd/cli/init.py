@@ -40,7 +40,7 @@ def init(invocation: Invocation, questions: int, **said: Any) -> None:
     """Set up an account, learn its folders and say what to expect.
 
     On a terminal it asks for what the options leave open. With a config already there, options add an account to it,
-    and without any it goes on to learn. It moves no mail but what you answer for.
+    which --account may name. Without any it goes on to learn. It moves no mail but what you answer for.
     """
     from itmd.setup.init import AccountOptions
 
@@ -63,6 +63,8 @@ def _add_account(invocation: Invocation, options: AccountOptions) -> tuple[str, 
     draft = draft_account(invocation.config_path, options, invocation.account_name)
     if not draft.is_new:
         say(f"{draft.path} has that mailbox already, as {draft.name}, and is left as it is.")
+        if options.own_address not in ("", *draft.config.me, draft.config.accounts[draft.name].address):
+            say(f"If {options.own_address} is your address, add it to `me` there.")
         return draft.name, False
     log_in(draft.config, draft.name)
     draft.save()

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def rules() -> None:
-    """Bring Thunderbird's filters. `itmd pins` lists and removes rules."""
+    """Import Thunderbird's filters. `itmd pins` lists and removes rules."""
 
 
 @rules.command("import")

@@ -46,7 +46,7 @@ class Schedule:
 
 
 def parse_schedule(typed: str) -> Schedule | None:
-    """None for "never"."""
+    """The days and times that the words name, or None for "never"."""
     text = typed.strip().lower()
     if text in ("never", "off"):
         return None

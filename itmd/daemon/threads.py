@@ -1,4 +1,4 @@
-"""Makes the process a good home for several busy threads."""
+"""Tunes the interpreter and the allocator, so that busy threads stay responsive and give memory back."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def prepare_for_threads() -> None:
-    """Call it before any starts."""
+    """Call this before the first thread starts."""
     # While the model computes, each row that the page reads waits this long for the interpreter: 5 ms by default.
     sys.setswitchinterval(SWITCH_SECONDS)
     if _GLIBC:

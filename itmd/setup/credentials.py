@@ -57,7 +57,7 @@ def try_connection(config: Config, name: str, password: str | None = None) -> No
 
 
 def save_password(config: Config, name: str, password: str) -> None:
-    """Only once the server has accepted it."""
+    """Keep a typed password, once the server has accepted it."""
     try_connection(config, name, password)
     config.paths.account(name).make()
     with private_file(password_path(config, name)) as file:

@@ -75,7 +75,10 @@ def _check_config(config: Config, path: Path) -> Iterator[tuple[Verdict, str]]:
     yield Verdict.OK, f"{path} is valid."
     for name in config.accounts:
         if route_of(config, name) is None:
-            yield Verdict.NOTE, f'{name} gets no digest, for want of your address. Add it: me = ["ada@example.org"]'
+            yield (
+                Verdict.NOTE,
+                f'{name} gets no digest, since `me` lacks your address. Add it: me = ["ada@example.org"]',
+            )
 
 
 def _check_smtp(server: Smtp) -> Iterator[tuple[Verdict, str]]:

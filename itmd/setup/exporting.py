@@ -18,8 +18,11 @@ _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""")
 
 
 def export(config: Config, name: str, directory: Path) -> dict[Path, int]:
-    """The number of rows in each file. None are written of an unread mailbox: they would replace an earlier export."""
-    if not (config.paths.account(name).store).exists():
+    """Write the files, and return the number of rows in each.
+
+    Nothing is written before the first sync, since empty files would replace an earlier export.
+    """
+    if not config.paths.account(name).store.exists():
         return {}
     with Account(config, name) as account:
         return _write(account, directory) if account.folders.inboxes else {}

@@ -57,7 +57,7 @@ def plan_import(account: Account, path: Path, filters: Sequence[Filter]) -> Plan
             target = target_of(each)
             if target.account not in (None, own):
                 raise InexpressibleError(f"moves mail to another account, {target.account}")
-            rules_for(each, target.folder)  # a folder is not missed by a filter that is left out anyway
+            rules_for(each, target.folder)  # raises first, so a filter that is left out needs no folder
             plan.additions += _additions(account, each, _folder_of(account, target), earlier)
         except InexpressibleError as why:
             plan.left_out.append(f'Line {each.line}: "{each.name}" {why}.')

@@ -211,14 +211,11 @@ def why_only_one(account: Account) -> str | None:
     """Say so if a second itmd could not tell what this one has moved."""
     if account.mailbox.keeps_claims():
         return None
-    return (
-        "Run only one itmd for this account, on one machine. The mailbox keeps no keywords for itmd, "
-        "so a second one could file a message twice."
-    )
+    return "Run only one itmd for this account. A second one, on another machine, could file a message twice."
 
 
 def first_questions(account: Account) -> str:
-    """What to say before them."""
+    """What to say before the first questions."""
     if account.folders.topics(OWN_TREE):
         return "A few questions teach it most. Only the mail that you answer for is moved."
     return (

@@ -69,7 +69,7 @@ def install(config: Config, config_path: Path) -> None:
 
 
 def remove() -> bool:
-    """False if there was none."""
+    """Stop the service and remove its unit. False if there was none."""
     if not unit_path().exists():
         return False
     _refuse_foreign_unit()

@@ -15,6 +15,7 @@ from itmd.sorting.health import watched
 from itmd.sorting.passes import sync_then_move
 from itmd.sorting.sync.roles import is_users_own
 from itmd.store import sources
+from itmd.text import DAY
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ def pull_feed(account: Account, name: str) -> int:
                 delivered += _deliver(account, name, batch, refused)
             account.progress(f"Pulling {name}", delivered, 0)
         if settings.expire_days:
-            _expire(account, name, account.now() - settings.expire_days * 24 * 3600)
+            _expire(account, name, account.now() - settings.expire_days * DAY)
         if refused:
             raise refused.popitem()[1]
     return delivered
@@ -51,7 +52,10 @@ def _catch_up(account: Account, name: str) -> None:
 
 
 def _deliver(account: Account, name: str, batch: Batch, refused: dict[str, RefusedError]) -> int:
-    """A refused item is passed over once a later one is taken. Until then the fault may be the mailbox's."""
+    """Append the batch's new items to the feed's root, and return how many.
+
+    A refused item is passed over once a later one is taken. Until then the fault may be the mailbox's.
+    """
     store, root, delivered = account.store, account.config.feeds[name].root, 0
     if batch.items:
         account.mailbox.create(root)
@@ -79,7 +83,7 @@ def _deliver(account: Account, name: str, batch: Batch, refused: dict[str, Refus
 
 
 def _expire(account: Account, name: str, moment: float) -> None:
-    """What the user has flagged, answered or moved is theirs, and stays."""
+    """Delete the copies from before that moment, but for those that the user has flagged, answered or moved."""
     if not sources.delivered_before(account.store, name, moment):
         return
     with sync_then_move(account):

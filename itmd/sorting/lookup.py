@@ -35,7 +35,7 @@ class Reference:
     id: int | None = None
     message_id: str = ""  # without its angle brackets
     identity: bytes | None = None
-    sender: str | None = None  # and `subject`: where the whole message is at hand
+    sender: str | None = None  # this and the subject are known if the whole message was given
     subject: str | None = None
     path: Path | None = None
 
@@ -146,10 +146,12 @@ def _file_at(typed: str) -> Path | None:
 
 
 def _fitting(account: Account, reference: Reference, is_synced: bool = True) -> list[int]:
+    """The ids of the messages that the reference may mean."""
     store = account.store
     if reference.identity and (exact := messages.id_of(store, reference.identity)):
         return [exact]
-    # A client may have decoded what it pipes. But until a sync, it may as well be new mail with an old Message-ID.
+    # A piped message that is not known may have been decoded by the client, so its Message-ID is tried. That waits
+    # for a sync, since it may also be new mail that shares its Message-ID with an old message.
     if not reference.message_id or (reference.identity and not is_synced):
         return []
     spellings = [form[:HEADER_LENGTH] for form in (f"<{reference.message_id}>", reference.message_id)]

@@ -69,7 +69,8 @@ def test_a_synced_maildir_is_taken_off_a_terminal_with_a_word_on_the_server(worl
     said = command("init", "--maildir", world.root)
     assert "Run only one itmd" in said and "itmd page" in said and "server" not in said
     (world.root / ".uidvalidity").touch()
-    assert "mbsync syncs this Maildir with a server" in command("init")
+    said = command("init", "--maildir", world.root, "--address", "bo@example.org")
+    assert "mbsync syncs this Maildir with a server" in said and "bo@example.org is your address, add it" in said
 
 
 def test_on_a_terminal_a_synced_maildir_can_give_way_to_its_server(world, terminal, command, monkeypatch):

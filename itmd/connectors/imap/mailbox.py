@@ -130,7 +130,7 @@ class ImapMailbox(Mailbox):
         yield from checks.limits(self._session, self._list().folders)
         with suppress(RefusedError):  # among the problems
             if not self.keeps_claims():
-                yield "The server keeps no keywords, so run only one itmd for this account."
+                yield "Run only one itmd for this account: this server can't tell a second one what it has filed."
 
     @worth_retrying()
     def create(self, folder: str) -> None:

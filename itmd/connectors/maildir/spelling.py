@@ -47,7 +47,7 @@ def directories_for(layout: Layout, folder: str) -> list[Path]:
     if "." in folder:
         _check_dot(layout, style, folder)
 
-    # offlineimap makes the parents on the server, and its run then fails for want of them here.
+    # offlineimap makes the parents on the server, and its run then fails if they are missing here.
     needs_parents = style in (Style.KMAIL, Style.LEGACY) or layout.sync_tool is SyncTool.OFFLINEIMAP
     path, made, old_levels = layout.root, [], with_parents(layout.folders)
     fitting = (style,) if style is Style.MAILDIR_PLUS else (style, None)

@@ -101,7 +101,7 @@ def _preview(account: Account, tree: str, backlog: int, mail: list[Candidate], i
 
 
 def verdict_on(moves: list[Decision], gate: Gate) -> str:
-    """The gate vouches for the model's moves alone, not for those of rules, pins and groups."""
+    """How far to trust these moves. The figure covers the model's alone, not those of rules, pins and groups."""
     causes = Counter(decision.cause for decision in moves)
     has_others = causes[Cause.MODEL] < len(moves)
     if gate.paused or gate.expected_precision is None:

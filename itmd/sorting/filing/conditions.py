@@ -116,7 +116,7 @@ class Condition:
 
     @cached_property
     def _general_values(self) -> list[str]:
-        """Its patterns as values, which only a star can match where they have a wildcard."""
+        """Its patterns as sample values for `covers`. Each wildcard becomes a character that only a star matches."""
         others = (re.sub(r"\[.*\]|[*?]", _ANYTHING, pattern) for pattern in self._shell_patterns)
         return [*map(_ANYTHING.join, self._starred), *others]
 
