@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from itmd.errors import InputError
@@ -40,11 +40,6 @@ class FolderTree:
         self.by_name = {folder.name: folder for folder in self.by_id.values() if folder.gone is None}
         inboxes = sorted((f for f in self.by_name.values() if f.role is Role.INBOX), key=lambda folder: folder.tree)
         self.inboxes = {folder.tree: folder for folder in inboxes}  # by tree, the account's own first
-
-    @classmethod
-    def of(cls, roles: Mapping[str, Role]) -> FolderTree:
-        """The folders that a mailbox has just listed, for looking names up without a store."""
-        return cls(Folder(number, name, role) for number, (name, role) in enumerate(roles.items(), 1))
 
     def topics(self, tree: str) -> list[Folder]:
         return [folder for folder in self.by_name.values() if folder.is_topic and folder.tree == tree]
