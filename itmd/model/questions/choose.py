@@ -64,18 +64,22 @@ def choose_questions(
     first: Sequence[ChosenMessage] = (),
     pointless: Ids = NO_IDS,
     just_asked: Sequence[int] = (),
+    form: Callable[[int], str] = lambda message: "",
+    all_if_room: bool = True,
 ) -> list[ChosenMessage]:
     """`count` questions, unless the pool has too few that differ. The learner must have been built or updated.
 
     They begin with `first`, leave out `pointless`, and as far as possible resemble neither each other nor `just_asked`.
+    `form` gives a message's `twins.form_of`, where its text is at hand. With `all_if_room`, a round that has room for
+    all the mail takes it all, twins too.
     """
     assert learner.training_data is not None
     pool, rng = learner.training_data.pool, np.random.default_rng(seed)
     pool = replace(pool, askable=pool.askable & ~np.isin(pool.message, pointless))
-    wording = cache(partial(Wording.of, read=learner.training_data.read))
+    wording = cache(partial(Wording.of, read=learner.training_data.read, form=form))
     chooser = _Chooser(learner, pool, usable(outcomes), count, rng, wording, just_asked, list(first[:count]))
     testing = chooser.runs, chooser.audits, chooser.conflicts, chooser.spot_checks
-    teaching = chooser.typical, chooser.uncertain, chooser.whatever_is_left
+    teaching = chooser.typical, chooser.uncertain, partial(chooser.whatever_is_left, all_if_room)
     for step in (*testing, *teaching):
         if chooser.missing and len(chooser.unasked()):
             step()
@@ -156,13 +160,13 @@ class _Chooser:
             rows = most_uncertain(strategy, classifier, candidates, beliefs, self.missing, self.rng)
             self._add(candidates.message[rows], Purpose.UNCERTAIN)
 
-    def whatever_is_left(self) -> None:
-        """Mail that resembles other questions comes last. Twins come only if the round has room for all mail."""
+    def whatever_is_left(self, all_if_room: bool) -> None:
+        """Mail that resembles other questions comes last."""
         unfiled, purpose = self._unfiled(), Purpose.UNCERTAIN if self._is_trained else Purpose.TYPICAL
         rest = [ChosenMessage(message, purpose) for message in self.rng.permutation(unfiled).tolist()]
         filed = self.rng.permutation(np.setdiff1d(self.unasked(), unfiled))
         rest += [ChosenMessage(message, Purpose.AUDIT) for message in filed.tolist()]
-        if len(rest) <= self.missing:
+        if all_if_room and len(rest) <= self.missing:
             self.chosen += rest
             return
         self._take(rest)

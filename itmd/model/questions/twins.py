@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,13 @@ from itmd.terms import Field
 SAME_TEXT = 0.7  # of the words of two messages, the share that both have
 SIMILAR_TEXT = 0.5
 
+_NUMBER = re.compile(r"[A-Za-z]*\d[A-Za-z\d]*")  # also a reference such as 7f06c
+
+
+def form_of(subject: str, start: str) -> str:
+    """A message's subject and the start of its text, without the numbers. In a short notice they are most terms."""
+    return _NUMBER.sub("0", f"{subject}\n{start}") if start or _NUMBER.search(subject) else ""
+
 
 class Wording(NamedTuple):
     """A message's terms, without their weights, by which a rare order number would outweigh all that is the same."""
@@ -20,15 +29,19 @@ class Wording(NamedTuple):
     subject: frozenset[int]
     whole_subject: frozenset[int]
     sender: frozenset[int]
+    form: str  # empty if it is not known
 
     @classmethod
-    def of(cls, message: int, read: Reader) -> Wording:
+    def of(cls, message: int, read: Reader, form: Callable[[int], str]) -> Wording:
         terms = read(np.array([message])).terms
         fields = Field.BODY, Field.SUBJECT, Field.WHOLE_SUBJECT, Field.SENDER
-        return cls(*(frozenset(terms["key"][terms["field"] == field].tolist()) for field in fields))
+        text, subject, whole, sender = (frozenset(terms["key"][terms["field"] == field].tolist()) for field in fields)
+        return cls(text, subject, whole, sender, form(message))
 
     def is_twin_of(self, other: Wording) -> bool:
-        """One form letter from one sender, with another number or name filled in."""
+        """One form letter, with another number or name filled in."""
+        if self._has_form_of(other):
+            return True
         is_headed_alike = self.sender == other.sender and (
             self.subject == other.subject or self._has_subject_like(other)
         )
@@ -36,11 +49,14 @@ class Wording(NamedTuple):
 
     def resembles(self, other: Wording) -> bool:
         """A twin, or of one thread, or much the same in its text or, from one sender, in its subject."""
-        if self.whole_subject & other.whole_subject:
+        if self.whole_subject & other.whole_subject or self._has_form_of(other):
             return True
         if self.sender and self.sender == other.sender:
             return self._has_subject_like(other) or self._overlap(other) >= SIMILAR_TEXT
         return self._overlap(other) >= SAME_TEXT
+
+    def _has_form_of(self, other: Wording) -> bool:
+        return bool(self.form) and self.form == other.form
 
     def _has_subject_like(self, other: Wording) -> bool:
         shared = len(self.subject & other.subject)

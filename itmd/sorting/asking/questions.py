@@ -13,6 +13,7 @@ import numpy as np
 from itmd.model.data import NO_FOLDER, ChosenMessage, Ids, Purpose
 from itmd.model.gate.features import GateFeature
 from itmd.model.questions.choose import choose_questions
+from itmd.model.questions.twins import form_of
 from itmd.sorting.account import Account
 from itmd.sorting.asking.names import propose_names
 from itmd.sorting.filing.candidates import Candidate
@@ -29,6 +30,7 @@ from itmd.store.messages import Summary
 T = TypeVar("T")
 
 SUGGESTIONS = 3
+LONG_ROUND = 10  # someone who asks for more questions, and for more than there is mail, gets near twins too
 JUST_ASKED = 5  # so many of the last questions are not followed by their like
 FAMILIAR = 0.1  # a message less like the best folder's mail than this (a cosine) is offered a new folder first
 
@@ -78,7 +80,8 @@ def ask(account: Account, count: int, tree: str | None = None) -> list[Question]
     worthwhile = [_worth_asking(model) for model in models]
     # Trees take turns, for as long as each has mail to ask about.
     turns = _interleaved([index] * min(count, len(mail)) for index, mail in enumerate(worthwhile))
-    return _interleaved(_round(models[at], worthwhile[at], share) for at, share in Counter(turns[:count]).items())
+    shares = Counter(turns[:count]).items()
+    return _interleaved(_round(models[at], worthwhile[at], share, count > LONG_ROUND) for at, share in shares)
 
 
 def _interleaved(lists: Iterable[Sequence[T]]) -> list[T]:
@@ -97,8 +100,13 @@ def _worth_asking(model: Model) -> Ids:
     return np.setdiff1d(mail, np.array([decision.message.id for decision in decisions if decision.rule], np.int64))
 
 
-def _round(model: Model, worthwhile: Ids, count: int) -> list[Question]:
+def _round(model: Model, worthwhile: Ids, count: int, is_long: bool) -> list[Question]:
     store, inquiries = model.account.store, _inquiries(model.account, worthwhile)
+
+    def form(message: int) -> str:
+        summary = messages.summary(store, message)
+        return form_of(summary.subject, summary.snippet)
+
     chosen = choose_questions(
         model.learner,
         model.outcomes,
@@ -107,6 +115,8 @@ def _round(model: Model, worthwhile: Ids, count: int) -> list[Question]:
         first=[ChosenMessage(message, Purpose.SUCCESSION) for message in inquiries],
         pointless=np.setdiff1d(model.training_data.pool.message, worthwhile),
         just_asked=questions.last_dealt_with(store, JUST_ASKED),
+        form=form,
+        all_if_room=is_long,
     )
     return _put(model, chosen, inquiries) if chosen else []
 

@@ -34,6 +34,13 @@ def test_a_round_holds_no_near_twins(filer):
     assert len(asked(filer, 14)) == 14  # unless all mail is asked for
 
 
+def test_nor_does_a_short_one_with_room_for_notices_that_are_mostly_numbers(world):
+    for n in range(4):
+        world.put(f"From: ci{n}@b.example\nSubject: Job 4{n} at 1{n}:2{n}\n\n7f{n}c 31{n} done 9{n}\n".encode())
+    world.deliver("Chess")
+    assert len(asked(world, 5)) == 2
+
+
 @pytest.mark.parametrize("answer", ["INBOX", None])
 def test_a_question_is_not_followed_by_its_twin(world, answer):
     for number in range(100, 140):
