@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 ESTABLISHED = 10  # messages; a folder with fewer is soon outweighed anyway
 USUAL = 100  # its latest messages show a folder's usual senders
 CORRECTIONS = 4  # for a takeover, and as many again for each message that has gone to the old folder since the first
-CORRECTIONS_TO_ASK = 3
+CORRECTIONS_TO_ASK = 3  # they are enough for a takeover by the folder that is named for the next year
 LONGEST_TAKEOVER = 40  # messages
 NEARLY_ALL = 0.9
 RANGE = 0.7  # of the senders that so many messages, drawn at random, would reach
@@ -44,6 +44,7 @@ _OLD = re.compile(
     "archiwum|стар(ое|ые)|архив|旧|舊|過去|过去|アーカイブ|归档"
 )
 _WORD = re.compile(r"\d+|[^\W\d_]+")
+_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 _CHECKED = "succession checked"
 _RENAMED = "folders renamed"
 
@@ -139,7 +140,8 @@ class _Finder:
         if not any(each.message in messages for each in run):
             return
         others = [*(each for each in later if each.folder != new), *succession.unconfirmed_in(store, old)]
-        for count in range(needed, len(run) + 1):
+        is_plain = needed == CORRECTIONS and _is_named_next_year(self._topics[new].name, self._topics[old].name)
+        for count in range(CORRECTIONS_TO_ASK if is_plain else needed, len(run) + 1):
             moved_at = max(each.since for each in run[:count])
             strays = sum(each > run[0] and (each < run[count - 1] or each.since <= moved_at) for each in others)
             if count >= NEARLY_ALL * (count + strays) and has_usual_range([e.origin for e in run[:count]], usual):
@@ -237,6 +239,10 @@ def _is_named_old(name: str, original: str) -> bool:
     known = set(_WORD.findall(fold(original)))
     added = ([w for w in _WORD.findall(level) if w not in known and not w.isdigit()] for level in fold(name).split("/"))
     return any(words and all(map(_OLD.fullmatch, words)) for words in added)
+
+
+def _is_named_next_year(name: str, original: str) -> bool:
+    return original != name == _YEAR.sub(lambda year: str(int(year[0]) + 1), original)
 
 
 def _rename_key(folder: Folder) -> str:

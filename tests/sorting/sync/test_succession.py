@@ -68,11 +68,12 @@ def test_it_holds_when_the_old_folder_is_emptied_afterwards(user):
     assert successors(user) == {OLD: NEW, "Old/Receipts": NEW}
 
 
-def test_corrections_count_one_at_a_time_too(user):
-    for shop in (0, 1, 2, 0):
+@pytest.mark.parametrize(("new", "shops"), [("Paid", (0, 1, 2, 0)), (NEW, (0, 1, 2))])
+def test_corrections_count_one_at_a_time_too_and_the_next_year_needs_fewer(user, new, shops):
+    for shop in shops:
         assert not successors(user)
-        move(user, receive(user, 1, [shop]), NEW)
-    assert successors(user) == {OLD: NEW}
+        move(user, receive(user, 1, [shop]), new)
+    assert successors(user) == {OLD: new}
 
 
 def test_part_of_a_folders_mail_is_a_split(user):
@@ -181,15 +182,15 @@ def test_a_pin_follows_and_explain_says_so(user):
         assert any(f"{NEW} has taken over" in line for line in explain(account, user.id_of(pinned)).reasons)
 
 
-@pytest.mark.parametrize("answer", [NEW, None])
+@pytest.mark.parametrize("answer", ["Paid", None])
 def test_it_asks_once_whether_three_corrections_are_a_takeover(user, answer):
-    move(user, receive(user, 3, shops=[0, 1]), NEW)
+    move(user, receive(user, 3, shops=[0, 1]), "Paid")
     telling, _ = receive(user, 2, shops=[2, 0])
     question = user.rows("ask")[0]
     assert (question["id"], question["purpose"]) == (user.id_of(telling), "succession")
     if answer:
         user.itmd("label", question["id"], answer)
-        assert successors(user) == {OLD: NEW}
+        assert successors(user) == {OLD: "Paid"}
     else:
         with user.account() as account:
             skip(account, question["id"])
