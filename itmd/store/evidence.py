@@ -33,6 +33,9 @@ _LEFT = f"""messages.tree = :tree AND category = 'mail' AND filing_state IN ('ba
 # The mail that a rule or pin has moved. Where it ends up shows nothing about itmd's guesses.
 _RULED = "SELECT message FROM moves WHERE rule IS NOT NULL AND state = 'done'"
 
+# The labels that the model learns from. Mail that a pin moved is left out, so that no trace outlasts the pin.
+_TEACHES = f"""ended IS NULL AND basis NOT IN ({Basis.JUNKED}, {Basis.COVERED})
+    AND (basis != {Basis.CONFIRMED} OR message NOT IN ({_RULED} AND rule LIKE 'pin %'))"""
 
 # The user had filed it where itmd guessed, and has since moved it on. That says nothing against the guess.
 _REORGANISED = f"""role = 'topic' AND folder != judged.guess AND judged.id || ' ' || judged.guess IN (
@@ -92,20 +95,19 @@ def heirs(store: Store) -> Ids:
     return heir
 
 
-def labels(store: Store, scope: Scope) -> Labels:
-    """What the model learns from.
+def taught_counts(store: Store) -> dict[int, int]:
+    """How many messages the model learns each folder from."""
+    return dict(store.rows(f"SELECT folder, count(*) FROM labels WHERE {_TEACHES} GROUP BY folder"))
 
-    Mail that a rule moved and the user read counts like mail from a server's filter. If a pin moved it, it teaches
-    nothing, so that no trace outlasts the pin.
-    """
+
+def labels(store: Store, scope: Scope) -> Labels:
+    """What the model learns from. Mail that a rule moved and the user read counts like mail from a server's filter."""
     table = _table(
         store,
         f"""SELECT message, time, iif(role = 'inbox', {STAYS}, folder),
                 iif(basis = {Basis.CONFIRMED} AND message IN ({_RULED}), {Basis.DELIVERED}, basis)
             FROM labels CROSS JOIN folders ON folders.id = folder CROSS JOIN messages ON messages.id = message
-            WHERE ended IS NULL AND folders.tree = :tree AND (role != 'inbox' OR gone IS NULL)
-            AND basis NOT IN ({Basis.JUNKED}, {Basis.COVERED})
-            AND (basis != {Basis.CONFIRMED} OR message NOT IN ({_RULED} AND rule LIKE 'pin %'))
+            WHERE {_TEACHES} AND folders.tree = :tree AND (role != 'inbox' OR gone IS NULL)
             UNION ALL SELECT id, time, {STAYS}, {Basis.LEFT} FROM messages WHERE {_LEFT}""",
         scope,
         "i8,i8",

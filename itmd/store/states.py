@@ -134,5 +134,5 @@ def label_revision(store: Store, folders: Iterable[int]) -> list[int]:
 
 
 def label_counts(store: Store) -> dict[int, int]:
-    """How many messages each folder has been taught with."""
+    """How many messages have a label in each folder, whether or not it teaches the model."""
     return dict(store.rows("SELECT folder, count(*) FROM labels WHERE ended IS NULL GROUP BY folder"))

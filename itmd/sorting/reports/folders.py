@@ -15,7 +15,7 @@ from itmd.model.data import Basis
 from itmd.model.learner import signature
 from itmd.sorting.account import Account
 from itmd.sorting.models import keywords_of, scope_of, settings_of
-from itmd.store import activity, evidence, folders, locations, messages, record, states
+from itmd.store import activity, evidence, folders, locations, messages, record
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary
 from itmd.text import shorten
@@ -109,7 +109,7 @@ def topic_names(account: Account, tree: str) -> list[str]:
 
 def has_learned(account: Account, tree: str) -> bool:
     """Whether any topic of the tree has an example."""
-    taught = states.label_counts(account.store)
+    taught = evidence.taught_counts(account.store)
     return any(topic.id in taught for topic in account.folders.topics(tree))
 
 

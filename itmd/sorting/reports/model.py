@@ -18,7 +18,7 @@ from itmd.sorting.account import Account
 from itmd.sorting.models import Model, current_model
 from itmd.sorting.reports.folders import Rate
 from itmd.sorting.telling_words import is_telling
-from itmd.store import messages, states
+from itmd.store import evidence, messages
 from itmd.store.folders import Folder
 
 TOP_TERMS = 12
@@ -111,7 +111,7 @@ def _sample(model: Model) -> tuple[Ids, Ids]:
 def profiles(account: Account, tree: str, query: str, skip: int, count: int) -> list[Profile]:
     """The top terms of the topics whose name has the query, the best taught first."""
     store, model, topics = account.store, current_model(account, tree), account.folders.topics(tree)
-    taught, telling = states.label_counts(store), _TellingTerms(model)
+    taught, telling = evidence.taught_counts(store), _TellingTerms(model)
     total = sum(taught.get(folder.id, 0) for folder in topics)
     chosen = [folder for folder in topics if folder.id in taught and fold(query) in fold(folder.name)]
     found = []
