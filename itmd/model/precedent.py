@@ -34,5 +34,7 @@ def precedent_in(learner: Learner, document: Documents, message: int, folder: in
     is_reason = (block_of(vector.features) == Block.TEXT) & (here >= np.maximum(SHARED, RARER_ELSEWHERE * elsewhere))
     keys, is_list = term_of(vector.features), block_of(vector.features) == Block.LIST
     is_alike |= is_candidate & (common @ is_list > 0)  # all posts of a list, whatever they are about
+    if not is_alike.any():  # then the sender's other mail, which shares both the address and its domain
+        is_alike = is_candidate & ((common[:, block_of(vector.features) == Block.SENDER] > 0).sum(axis=1) > 1)
     shared = keys[2 * (common[is_alike] > 0).sum(axis=0) > is_alike.sum()]
     return Precedent(int(is_alike.sum()), frozenset(shared.tolist()), frozenset(keys[is_reason].tolist()))

@@ -12,7 +12,9 @@ _EMPTY_WORDS_BY_LANGUAGE = {
         its just know let like many may might more most much must need new not now off once one only other our out over
         own please regards said same see shall she should since some still such than thank thanks that the their them
         then there these they think this those through too under until very via want was wasn way well were what when
-        where which while who whom why will with without won would wrote writes yes yet you your yours""",
+        where which while who whom why will with without won would wrote writes yes yet you your yours
+        three four five six seven eight nine ten today tomorrow yesterday monday tuesday wednesday thursday friday
+        saturday sunday""",
     "de": """aber alle als also auch auf aus bei beim bin bis bitte danke dann das dass dein deine deinen dem den der
         des dich die dies diese diesem diesen dieser dir doch durch ein eine einem einen einer eines euch für geehrte
         geehrter grüsse grüssen hab habe haben hallo hast hat hier ich ihnen ihr ihre ihrem ihren ihrer ist kann kein

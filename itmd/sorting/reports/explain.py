@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -11,7 +12,9 @@ import numpy as np
 from itmd.folders import Role
 from itmd.kinds import Kind
 from itmd.message.counting import words
-from itmd.model.data import NO_FOLDER, Basis
+from itmd.model.data import NO_FOLDER, Basis, Predictions
+from itmd.model.gate.calibration import run_doubt
+from itmd.model.gate.features import GateFeature
 from itmd.model.precedent import Precedent, precedent_in
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import stored_candidates
@@ -93,9 +96,13 @@ def explain(account: Account, message: int) -> Explanation:
     spelled = messages.words(store, document.terms["key"].tolist())
     pulls = [(key, pull) for key, pull in model.learner.explain(document, favoured.id) if key in spelled]
     precedent = precedent_in(model.learner, document, message, favoured.id)
+    if_filed = model.gate.confidence_if_filed(made)[0]
+    rather_stays = if_filed >= WORTH_NAMING and confidence < if_filed / 2
     if not state.labels and home != ranking[0][0]:
-        reasons.append(_todays_guess(ranking, with_figure=not any(map(_CONFIDENCE.search, story))))
-    if home or confidence >= WORTH_NAMING:
+        reasons.append(_todays_guess(ranking, rather_stays, with_figure=not any(map(_CONFIDENCE.search, story))))
+    if not state.labels and not home:
+        reasons += _doubts(made)
+    if home or rather_stays or confidence >= WORTH_NAMING:
         reasons += _likeness(account, favoured, precedent, [key for key, _ in pulls], spelled)
     involved = {favoured.id, *(place.id for place in places)}
     notes = folder_notes(account).items()
@@ -114,14 +121,25 @@ def _nature(message: Summary, story: Sequence[str]) -> list[str]:
     return [*lines, f"Your server marked it as forged or as spam ({marks})."] if marks not in told else lines
 
 
-def _todays_guess(ranking: Sequence[tuple[Folder, float]], with_figure: bool) -> str:
+def _todays_guess(ranking: Sequence[tuple[Folder, float]], rather_stays: bool, with_figure: bool) -> str:
     (best, confidence), rivals = ranking[0], [folder.name for folder, chance in ranking[1:] if chance >= RIVAL_CHANCE]
+    if rather_stays:
+        return f"{best.name} fits it best, but you have left it or mail like it in the inbox, so it may belong there."
     if confidence < WORTH_NAMING:
         nearest = [best.name, *rivals[:NAMED_RIVALS]]
         come = "come" if len(nearest) > 1 else "comes"
         return f"itmd has no good guess today. {_listed(nearest)} {come} nearest."
     sure = f" ({percent(confidence)} sure)" if with_figure else ""
     return f"Today's best guess is {best.name}{sure}{f', ahead of {_listed(rivals[:NAMED_RIVALS])}' if rivals else ''}."
+
+
+def _doubts(made: Predictions) -> list[str]:
+    """Why itmd is less sure than the likeness to a folder's mail would make it."""
+    if made.features[0, GateFeature.UNTOUCHED]:
+        return ["None of your answers is about mail like it, so itmd doesn't trust its guess."]
+    if run_doubt(made.features)[0]:
+        return ["It is one of a run of similar mail, none of which you have confirmed. One answer settles that."]
+    return []
 
 
 def _likeness(
@@ -132,7 +150,7 @@ def _likeness(
     keywords = [keyword for keyword in keywords_of(account, folder) if present.intersection(words(keyword))]
     lines = [f"It has words that you gave for {folder.name}: {_quoted(keywords)}."] if keywords else []
     if not precedent.count:
-        return lines
+        return lines or [f"It is not much like any one recent message in {folder.name}."]
     prefixes = {spelled[key].partition(":")[0] for key in precedent.shared if ":" in spelled.get(key, "")}
     telling = [spelled[key] for key in pulling if key in precedent.words and is_telling(spelled[key])]
     holders = [folder, *(each for each in account.folders.by_name.values() if each.successor == folder.id)]
@@ -193,8 +211,9 @@ def _prospect(model: Model, message: Summary, state: State, told: str) -> list[s
 def _next_step(decision: Decision, filing_state: FilingState) -> str:
     target = decision.target
     if filing_state is FilingState.BACKLOG:
-        would = f", which would put it in {target.name}" if target and target.role is not Role.TRASH else ""
-        return f"It is backlog, so it moves only by an answer or by `itmd sort`{would}."
+        only = f" --folder {shlex.quote(target.name)}" if target and target.role is Role.TRASH else ""
+        would = f", which would put it in {target.name}" if target else ""
+        return f"itmd won't file it on its own. You can, by an answer, `itmd tidy` or `itmd sort{only}`{would}."
     if filing_state is FilingState.PENDING:
         return "It is routed once itmd is sure of a topic for it."
     return f"Filing it is not due yet. As things stand, it will {f'go to {target.name}' if target else 'stay'}."

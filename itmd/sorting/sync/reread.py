@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itmd.sorting.account import Account
 from itmd.sorting.sync.fetch import TERMS_CHANGED, fetch
-from itmd.store import messages
+from itmd.store import locations, messages
 from itmd.store.sources import POSTPONED
 
 IN_ONE_PASS = 2000
@@ -30,6 +30,13 @@ def read_again(account: Account, whole_inbox: bool = False) -> bool:
             snapshot.unlink()
         store.set_fact(TERMS_CHANGED, False)
     return False
+
+
+def read_one_again(account: Account, message: int) -> None:
+    """Read this message now if it is outdated, since the user is asking about it. The caller holds the lock."""
+    _notice_new_rules(account)
+    if messages.summary(account.store, message).outdated:
+        fetch(account, [(copy.folder, copy.key) for copy in locations.copies_of(account.store, message)[:1]])
 
 
 def _notice_new_rules(account: Account) -> None:

@@ -55,6 +55,22 @@ def test_backlog_is_told_where_sort_would_put_it(world):
     assert "`itmd sort`, which would put it in Games" in said(world, raw)
 
 
+def test_a_new_rule_to_trash_counts_at_once_and_beats_the_guess(world):
+    raw = world.with_history(10).deliver("Travel", X_Junky="yes")
+    world.create("Trash")
+    world.run()
+    world.configure(account='[[accounts.home.rules]]\nheader = { X-Junky = "yes" }\nfolder = "Trash"')
+    assert "rule sends it to Trash" in world.itmd("label", "--guess", world.id_of(raw), status=1).output
+    assert "`itmd sort --folder Trash`" in said(world, raw)
+
+
+def test_it_says_why_it_doubts_a_run_of_unconfirmed_mail(filer):
+    words = f"{TOPICS['Travel']} {'lawsuit solicitor tribunal claim hearing witness ' * 9}"
+    run = [filer.put(f"From: a@travel.example\nSubject: claim {n}\n\n{words} {n}\n".encode()) for n in range(10, 30)]
+    filer.run()
+    assert any("one of a run of similar mail" in said(filer, raw) for raw in (run[0], run[-1]))
+
+
 @pytest.mark.parametrize("term", ["for", "me", "00", "a320", "from:x", "kind:receipt", "und", "votre", "您的", "です"])
 def test_some_terms_are_no_reason(term):
     assert not is_telling(term)
