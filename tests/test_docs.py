@@ -73,6 +73,12 @@ def test_links_lead_somewhere(page):
             assert anchor in {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
+def test_aerc_has_the_keys_that_are_tested_in_neomutt():
+    clients = sections("clients.md", 2)
+    neomutt, aerc = (re.findall(r"(,\w) .*?(itmd [^<\"]*?) ?[<\"]", clients[name]) for name in ("neomutt", "aerc"))
+    assert aerc == neomutt and len(aerc) == 4
+
+
 def test_the_readme_lists_every_page():
     assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= set(
         re.findall(r"docs/[\w-]+\.md", (ROOT / "README.md").read_text())
