@@ -6,7 +6,8 @@ import glob
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -92,13 +93,19 @@ def find_message(account: Account, reference: Reference) -> int:
 
 def sync_and_find(account: Account, reference: Reference) -> int:
     """`find_message`, for a caller that has not looked at the mailbox. It changes nothing there."""
-    if reference.id is not None:
-        return find_message(account, reference)
-    if not _fitting(account, reference, is_synced=False):
+    is_kept_current = is_locked(account.config.paths.daemon_lock)
+    if reference.id is None and not _fitting(account, reference, is_synced=False):
         _sync(account)
-    elif not is_locked(account.config.paths.daemon_lock):  # the user may have moved it since
-        _try_to_sync(account)
-    return find_message(account, reference)
+    elif reference.id is None and not is_kept_current:  # the user may have moved it since
+        with _if_reachable(account):
+            _sync(account)
+    message = find_message(account, reference)
+    if account.config.tested_headers(account.name) and not is_kept_current:  # a rule may be newer than the last pass
+        from itmd.sorting.sync.reread import read_one_again
+
+        with _if_reachable(account), account.lock():
+            read_one_again(account, message)
+    return message
 
 
 def account_holding(config: Config, names: Sequence[str], reference: Reference) -> str:
@@ -130,7 +137,8 @@ def latest_moves(account: Account, query: str, count: int) -> list[Move]:
 def _holds(account: Account, reference: Reference, after_sync: bool) -> bool:
     with account:
         if after_sync:
-            _try_to_sync(account)
+            with _if_reachable(account):
+                _sync(account)
         return bool(_fitting(account, reference, after_sync))
 
 
@@ -175,8 +183,10 @@ def _sync(account: Account) -> None:
         pass
 
 
-def _try_to_sync(account: Account) -> None:
+@contextmanager
+def _if_reachable(account: Account) -> Iterator[None]:
+    """Makes do with the store, and says so, if the mailbox can't be reached."""
     try:
-        _sync(account)
+        yield
     except ConnectorError as error:
         log.warning("%s: %s Going by the last sync.", account.name, error)

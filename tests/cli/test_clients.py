@@ -44,6 +44,14 @@ def test_explain_knows_where_the_user_has_just_put_it(world):
     assert world.rows("explain", "<1@example.org>")[0]["folders"] == ["Club"]
 
 
+def test_explain_goes_by_a_rule_that_was_just_written(world):
+    world.create("Club")
+    raw = world.deliver("Chess", X_Tag="a")
+    world.run()
+    world.configure(account='rules = [{ header.X-Tag = "a", folder = "Club" }]')
+    assert "would put it in Club" in world.itmd("explain", world.id_of(raw)).output
+
+
 def test_an_ambiguous_message_id_names_the_choices_and_a_pipe_is_exact(world):
     first = world.deliver("Chess", "Club", Message_ID="<1@example.org>", Subject="Opening")
     world.run()
