@@ -57,12 +57,13 @@ def _say_status(found: AccountStatus) -> None:
         if source.failing_since:
             say(f"  {source.name} has been failing since {local_time(source.failing_since)}: {source.error}")
         elif source.last_ok:
-            say(f"  {source.name} was last synced at {local_time(source.last_ok)}.")
+            name = "It" if source.name == found.account else source.name
+            say(f"  {name} was last synced at {local_time(source.last_ok)}.")
         else:
             say(f"  {source.name} has not been synced yet. Run `itmd run --once`.")
     for tree in found.trees:
-        learned = f"{counted(tree.topics, 'folder')} learned from {counted(tree.labels, 'message')}"
-        say(f"  {tree.inbox.name} holds {counted(tree.in_inbox, 'message')}. {learned}.")
+        known = f"itmd knows {counted(tree.topics, 'folder')}, and the place of {counted(tree.labels, 'message')}"
+        say(f"  {tree.inbox.name} holds {counted(tree.in_inbox, 'message')}. {known}.")
         if tree.outlook:
             say(f"    {tree.outlook}")
     _say_waiting(found)
