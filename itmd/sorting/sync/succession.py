@@ -140,11 +140,16 @@ class _Finder:
         if not any(each.message in messages for each in run):
             return
         others = [*(each for each in later if each.folder != new), *succession.unconfirmed_in(store, old)]
-        is_plain = needed == CORRECTIONS and _is_named_next_year(self._topics[new].name, self._topics[old].name)
-        for count in range(CORRECTIONS_TO_ASK if is_plain else needed, len(run) + 1):
+        # What came with the first correction, in one second and one pass, is no older, whichever has the lower id.
+        beside = sum(each < run[0] and each[:2] == run[0][:2] for each in (*history, *others))
+        name, original = self._topics[new].name, self._topics[old].name
+        is_named_part = name.startswith(f"{original}/") and not _YEAR.search(name.removeprefix(original))
+        least = CORRECTIONS_TO_ASK if needed == CORRECTIONS and _is_named_next_year(name, original) else needed
+        for count in range(least, len(run) + 1):
             moved_at = max(each.since for each in run[:count])
             strays = sum(each > run[0] and (each < run[count - 1] or each.since <= moved_at) for each in others)
-            if count >= NEARLY_ALL * (count + strays) and has_usual_range([e.origin for e in run[:count]], usual):
+            sample = [each.origin for each in run[:count]]
+            if count >= NEARLY_ALL * (count + strays + beside) and has_usual_range(sample, usual, is_named_part):
                 yield Succession(old, new)
                 return
         if needed == CORRECTIONS and len(run) >= CORRECTIONS_TO_ASK and self._topics[old].is_topic:
@@ -216,11 +221,14 @@ class _Finder:
         )
 
 
-def has_usual_range(origins: Sequence[str], usual: Mapping[str, int]) -> bool:
-    """Whether mail from these lists and senders could be a fair sample of a folder with those, rather than a part."""
+def has_usual_range(origins: Sequence[str], usual: Mapping[str, int], strict: bool = False) -> bool:
+    """Whether mail from these lists and senders could be a fair sample of a folder with those, rather than a part.
+
+    If `strict`, or if there is only one, they must have sent nearly all of its mail.
+    """
     total, count, seen = sum(usual.values()), len(origins), set(origins)
     reached = sum(usual.get(origin, 0) for origin in seen) / total
-    if len(seen) == 1:
+    if strict or len(seen) == 1:
         return reached >= NEARLY_ALL
     # For each message of the folder, the chance that a sample of the others has its sender.
     expected = sum(own * (1 - (1 - (own - 1) / (total - 1)) ** count) for own in usual.values()) / total

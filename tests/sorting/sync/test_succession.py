@@ -1,6 +1,7 @@
 import random
 import shutil
 from collections import Counter
+from email.utils import formatdate
 
 import pytest
 
@@ -76,8 +77,18 @@ def test_corrections_count_one_at_a_time_too_and_the_next_year_needs_fewer(user,
     assert successors(user) == {OLD: new}
 
 
-def test_part_of_a_folders_mail_is_a_split(user):
-    move(user, receive(user, 8, shops=[1]), "Shop")
+@pytest.mark.parametrize(("new", "shops"), [("Shop", [1]), (f"{OLD}/Work", [0, 1])])
+def test_part_of_a_folders_mail_is_a_split(user, new, shops):
+    move(user, receive(user, 8, shops), new)
+    assert not successors(user)
+
+
+@pytest.mark.parametrize("moved", [slice(4), slice(2, 6)])
+def test_so_it_is_if_mail_of_the_same_second_stays(user, moved):
+    date = formatdate()
+    mail = [user.deliver("Receipts", From=f"writer{n % 3}@receipts.example", Date=date) for n in range(6)]
+    user.run()
+    move(user, mail[moved], "Paid")
     assert not successors(user)
 
 
