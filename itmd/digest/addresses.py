@@ -17,12 +17,15 @@ class Route:
 
     @property
     def reply_addresses(self) -> set[str]:
-        """Some clients answer mail from oneself to its recipient or its sender, whatever Reply-To says."""
+        """Where a reply may go. Some clients answer mail from oneself to its To or From, whatever Reply-To says."""
         return {self.reply_to, self.to, self.sender}
 
 
 def route_of(config: Config, account: str) -> Route | None:
-    """None if no address is known. Replies go to the user's own, which always exists and is never a stranger's."""
+    """How an account's digest is addressed and sent, or None if no address of the user's is known.
+
+    Replies go to the user's own address by default, which always exists and is never a stranger's.
+    """
     own = _own_address(config, account)
     to = own or next(iter(config.me), "")
     if not to:

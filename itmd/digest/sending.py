@@ -36,7 +36,7 @@ def preview(account: Account) -> str:
 
 
 def send_now(account: Account) -> Route:
-    """Whatever the schedule, and even with nothing to say. If it fails, the next pass tries again."""
+    """Send a digest, whatever the schedule and even with nothing to say. If that fails, the next pass tries again."""
     route = route_of(account.config, account.name)
     if route is None:
         raise ConfigError(
@@ -96,7 +96,7 @@ def _attempt(account: Account) -> Iterator[None]:
 
 
 def _may_try(account: Account) -> bool:
-    """The longer sending has failed, the longer the wait: providers lock an account after many wrong passwords."""
+    """Whether to try sending again. The wait grows, since providers lock an account after many wrong passwords."""
     failing_since, last_try = sources.health(account.store, sources.DIGEST).failing_since, account.store.fact(_LAST_TRY)
     if failing_since is None or last_try is None:
         return True

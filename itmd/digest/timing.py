@@ -14,7 +14,7 @@ _PASSED_OVER = "digest passed over"
 
 
 def next_due(account: Account) -> float | None:
-    """None if never. A time that was slept through stays due, and however many were, one digest makes up for them."""
+    """When the next digest is due, or None if never. One digest makes up for all the times that were slept through."""
     store, settings, now = account.store, account.config.digest, account.now()
     schedule, first_sync = parse_schedule(settings.schedule), folders.first_sync(store)
     if schedule is None or first_sync is None:

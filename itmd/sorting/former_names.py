@@ -55,6 +55,6 @@ def _once_called(known: FolderTree, typed: str) -> Folder | None:
 
 
 def _is_thrown_away(folder: Folder) -> bool:
-    """Trash itself, under a new name, is not."""
+    """Whether the folder was moved below Trash or Junk, rather than being one of those under a new name."""
     bins = (Role.TRASH, Role.JUNK)
     return folder.role in bins and "/" in folder.name and role_of(folder.former_names[0], {}) not in bins

@@ -95,7 +95,7 @@ def refused_since(store: Store, since: float, count: int) -> list[Entry]:
 
 
 def standing_runs(store: Store, tree: str, count: int, run: int | None = None) -> list[StandingRun]:
-    """That run, or else the latest that moved several messages or were a sort or a tidying, if moves of them stand."""
+    """The runs that can still be undone: that one, or else the latest sorts, tidyings and runs of several moves."""
     rows = store.execute(
         f"""SELECT id, kind, started FROM runs WHERE kind != 'undo' AND undone IS NULL AND coalesce(id = :run, 1)
             AND (SELECT count(*) FROM moves CROSS JOIN folders ON folders.id = source

@@ -55,7 +55,7 @@ def record(
 
 
 def standing_answers(store: Store, message: int) -> list[Answer]:
-    """Those that were not undone, oldest first."""
+    """The answers about a message that were not undone, oldest first."""
     rows = store.rows(
         "SELECT run, folder, before FROM answers WHERE message = ? AND undone IS NULL ORDER BY id",
         [message],
@@ -68,7 +68,7 @@ def answered_in(store: Store, run: int) -> list[int]:
 
 
 def count(store: Store) -> int:
-    """Mail that an answer covered is no answer of its own."""
+    """How many answers the user has given. Mail that an answer covered is not counted."""
     number: int = store.value("SELECT count(*) FROM answers WHERE undone IS NULL AND covered_by IS NULL")
     return number
 
@@ -88,7 +88,7 @@ def add_pin(
     kind: Kind | None = None,
     is_group: bool = False,
 ) -> int:
-    """`message` is the one that was answered, or an example of the group."""
+    """Store a pin and return its id. `message` is the one that was answered, or an example of the group."""
     return store.insert(
         "INSERT INTO pins (run, message, sender, list, kind, folder, is_group) VALUES (?, ?, ?, ?, ?, ?, ?)",
         [run, message, sender, list_id, kind, folder, is_group],
@@ -101,7 +101,7 @@ def pin_key(pin: int) -> str:
 
 
 def pins(store: Store) -> list[StoredPin]:
-    """Newest first, and the groups last. Of those, a list says more than a kind."""
+    """All pins in the order in which they apply: the newest first, then groups for a list, then groups for a kind."""
     rows = store.rows(
         "SELECT id, sender, list, kind, folder, is_group FROM pins ORDER BY is_group, kind IS NOT NULL, id DESC"
     )
@@ -131,10 +131,6 @@ def covered_by(store: Store, run: int, message: int) -> list[int]:
     return store.column(
         "SELECT message FROM answers WHERE run = ? AND covered_by = ? AND undone IS NULL", [run, message]
     )
-
-
-def remove_pins_of(store: Store, run: int, message: int | None = None) -> int:
-    return store.execute("DELETE FROM pins WHERE run = ? AND coalesce(message = ?, 1)", [run, message]).rowcount
 
 
 def remove_pin(store: Store, pin: int) -> bool:

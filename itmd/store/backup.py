@@ -41,7 +41,7 @@ def is_due(store: Store, now: float) -> bool:
 
 
 def note_attempt(store: Store, now: float) -> None:
-    """A backup that fails is not tried again at once."""
+    """Note when a backup was tried, so that one that fails is not tried again at once."""
     store.set_fact(_TRIED, now)
 
 

@@ -24,7 +24,7 @@ _PUNYCODE = "xn--"  # RFC 5890 §2.3.2.1
 
 
 def add(store: Store, addresses: Iterable[str], own: Collection[str]) -> None:
-    """All but the user's own."""
+    """Remember that the user has written to these addresses, leaving out their own."""
     others = set(map(_one_spelling, addresses)).difference(map(_one_spelling, own))
     store.execute_many("INSERT OR IGNORE INTO correspondents VALUES (?)", ([address] for address in others))
 

@@ -97,7 +97,7 @@ def find(store: Store, token: str) -> Digest | None:
 
 
 def sent(store: Store) -> list[Digest]:
-    """Those that certainly went out, oldest first."""
+    """The digests that certainly went out, oldest first."""
     return _digests(store, "token IN (SELECT token FROM letters WHERE reply IS NULL AND fate = 'sent')")
 
 
@@ -130,7 +130,7 @@ def mark_sent(store: Store, letter: Letter) -> None:
 
 
 def remove_letter(store: Store, letter: Letter) -> None:
-    """It never went out, and so neither did a digest that it was to carry."""
+    """Forget a letter that never went out, along with the digest that it was to carry."""
     with store.write():
         store.execute("DELETE FROM letters WHERE identity = ?", [letter.identity])
         if letter.reply is None:
@@ -199,7 +199,7 @@ def replies_to(store: Store, token: str) -> list[Reply]:
 
 
 def open_replies(store: Store) -> list[Reply]:
-    """Those that may yet need a note."""
+    """The replies that are not closed, and about which no note has been sent."""
     return _replies(store, "NOT closed AND id NOT IN (SELECT reply FROM letters WHERE reply IS NOT NULL)")
 
 
@@ -212,7 +212,7 @@ def note_unused(store: Store, reply: UnusedReply) -> None:
 
 
 def unused_since(store: Store, moment: float) -> list[UnusedReply]:
-    """The last few, oldest first."""
+    """The last few replies since that moment that did not count, oldest first."""
     return [reply for reply in msgspec.convert(store.fact(_UNUSED) or [], list[UnusedReply]) if reply.noted > moment]
 
 

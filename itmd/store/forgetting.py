@@ -61,7 +61,7 @@ def erase_traces(store: Store, paths: AccountDir, now: float) -> None:
 
 
 def _horizon(now: float) -> float:
-    """What is older than this would fall due before the next time."""
+    """The time before which deleted mail is forgotten now, since it would be overdue by the next clean-up."""
     return now - AFTER_SECONDS + INTERVAL_SECONDS
 
 

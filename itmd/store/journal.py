@@ -146,7 +146,7 @@ def request(
 
 
 def intend(store: Store, move: Move, key: str) -> bool:
-    """False if the request was withdrawn meanwhile."""
+    """Note that a move is about to be made. Return False if it was withdrawn meanwhile."""
     changed = store.execute(
         "UPDATE moves SET state = ?, key = ? WHERE id = ? AND finished IS NULL", [MoveState.INTENDED, key, move.id]
     )
@@ -204,7 +204,7 @@ def filings(store: Store) -> Iterator[Filing]:
 
 
 def of_message(store: Store, message: int) -> list[Move]:
-    """Oldest first, without those that were dropped."""
+    """A message's moves, oldest first, without those that were dropped."""
     return select(store, "message = ? AND state != 'dropped' ORDER BY moves.id", [message])
 
 
@@ -229,7 +229,7 @@ def pins_of(store: Store, run: int | None = None) -> list[PinOfRun]:
 
 
 def completed(store: Store, count: int) -> list[Move]:
-    """The latest, oldest first."""
+    """The latest moves that were made, oldest first."""
     return select(store, "state = 'done' ORDER BY moves.id DESC LIMIT ?", [count])[::-1]
 
 

@@ -114,12 +114,12 @@ def mark_found(store: Store, messages: Iterable[int]) -> None:
 
 
 def make_backlog(store: Store) -> None:
-    """Nothing that is known now will be filed as new."""
+    """Turn all new and pending mail into backlog, so that itmd won't file it on its own."""
     store.execute("UPDATE messages SET filing_state = 'backlog' WHERE filing_state IN ('new', 'pending')")
 
 
 def revision(store: Store) -> list[int]:
-    """Differs whenever a label has begun or ended, or a message has come."""
+    """A value that changes whenever a label has begun or ended, or a message has come."""
     return list(
         store.rows(
             """SELECT (SELECT max(id) FROM labels), (SELECT count(*) FROM labels WHERE ended IS NULL),
@@ -129,7 +129,7 @@ def revision(store: Store) -> list[int]:
 
 
 def label_revision(store: Store, folders: Iterable[int]) -> list[int]:
-    """Differs whenever a label of one of these folders has begun or ended."""
+    """A value that changes whenever a label of one of these folders has begun or ended."""
     return list(store.rows(f"SELECT max(id), count(ended) FROM labels WHERE folder {AMONG}", [listed(folders)])[0])
 
 

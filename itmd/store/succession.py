@@ -86,7 +86,7 @@ def labelled_in(store: Store, folder: int) -> list[Placed]:
 
 
 def oldest_in(store: Store, folder: int) -> Placed:
-    """The folder must have a label."""
+    """The folder's oldest labelled message. It must have one."""
     return Placed(*store.rows(f"{_PLACED} AND labels.folder = ? ORDER BY 1, 2, 3 LIMIT 1", [folder])[0])
 
 
@@ -113,7 +113,7 @@ def labelled_after(store: Store, time: float, origins: Collection[str], also: Co
 
 
 def set_successors(store: Store, successors: Mapping[int, int]) -> None:
-    """All other folders have none."""
+    """Give these folders these successors, and all others none."""
     before = dict(store.rows("SELECT id, successor FROM folders WHERE successor IS NOT NULL"))
     changed = [folder for folder in {*before, *successors} if before.get(folder) != successors.get(folder)]
     store.execute_many("UPDATE folders SET successor = ? WHERE id = ?", [(successors.get(f), f) for f in changed])

@@ -27,7 +27,7 @@ blueprint = Blueprint("actions", __name__)
 
 
 def _address(field: str) -> str | None:
-    """One that a form gives, if it is the page's own."""
+    """The address in that field of the form, if it is one of the page's own."""
     address = request.form.get(field, "")
     return address if address.startswith(f"{request.script_root}/") and address.isprintable() else None
 

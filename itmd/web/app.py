@@ -71,7 +71,7 @@ def create_app(state: PageState) -> Flask:
 
 
 def compile_first_view(app: Flask) -> None:
-    """Compiling its templates takes longer than a view may."""
+    """Compile the first view's templates in advance, which takes longer than a view may."""
     for name in ("base.html", "parts.html", "tidying.html", "tidy.html"):
         app.jinja_env.get_template(name)
 

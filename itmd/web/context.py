@@ -112,7 +112,7 @@ class RequestContext:
         return Result(question, bool(question) or best.is_current)
 
     def text(self, message: int) -> Result[Text]:
-        """A fetch that failed is tried again when the user reloads, mail moves, or the mailbox is back."""
+        """A message's text. A failed fetch is tried again when the user reloads, mail moves or the mailbox is back."""
         cache, key = self.state.fetching[self.account.name], (self.source, text_of, (message,))
         if (known := cache.latest(key)) and known.source:
             return Result(known, True)

@@ -21,7 +21,7 @@ def answered(answer: Answered, shown_in: int | None) -> str:
 
 
 def tidied(step: Tidied, asked_for: int, subject: str | None) -> str:
-    """`subject` is that of the row, if it was not a whole stack."""
+    """Say what a step in Tidy did. `subject` is that of the row, if it was not a whole stack."""
     count, folder = len(step.messages), step.folder
     if subject is None:
         text = f"{'Filing' if folder.is_topic else 'Keeping'} {counted(count, 'message')} in {folder.name}."
@@ -32,7 +32,7 @@ def tidied(step: Tidied, asked_for: int, subject: str | None) -> str:
 
 
 def undone(result: Undone, subject: str | None = None) -> str:
-    """`subject` is that of the message whose move or answer was taken back, if it was about one."""
+    """Say what was taken back. `subject` is that of the message, if it was about a single one."""
     if subject is not None and result.moves == 1:
         moved = f"Undone: {quoted(subject)} goes back to {next(iter(result.going_to))}."
     elif result.moves:
@@ -46,7 +46,7 @@ def undone(result: Undone, subject: str | None = None) -> str:
 
 
 def whereabouts(message: Summary, folders: Sequence[Folder]) -> str:
-    """Of a message that was on the screen, and that the user has dealt with elsewhere."""
+    """Say what has become of a message on the screen that the user has dealt with elsewhere."""
     if all(folder.role is Role.TRASH for folder in folders):
         return f"{quoted(message.subject)} has been deleted since."
     return f"{quoted(message.subject)} was dealt with elsewhere. It is in {folders[0].name} now."

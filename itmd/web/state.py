@@ -55,7 +55,7 @@ class Ticks:
     unticked: set[str] = field(default_factory=set)  # "f7" is folder 7, and "m12" message 12
 
     def note(self, shown: Iterable[str], ticked: Collection[str]) -> None:
-        """A box's value has a name for each thing that it stands for."""
+        """Remember which of the boxes shown are unticked. A box's value names each thing that it stands for."""
         for box in shown:
             (self.unticked.difference_update if box in ticked else self.unticked.update)(box.split())
 

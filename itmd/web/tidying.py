@@ -107,7 +107,7 @@ def _named_preview(account: Account, tree: str) -> NamedPreview:
 
 
 def sort_preview(here: RequestContext) -> Result[NamedPreview]:
-    """While arriving mail is looked at, the last preview stays good."""
+    """What `sort` would move. The last few previews are kept, so that `sort` moves exactly what was shown."""
     found = here.from_inbox(_named_preview, here.tree)
     if found.value:
         keep(here.sitting.previews, found.value.name, found.value.preview, PREVIEWS)

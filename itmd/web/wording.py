@@ -63,7 +63,7 @@ def when(seconds: float) -> str:
 
 
 def measured(share: float) -> str:
-    """Rounded down, so that 100% means every one."""
+    """A share as a percentage, rounded down so that 100% means every one."""
     return f"{int(share * 100 + 1e-9)}%"
 
 

@@ -42,7 +42,7 @@ class Contents:
 
 
 def gather(account: Account) -> Contents:
-    """From the store alone."""
+    """Collect what a digest would say now. It reads the store, and not the mailbox."""
     store, now = account.store, account.now()
     last = next(reversed(digests.sent(store)), None)
     since = last.created if last else folders.first_sync(store) or now

@@ -38,7 +38,7 @@ def new_letter(account: Account, route: Route, token: str, title: str, text: str
 
 
 def deliver(account: Account, route: Route, mail: EmailMessage, plain: str, about: Digest | digests.Reply) -> None:
-    """Needs the lock. The letter is noted before it leaves, and forgotten only if it certainly has not."""
+    """Send a digest or a note, under the lock. It is noted first, and forgotten only if it certainly did not leave."""
     store, raw = account.store, bytes(mail)
     parsed, reply = parse(raw), None if isinstance(about, Digest) else about.id
     letter = Letter(parsed.identity, about.token, reply, parsed.subject, plain, parsed.text, Fate.APPENDING)
@@ -71,7 +71,7 @@ def deliver(account: Account, route: Route, mail: EmailMessage, plain: str, abou
 
 
 def reconcile(account: Account) -> None:
-    """Needs the lock. An append that was cut short has happened if the mailbox holds its message."""
+    """Settle the appends that were cut short: one has happened if the mailbox holds its message. Needs the lock."""
     store = account.store
     if unfinished := digests.unfinished_appends(store):
         mirror(account)
@@ -80,7 +80,7 @@ def reconcile(account: Account) -> None:
 
 
 def clear_older(account: Account, token: str) -> None:
-    """Needs the lock. Only from the inbox, and only what reads word for word like a letter in the store."""
+    """Delete earlier digests and notes from the inbox, if they read word for word as stored. Needs the lock."""
     inbox = account.folders.inboxes[OWN_TREE]
     older = [(key, letter) for key, _, letter in digests.lookalikes(account.store, inbox.id) if letter.token != token]
     fetched = {found.key: found.raw for found in account.mailbox.fetch(INBOX, list(dict(older)))} if older else {}

@@ -17,7 +17,7 @@ _PLAIN_ID = re.compile(r"<[\w.+$%/=-]{1,100}@[\w.-]{1,100}>", re.ASCII)
 
 
 def send_notes(account: Account, route: Route) -> None:
-    """Needs the lock. Call it once the replies' moves have been tried."""
+    """Tell the user what in their replies could not be followed. Call it under the lock, after trying the moves."""
     store = account.store
     for reply in digests.open_replies(store):
         complaints = reply.complaints + _refusals(account, reply)

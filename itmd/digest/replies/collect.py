@@ -43,7 +43,7 @@ class _Arrival:
 
 
 def read_replies(account: Account) -> None:
-    """Needs the lock and a fresh mirror. Teaches and requests moves, in the order that the replies were written."""
+    """Follow the replies in the order in which they were written. Needs the lock and a fresh mirror."""
     for arrival in sorted(_arrivals(account), key=lambda arrival: (arrival.written, arrival.time)):
         try:
             _count_or_give_up(account, admit(account, arrival.message), arrival)

@@ -37,7 +37,7 @@ def without_courtesy(text: str) -> str:
 
 
 def statements_in(line: str, is_folder: Callable[[str], bool]) -> Iterator[Statement]:
-    """Nothing for a line of prose. Names can hold digits and commas, so `is_folder` settles where one ends."""
+    """The answers in a line; none in prose. Names can hold digits and commas, so `is_folder` says where one ends."""
     rest = line.strip() if len(line) <= MAX_LINE else ""
     while rest:
         if _OK.fullmatch(without_courtesy(rest)):

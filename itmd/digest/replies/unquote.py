@@ -92,7 +92,7 @@ def _runs_lines_together(plain: str, html: str) -> bool:
 
 
 def own_words(reply: str, written: Sequence[str]) -> Words:
-    """`written` holds each text that the reply may quote."""
+    """What the user wrote in a reply, without the quotes. `written` holds each text that it may quote."""
     lines = _tidy(reply[:MAX_CHARACTERS]).split("\n")[:MAX_LINES]
     source = _Source(written)
     echoes = _find_echoes(lines, source)

@@ -71,7 +71,7 @@ class Accepted:
 
 
 def groups_on_offer(account: Account) -> list[Group]:
-    """The biggest first. There are none for someone who has folders of their own."""
+    """The groups to offer, the biggest first. There are none for someone who has folders of their own."""
     inbox = account.folders.inboxes.get(OWN_TREE)
     if inbox is None or _has_own_folders(account):
         return []
@@ -109,7 +109,7 @@ def accept_group(account: Account, key: str, typed: str | None = None) -> Accept
 
 
 def decline_group(account: Account, key: str, declined: bool = True) -> None:
-    """Don't offer it again; or do, which takes that back."""
+    """Stop offering a group, or with `declined=False` offer it again."""
     with account.store.write():
         others = [other for other in account.store.fact(_DECLINED) or [] if other != key]
         account.store.set_fact(_DECLINED, [*others, key] if declined else others)
@@ -127,7 +127,7 @@ def name_for_list(list_id: str, subjects: Sequence[str] = ()) -> str | None:
 
 
 def _has_own_folders(account: Account) -> bool:
-    """Answers don't count, so the offer stands while a newcomer answers questions."""
+    """Whether folders that the user made hold much mail. Those named in an answer don't count."""
     topics = [topic.id for topic in account.folders.topics(OWN_TREE) if not topic.named]
     taught = states.label_counts(account.store)
     return sum(taught.get(topic, 0) for topic in topics) >= MAIL_IN_OWN_FOLDERS

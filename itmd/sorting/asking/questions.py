@@ -17,7 +17,7 @@ from itmd.model.questions.twins import form_of
 from itmd.sorting.account import Account
 from itmd.sorting.asking.names import propose_names
 from itmd.sorting.filing.candidates import Candidate
-from itmd.sorting.filing.decide import Prediction, decide
+from itmd.sorting.filing.decide import SUGGESTIONS, Prediction, decide
 from itmd.sorting.filing.judge import policy_of
 from itmd.sorting.models import Model, current_model
 from itmd.sorting.moves.request import expected_folders
@@ -29,7 +29,6 @@ from itmd.store.messages import Summary
 
 T = TypeVar("T")
 
-SUGGESTIONS = 3
 LONG_ROUND = 10  # someone who asks for more questions, and for more than there is mail, gets near twins too
 JUST_ASKED = 5  # so many of the last questions are not followed by their like
 FAMILIAR = 0.1  # a message less like the best folder's mail than this (a cosine) is offered a new folder first
@@ -89,7 +88,7 @@ def _interleaved(lists: Iterable[Sequence[T]]) -> list[T]:
 
 
 def _worth_asking(model: Model) -> Ids:
-    """Without codes, mail that the server has marked, and mail that a rule, a pin or an accepted group takes."""
+    """The mail to ask about: all but codes, marked mail, and what a rule, a pin or an accepted group takes."""
     account, pool = model.account, model.training_data.pool
     mail = np.setdiff1d(pool.message[pool.askable], questions.codes_and_marked(account.store, model.scope.tree))
     policy = policy_of(account, account.folders.inboxes[model.scope.tree], [])

@@ -114,7 +114,7 @@ def _remember(model: Model, decisions: Sequence[Decision], made: Predictions) ->
 
 
 def _fingerprint(account: Account, tree: str) -> int:
-    """Differs whenever the tree's model, its gate or what waits in its backlog may have changed, and each day."""
+    """A value that changes whenever the model, its gate or what waits in the backlog may have, and each day."""
     config, store, settings = account.config, account.store, account.settings
     folders = [folder for folder in account.folders.by_name.values() if folder.tree == tree]
     parts = (

@@ -108,7 +108,7 @@ def arrange(account: Account, tree: str, newest: int | None = None, passed: Coll
 
 
 def _confidence(decision: Decision) -> float:
-    """Someone who tidies has decided to file, so it does not count that they left such mail before."""
+    """The confidence supposing that the message belongs in a folder, since someone who tidies has decided to file."""
     return decision.prediction.if_filed if decision.cause is Cause.MODEL else 1.0
 
 

@@ -58,7 +58,7 @@ def carry_out(account: Account, report: MoveReport) -> None:
 
 
 def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, report: MoveReport) -> None:
-    """One route that fails holds up no other. If the mailbox is down altogether, the fresh look raises."""
+    """Find out what became of a batch that failed, so that the others can go on. Raises if the mailbox is down."""
     mirror(account)
     report.moved += reconcile(account)
     report.refusals.append(str(error))
@@ -155,7 +155,7 @@ def _claim(account: Account, source: Folder, intended: Mapping[str, Move], flags
 
 
 def _takes_mail(account: Account, move: Move, target: Folder) -> bool:
-    """Only a rule that the user wrote sends mail to an archive or to Trash."""
+    """Whether itmd may move mail there. An archive or Trash takes it only by a rule that the user wrote."""
     return account.fills(target) or (move.rule is not None and target.role in (Role.ARCHIVE, Role.TRASH))
 
 
@@ -164,7 +164,7 @@ def _key_in(copies: Sequence[Location], folder: Folder) -> str | None:
 
 
 def _give_up(account: Account, moves: Sequence[Move], why: str) -> None:
-    """Nobody watches a filing, so that is tried again for a while. A refused answer's question comes back."""
+    """Drop these moves. A filing or an undo is first tried again for a while, since nobody is watching it."""
     store, now = account.store, account.now()
     with store.write():
         still_open = {move.id for move in journal.open_moves(store)}

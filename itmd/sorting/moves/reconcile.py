@@ -113,7 +113,7 @@ def source_stays(account: Account, source: Folder) -> bool:
 
 
 def hold(account: Account, message: int) -> None:
-    """itmd will not move it on its own again."""
+    """Keep itmd from moving the message on its own again."""
     state = states.load(account.store, [message])[message]
     states.save(account.store, message, state, replace(state, filing_state=FilingState.HELD), account.now())
 

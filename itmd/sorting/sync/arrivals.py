@@ -100,5 +100,5 @@ def _rescued(account: Account, newcomers: Sequence[Arrival]) -> list[Arrival]:
 
 
 def _slack(arrival: Arrival) -> float:
-    """Servers give whole seconds, and so does Dovecot when it delivers to a Maildir."""
+    """How far off its arrival time may be. Servers give whole seconds, and so does Dovecot in a Maildir."""
     return LOCAL_SLACK_SECONDS if arrival.time % 1 else ROUNDING_SECONDS

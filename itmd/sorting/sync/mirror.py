@@ -157,7 +157,7 @@ def _apply(store: Store, folder: Folder, change: Changes) -> None:
 
 
 def _check_unlisted(account: Account) -> None:
-    """A copy that itmd moved in, and that left again before any listing showed it, is in no list of changes."""
+    """Ask about the copies that itmd moved in and no listing has shown. If they left again, no change would say so."""
     store = account.store
     for folder, keys in locations.unlisted(store).items():
         try:

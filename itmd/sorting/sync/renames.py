@@ -145,7 +145,7 @@ def _possible_new_names(
 
 
 def _lists_any(account: Account, name: str, keys: set[str]) -> bool:
-    """Most mailboxes keep the keys of a renamed folder's mail."""
+    """Whether that folder has any of these keys. Most mailboxes keep the keys of a renamed folder's mail."""
     try:
         listing = account.mailbox.changes(name, None)
     except RefusedError:

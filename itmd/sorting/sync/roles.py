@@ -113,5 +113,5 @@ def _feed_of(name: str, roots: Mapping[str, str]) -> str | None:
 
 
 def is_users_own(store: Store, folder: Folder | None) -> bool:
-    """A feed can't take over a folder that the user files their mail in."""
+    """Whether the user files their own mail in the folder, so that no feed may take it over."""
     return bool(folder and folder.is_topic and folder.tree == OWN_TREE and locations.count_in(store, folder.id))
