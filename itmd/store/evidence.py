@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from itmd.connectors.base import Flag
 from itmd.kinds import WAITING_KINDS
-from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Labels, Outcomes, Pool, Predictions
-from itmd.store import folders
+from itmd.model.data import NO_FOLDER, NO_IDS, STAYS, Basis, Ids, Labels, Outcomes, Pool, Predictions
+from itmd.store import correspondents, folders
 from itmd.store.database import AMONG, Store, listed
 from itmd.text import DAY
 
@@ -141,10 +141,19 @@ def pool(store: Store, scope: Scope) -> Pool:
 
 
 def waiting(store: Store, scope: Scope) -> Ids:
-    """The mail that waits for its reader or has done so, and older mail of the same kinds. A feed's never waits."""
+    """The mail that waits for its reader or has done so, and older mail that would if it came today."""
+    if scope.tree != folders.OWN_TREE:
+        return NO_IDS
     sql = f"SELECT id FROM messages WHERE tree = ? AND (waited OR kind {AMONG})"
-    is_own = scope.tree == folders.OWN_TREE
-    return np.array(store.column(sql, [scope.tree, listed(WAITING_KINDS)]) if is_own else [], np.int64)
+    found = store.column(sql, [scope.tree, listed(WAITING_KINDS)])
+    if correspondents.count(store):
+        letters = store.rows(
+            f"""SELECT id, sender FROM (SELECT id FROM messages ORDER BY time DESC LIMIT {MAX_OUTCOMES})
+                CROSS JOIN headers ON message = id WHERE personal"""
+        )
+        known = correspondents.among(store, {sender for _, sender in letters})
+        found += [message for message, sender in letters if sender in known]
+    return np.array(found, np.int64)
 
 
 def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
