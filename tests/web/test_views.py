@@ -157,6 +157,14 @@ def test_sort_moves_just_what_was_previewed_and_ticked(world, site):
     assert row(page, "Travel")[2] == ""
 
 
+def test_sort_says_what_rules_to_trash_would_move(world, site):
+    world.configure(account='rules = [{sender = "chess.example", folder = "Trash"}]')
+    world.deliver("Chess")
+    world.create("Trash")
+    world.run()
+    assert "would also move 1 message to Trash" in site(world).text("sort")
+
+
 def test_a_sort_that_was_stopped_is_no_refusal(world, site):
     world.configure(account='rules = [{sender = "chess.example", folder = "Games"}]')
     world.deliver("Chess")
