@@ -14,7 +14,8 @@ from itmd.terms import Field
 SAME_TEXT = 0.7  # of the words of two messages, the share that both have
 SIMILAR_TEXT = 0.5
 
-_NUMBER = re.compile(r"[A-Za-z]*\d[A-Za-z\d]*")  # also a reference such as 7f06c
+# Also a reference such as 7f06c or INV204, but no word with a digit in it, such as python3.
+_NUMBER = re.compile(r"(?<![A-Za-z\d])[A-Za-f]*\d[A-Za-f\d]*(?![A-Za-z\d])")
 
 
 def form_of(subject: str, start: str) -> str:
