@@ -18,7 +18,6 @@ from itmd.connectors.opening import open_feed, open_mailbox
 from itmd.daemon import jobs
 from itmd.daemon.page import Page
 from itmd.daemon.reloading import Assignment, MainLoop
-from itmd.daemon.threads import prepare_for_threads
 from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker, working
 from itmd.digest.replies.listener import listen_for_replies
@@ -26,6 +25,7 @@ from itmd.errors import ConnectorError, ItmdError, describe
 from itmd.locks import locked
 from itmd.sorting.account import Account
 from itmd.sorting.passes import Report
+from itmd.threads import prepare_for_threads
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from itmd.config.schema import Config
-from itmd.daemon.threads import release_memory
 from itmd.errors import LoginError, ThrottledError, describe
 from itmd.sorting.account import Account
+from itmd.threads import release_memory
 
 log = logging.getLogger(__name__)
 

@@ -25,6 +25,7 @@ from itmd.model.ranking.neighbours import Batch, Neighbours, compare_with_unchec
 from itmd.model.unlabelled.embedding import Embedding
 from itmd.model.unlabelled.pseudo_labels import SelfTrainedBayes, trust_in_pool
 from itmd.model.vectoriser import Vectoriser
+from itmd.threads import taking_turns
 
 MODELS: dict[str, tuple[type[Expert], ...]] = {
     "blend": (SelfTrainedBayes, Ridge),
@@ -66,6 +67,7 @@ class Classifier:
     def expert(self, kind: type[E]) -> E | None:
         return next((expert for expert in self.experts if isinstance(expert, kind)), None)
 
+    @taking_turns()
     def shortlist(self, batch: Batch, unchecked: Batch, settings: Settings) -> Shortlist:
         """Blend the experts' scores, and describe the best folders. `unchecked` is new mail that has no label yet."""
         shape, vectors, known = (len(batch), CANDIDATES), batch.vectors, self.examples.strong
@@ -168,6 +170,7 @@ def _in_blends_order(scores: Floats, shortlist: Shortlist) -> Floats:
     return np.asarray(logs - logs.max(axis=1, keepdims=True) + best)
 
 
+@taking_turns()
 def fit(
     vectoriser: Vectoriser,
     labels: Labels,

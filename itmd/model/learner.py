@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -43,6 +44,8 @@ from itmd.terms import Documents
 VERSION = 4  # of the snapshot's layout and the gate features' meaning
 SAMPLE = 1000  # messages of the pool that show how much of it would be sorted
 MAX_UNCHECKED = 300  # the latest new messages without a label, in which runs are looked for
+MAX_TOGETHER = 2000  # messages that are judged at once,
+MAX_SCORES = 250_000  # and those times the folders
 CLOSE = 0.5  # a cosine from which an answer speaks for a message, whatever their clusters
 
 
@@ -93,7 +96,7 @@ class Learner:
     def predict(self, documents: Documents, ids: Ids | None = None, times: Floats | None = None) -> Predictions:
         """`ids` are given for stored messages. Others are dated by `times`, or else like the latest one known."""
         parts = []
-        for rows in chunks(len(documents)):
+        for rows in self._chunks(len(documents)):
             vectors = self.snapshot.weighting.vectors(documents.take(np.arange(len(documents))[rows]), self.settings)
             batch = self.batch(vectors, None if ids is None else ids[rows], None if times is None else times[rows])
             parts.append(self.rank(batch, self.shortlist(batch)))
@@ -101,8 +104,13 @@ class Learner:
 
     def assess(self, vectors: Vectors, ids: Ids | None) -> tuple[Predictions, Floats]:
         """The predictions, and the blend's belief in each of the classifier's folders."""
-        shortlist = self.shortlist(batch := self.batch(vectors, ids))
-        return self.rank(batch, shortlist), shortlist.beliefs
+        parts, beliefs = [], []
+        for rows in self._chunks(len(vectors)):
+            batch = self.batch(vectors.take(rows).compact(), None if ids is None else ids[rows])
+            shortlist = self.shortlist(batch)
+            parts.append(self.rank(batch, shortlist))
+            beliefs.append(shortlist.beliefs)
+        return Predictions.join(parts), np.vstack(beliefs)
 
     def batch(self, vectors: Vectors, ids: Ids | None, times: Floats | None = None) -> Batch:
         ids = np.full(len(vectors), -1) if ids is None else ids
@@ -193,6 +201,10 @@ class Learner:
     def vocabulary(self) -> tuple[Ids, Ids, Mask]:
         """The keys of all words, how often each occurs, and whether it is within the limits."""
         return self.snapshot.weighting.vocabulary()
+
+    def _chunks(self, messages: int) -> Iterator[slice]:
+        """As many messages at a time as little memory allows."""
+        return chunks(messages, min(MAX_TOGETHER, 1 + MAX_SCORES // (1 + len(self.snapshot.classifier.folders))))
 
     @cached_property
     def _times(self) -> tuple[Ids, Floats]:

@@ -17,7 +17,7 @@ from itmd.message.counting import words
 from itmd.model.data import Ids, Outcomes, Predictions, Settings, TrainingData
 from itmd.model.features.tfidf import chunks
 from itmd.model.gate.threshold import Gate, Targets
-from itmd.model.learner import Learner, signature
+from itmd.model.learner import MAX_TOGETHER, Learner, signature
 from itmd.model.replay import replay
 from itmd.sorting.account import Account
 from itmd.sorting.retired import on_hold
@@ -27,7 +27,6 @@ from itmd.store.folders import Folder
 from itmd.terms import Documents, key_of
 
 WORTH_A_REPLAY = 20  # labels that the gate has no outcome for
-PREDICT_TOGETHER = 2000
 
 # The last learner of each snapshot, so that a running process applies only what is new.
 _latest: dict[Path, tuple[object, Learner]] = {}
@@ -64,7 +63,7 @@ class Model:
         return targets_of(self.account, self.scope)
 
     def predict(self, stored: Sequence[int]) -> Predictions:
-        parts = (np.array(stored[rows], np.int64) for rows in chunks(len(stored), PREDICT_TOGETHER))
+        parts = (np.array(stored[rows], np.int64) for rows in chunks(len(stored), MAX_TOGETHER))
         return Predictions.join([self.learner.predict(self.training_data.read(ids), ids) for ids in parts])
 
     def remember(self, origin: Origin, stored: Sequence[int], made: Predictions) -> None:

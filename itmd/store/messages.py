@@ -202,6 +202,12 @@ def words(store: Store, keys: Iterable[int]) -> dict[int, str]:
     return dict(store.rows(f"SELECT key, text FROM words WHERE key {AMONG}", [listed(map(int, keys))]))
 
 
+def words_containing(store: Store, parts: Iterable[str]) -> list[int]:
+    """The keys of the terms that have any of these in their spelling."""
+    sql = "SELECT words.key FROM words WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value))"
+    return store.column(sql, [json.dumps(list(parts))])
+
+
 def topics_holding(store: Store, message_ids: Iterable[str], tree: str) -> dict[str, int]:
     """For each of these Message-IDs that lies in one of the tree's topics, that topic."""
     rows = store.rows(

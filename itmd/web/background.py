@@ -12,6 +12,8 @@ from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
+from itmd.threads import release_memory
+
 T = TypeVar("T")
 Key = tuple[Hashable, ...]
 
@@ -76,6 +78,7 @@ class BackgroundCache:
                     future.set_result(self._run(key, work))
                 except Exception as error:
                     future.set_exception(error)
+                release_memory()
 
     def _run(self, key: Key, work: Callable[[], T]) -> T:
         start = time.monotonic()

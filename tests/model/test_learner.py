@@ -1,6 +1,10 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
+from itmd.model import learner as learner_module
 from itmd.model.data import NO_FOLDER, STAYS, Basis, Settings
 from itmd.model.features import recent
 from itmd.model.gate.features import GateFeature
@@ -28,6 +32,28 @@ def test_history_opens_the_gate_for_known_topics(settings):
         made = learner.predict(mail.fresh(topic))
         assert gate.sure(made).mean() >= 0.8
         assert (made.folders[gate.sure(made), 0] == topic).all()
+
+
+def test_an_outdated_learner_leaves_the_memory_without_a_garbage_collection(settings):
+    mail = Topics().file(8).pile(2)
+    gc.disable()
+    try:
+        learner = Learner.build(mail.training_data(), settings)
+        choose_questions(learner, NO_OUTCOMES, 3, seed=0)
+        vectors = weakref.ref(learner.snapshot.classifier.examples.vectors)
+        learner = learner.updated(mail.file(1).training_data())
+        assert vectors() is None
+    finally:
+        gc.enable()
+
+
+def test_mail_that_is_judged_a_few_at_a_time_is_judged_the_same(monkeypatch):
+    mail = Topics().file(8).pile(4)
+    learner, pool = Learner.build(mail.training_data(), Settings()), np.arange(24, 36)
+    whole, beliefs = learner.assess(learner.vectors(pool), pool)
+    monkeypatch.setattr(learner_module, "MAX_SCORES", 16)
+    np.testing.assert_allclose(learner.assess(learner.vectors(pool), pool)[1], beliefs, atol=1e-4)
+    np.testing.assert_allclose(learner.predict(mail.read(pool), pool).features, whole.features, atol=1e-3)
 
 
 def test_mail_like_that_left_in_the_inbox_stays(settings):

@@ -38,8 +38,9 @@ class Factor:
             previous = None
         old = len(previous.rows) if previous else 0
         kernel = np.empty((len(rows), len(rows) - old), np.float32)
+        faded = fading(np.arange(np.ptp(age) + 1))
         for some, products in Index(examples.vectors.take(slice(old, None))).products(examples.vectors):
-            np.multiply(products, fading(np.abs(age[some, None] - age[old:])), out=kernel[some])
+            np.multiply(products, faded.take(np.abs(age[some, None] - age[old:])), out=kernel[some])
         corner = kernel[old:]
         corner[np.diag_indices(len(corner))] += PENALTY / weights[old:]
         if previous is None:
@@ -71,12 +72,13 @@ class Ridge:
     def of(cls, examples: RecentExamples, folders: Ids, previous: Factor | None = None) -> Self:
         from scipy.linalg import cho_solve
 
-        targets = (examples.labels.folder[:, None] == folders).astype(np.float32)
+        targets = (examples.labels.folder[:, None] == folders).astype(np.float32, order="F")
         if not len(targets):
             return cls(targets)
         factor = Factor.of(examples, previous)
-        solution = cho_solve((factor.lower, True), targets, check_finite=False)
-        return cls(solution * fading(examples.age)[:, None], factor)
+        solution = cho_solve((factor.lower, True), targets, overwrite_b=True, check_finite=False)
+        solution *= fading(examples.age)[:, None]
+        return cls(solution, factor)
 
     def scores(self, vectors: Vectors, examples: RecentExamples) -> Singles:
         by_feature = examples.vectors.over(vectors.features).T

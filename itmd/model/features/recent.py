@@ -22,11 +22,16 @@ class RecentExamples:
     age: Ids  # how many strong labels came after each
     vectors: Vectors
 
-    @cached_property
+    @property
     def strong(self) -> RecentExamples:
         """Without the mail that was merely left in the inbox."""
+        return self._strong_part or self
+
+    @cached_property
+    def _strong_part(self) -> RecentExamples | None:
+        """Never `self`: in a cycle, the vectors of every outdated model would stay in memory."""
         is_strong = self.labels.basis != Basis.LEFT
-        return self if is_strong.all() else self.take(is_strong)
+        return None if is_strong.all() else self.take(is_strong)
 
     def take(self, rows: Ids | Mask | slice) -> RecentExamples:
         return RecentExamples(self.labels.take(rows), self.age[rows], self.vectors.take(rows))

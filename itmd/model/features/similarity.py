@@ -12,8 +12,8 @@ from itmd.model.features.tfidf import chunks
 from itmd.model.features.vectors import Vectors
 
 COMMON_SHARE = 0.03  # from here on a feature is quicker in a dense product than in a sparse one
-MAX_COMMON = 500
-BLOCK_CELLS = 1_000_000  # products that are in memory at once
+MAX_COMMON = 300
+BLOCK_CELLS = 500_000  # products that are in memory at once
 
 
 class Index:

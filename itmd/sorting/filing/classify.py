@@ -54,10 +54,11 @@ def classify(account: Account, tree: str, paths: Sequence[str]) -> Iterator[Clas
     found = chain.from_iterable(in_parallel(read_chunk, chunks, 1 if is_few else CHUNKS_OF_PATHS_AHEAD))
     first = list(islice(found, 1))
     # Only now, so that the children read on while scipy and the model load.
-    from itmd.sorting.models import PREDICT_TOGETHER, current_model
+    from itmd.model.learner import MAX_TOGETHER
+    from itmd.sorting.models import current_model
 
     model, found = current_model(account, tree), chain(first, found)
-    while batch := list(islice(found, PREDICT_TOGETHER)):
+    while batch := list(islice(found, MAX_TOGETHER)):
         yield from _judge(model, batch)
 
 

@@ -7,24 +7,30 @@ if the examples bear that out.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from itmd.folders import fold
 from itmd.kinds import Kind
 from itmd.message.counting import words
 from itmd.model.data import Floats, Ids
+from itmd.model.features.tfidf import chunks
+from itmd.model.features.vectors import distinct
 from itmd.sorting.account import Account
 from itmd.sorting.models import Model, current_model
 from itmd.sorting.reports.folders import Rate
 from itmd.sorting.telling_words import is_telling
 from itmd.store import evidence, messages
 from itmd.store.folders import Folder
+from itmd.terms import key_of
 
 TOP_TERMS = 12
 CANDIDATE_TERMS = 60  # of the model's, for the examples to choose from
 SAMPLE = 4000  # examples, to which each folder adds its newest few
 NEWEST_OF_A_FOLDER = 10
+READ_TOGETHER = 500
 TELLING_RATIO = 3  # how much more often a telling term occurs in its folder's mail than in the rest
 
 
@@ -72,19 +78,17 @@ class _TellingTerms:
     def __init__(self, model: Model) -> None:
         self._folders = model.account.folders.by_id
         examples, folder_of = _sample(model)
-        documents = model.training_data.read(examples)
-        rows = np.repeat(np.arange(len(documents)), np.diff(documents.offsets))
-        once = np.unique(rows << 32 | documents.terms["key"])  # a term counts once in a message
-        pairs, inside = np.unique(folder_of[once >> 32] << 32 | once & 0xFFFFFFFF, return_counts=True)
-        folder, key = pairs >> 32, pairs & 0xFFFFFFFF
-        term = np.unique(key, return_inverse=True)[1]
-        overall = np.bincount(term, inside)[term].astype(np.int64)
-        size = np.bincount(folder_of)[folder]
-        elsewhere = (overall - inside) / np.maximum(len(folder_of) - size, 1)
-        is_linked = (inside >= np.minimum(size, 2)) & (inside / size >= TELLING_RATIO * elsewhere)
+        key, folder, inside = _occurrences(model, examples, folder_of)
+        starts = np.flatnonzero(np.diff(key, prepend=key[:1] + 1))
+        overall = np.repeat(np.add.reduceat(inside, starts), np.diff(starts, append=len(key)))
+        sizes = np.bincount(folder_of)
+        rows = np.flatnonzero(inside >= np.minimum(sizes, 2).astype(np.int32)[folder])
+        key, folder, inside, overall = key[rows], folder[rows], inside[rows], overall[rows]
+        elsewhere = (overall - inside) / np.maximum(len(folder_of) - sizes[folder], 1)
+        is_linked = inside / sizes[folder] >= TELLING_RATIO * elsewhere
         strength: Floats = inside * inside / overall
-        order = np.flatnonzero(is_linked)[np.argsort(-strength[is_linked], kind="stable")]
-        self.keys: Ids = key[order]
+        order = np.flatnonzero(is_linked)[np.lexsort((folder[is_linked], -strength[is_linked]))]
+        self.keys: Ids = key[order].astype(np.int64)
         self._folder, self._inside, self._overall = folder[order], inside[order], overall[order]
 
     def of_folder(self, folder: int) -> Ids:
@@ -96,6 +100,18 @@ class _TellingTerms:
             if among is None or self._folder[row] in among:
                 return Tendency(self._folders[self._folder[row]], Rate(int(self._inside[row]), int(self._overall[row])))
         return None
+
+
+def _occurrences(model: Model, examples: Ids, folder_of: Ids) -> tuple[NDArray[Any], ...]:
+    """Each pair of a term's key and a folder, ascending, and how many of the folder's examples have the term."""
+    parts = []
+    for some in chunks(len(examples), READ_TOGETHER):
+        documents = model.training_data.read(examples[some])
+        rows = np.repeat(np.arange(len(documents)), np.diff(documents.offsets))
+        once = distinct(rows << 32 | documents.terms["key"])  # a term counts once in a message
+        parts.append((once & 0xFFFFFFFF) << 31 | folder_of[some][once >> 32])
+    pairs, counts = np.unique(np.concatenate(parts), return_counts=True)
+    return (pairs >> 31).astype(np.uint32), (pairs & 0x7FFFFFFF).astype(np.int32), counts.astype(np.int32)
 
 
 def _sample(model: Model) -> tuple[Ids, Ids]:
@@ -152,13 +168,14 @@ def vocabulary(account: Account, tree: str, query: str, skip: int, count: int) -
     ranked, first = np.unique(telling.keys, return_index=True)
     rank, is_ranked = np.full(len(keys), len(telling.keys)), np.isin(keys, ranked)
     rank[is_ranked] = first[np.searchsorted(ranked, keys[is_ranked])]
-    rows = np.lexsort((-frequencies, rank)).tolist()
+    order = np.lexsort((-frequencies, rank))
     if query:
-        parts, every = words(query) or [fold(query)], messages.words(account.store, keys.tolist())
-        spellings = [every.get(key, "") for key in keys.tolist()]
-        rows = [row for row in rows if any(part in spellings[row] for part in parts)]
-        rows.sort(key=lambda row: spellings[row] not in parts)
-    rows = rows[skip : skip + count]
+        parts = words(query) or [fold(query)]
+        found = messages.words_containing(account.store, parts)
+        is_exact = np.isin(keys, [key_of(part) for part in parts])
+        order = order[np.isin(keys[order], found)]
+        order = order[np.argsort(~is_exact[order], kind="stable")]
+    rows = order[skip : skip + count].tolist()
     spelled = messages.words(account.store, keys[rows].tolist())
     shown = [
         Word(spelled.get(key, "(unknown)"), int(frequencies[row]), bool(is_used[row]), telling.tendency(key))

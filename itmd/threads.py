@@ -1,15 +1,19 @@
-"""Tunes the interpreter and the allocator, so that busy threads stay responsive and give memory back."""
+"""Keeps busy threads responsive and their memory small."""
 
 from __future__ import annotations
 
 import ctypes
 import platform
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 SWITCH_SECONDS = 0.0005
-BIG_BYTES = 4 * 1024 * 1024  # just above the model's working blocks, which would be faulted in anew each time
+BIG_BYTES = 2 * 1024 * 1024  # just above the model's working blocks, which would be faulted in anew each time
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # mallopt(3)
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_turn = threading.RLock()
 
 
 def prepare_for_threads() -> None:
@@ -22,7 +26,16 @@ def prepare_for_threads() -> None:
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2 * BIG_BYTES)
 
 
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """For a short step that needs big arrays. Only one thread is in such a step, so their peaks don't add up."""
+    with _turn:
+        if threading.active_count() > 1:
+            release_memory()
+        yield
+
+
 def release_memory() -> None:
-    """Give the heap's free pages back, before a rest."""
+    """Give the heap's free pages back, before a rest or a peak."""
     if _GLIBC:
         _GLIBC.malloc_trim(0)
