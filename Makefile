@@ -8,16 +8,20 @@ SLOW_TESTS := lab demo test_fit.py web/test_browser.py web/test_browser_tidying.
 	sorting/servers sorting/moves/test_kills.py sorting/test_faults.py sorting/test_state_machine.py
 BUT_THE_SLOW := $(addprefix --ignore=tests/,$(SLOW_TESTS))
 
-.PHONY: demo test slow-test quick-test lint install uninstall clean
+.PHONY: demo compiled test slow-test quick-test lint install uninstall clean
 
 demo: $(VENV)/.runs
 	@$(BIN)/itmd demo
 
-test: $(VENV)/.tests
+# Tests start itmd many times. Where Python is told to write no bytecode, each start would compile it.
+compiled: $(VENV)/.tests
+	@$(BIN)/python -m compileall -q itmd
+
+test: compiled
 	$(BIN)/pytest -q -n auto $(BUT_THE_SLOW)
 
 # The browser, whole passes on real servers, kills at every step, and the lab.
-slow-test: $(VENV)/.tests
+slow-test: compiled
 	$(BIN)/pytest -q -n auto $(addprefix tests/,$(SLOW_TESTS))
 
 # As `test`, with only one case of each. PYTEST can name that of another environment.

@@ -3,6 +3,7 @@
 python benchmarks/speed.py PATH/TO/20news
 """
 
+import compileall
 import os
 import re
 import sqlite3
@@ -18,6 +19,8 @@ from email.utils import formatdate
 from pathlib import Path
 
 import click
+
+import itmd
 
 ITMD = str(Path(sys.executable).with_name("itmd"))
 MB = 1024 * 1024
@@ -253,6 +256,7 @@ def latency(mailbox: Mailbox, stream: Stream) -> None:
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--only", multiple=True, type=click.Choice(["ifile", "scale", "daemon"]), help="Just these parts.")
 def main(corpus: Path, only: tuple[str, ...]) -> None:
+    compileall.compile_dir(itmd.__path__[0], quiet=1)  # as pip does, also where Python is told to write no bytecode
     parts = only or ("ifile", "scale", "daemon")
     with tempfile.TemporaryDirectory() as directory:
         scratch = Path(directory)

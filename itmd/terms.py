@@ -69,6 +69,12 @@ class Documents:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def part(self, rows: slice) -> Documents:
+        """Some that follow each other, without a copy."""
+        start, stop, _ = rows.indices(len(self))
+        offsets = self.offsets[start : stop + 1]
+        return Documents(offsets - offsets[0], self.terms[offsets[0] : offsets[-1]])
+
     def take(self, rows: NDArray[np.int64]) -> Documents:
         sizes = np.diff(self.offsets)[rows]
         offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)

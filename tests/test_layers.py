@@ -12,7 +12,7 @@ import itmd
 
 ROOT = Path(itmd.__file__).parent
 LAYERS = [
-    {"errors", "datadir", "folders", "kinds", "locks", "terms", "text", "threads", "config"},
+    {"errors", "datadir", "folders", "kinds", "locks", "process", "terms", "text", "config"},
     {"message", "model"},
     {"connectors"},
     {"store"},
@@ -69,7 +69,7 @@ def test_there_is_no_cycle():
 def test_the_model_knows_no_mailbox_database_or_clock():
     used = {name for module in MODULES if module.startswith("itmd.model.") for name in imports_of(module)}
     others = {name for name in used if name.startswith("itmd.") and not name.startswith("itmd.model")}
-    assert others == {"itmd.terms", "itmd.threads"}
+    assert others == {"itmd.process", "itmd.terms"}
     assert not used & {"time", "datetime", "sqlite3", "os"}
 
 

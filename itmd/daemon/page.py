@@ -10,11 +10,11 @@ from itmd.config.schema import Config
 from itmd.daemon.reloading import Assignment, MainLoop
 from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker, working
+from itmd.process import prepare_for_threads
 from itmd.sorting.account import Account
 from itmd.sorting.filing.new_mail import Trainer, fresh_model, note_gate_summary
 from itmd.sorting.health import watched
 from itmd.sorting.passes import sync_then_move
-from itmd.threads import prepare_for_threads
 from itmd.web.address import Address
 from itmd.web.server import serving
 from itmd.web.state import ConfigFile

@@ -23,9 +23,9 @@ from itmd.daemon.worker import Worker, working
 from itmd.digest.replies.listener import listen_for_replies
 from itmd.errors import ConnectorError, ItmdError, describe
 from itmd.locks import locked
+from itmd.process import prepare_for_threads
 from itmd.sorting.account import Account
 from itmd.sorting.passes import Report
-from itmd.threads import prepare_for_threads
 
 log = logging.getLogger(__name__)
 

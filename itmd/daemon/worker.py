@@ -11,8 +11,8 @@ from contextlib import contextmanager
 
 from itmd.config.schema import Config
 from itmd.errors import LoginError, ThrottledError, describe
+from itmd.process import release_memory
 from itmd.sorting.account import Account
-from itmd.threads import release_memory
 
 log = logging.getLogger(__name__)
 

@@ -38,7 +38,8 @@ def entries_in(source: str) -> Iterator[Entry]:
     """In memory that does not grow with the file. What can't be read gives an entry with an error."""
     path = Path("standard input" if source == STDIN else source)
     try:
-        with nullcontext(sys.stdin.buffer) if source == STDIN else path.open("rb") as file:
+        # `Path.open` with its default buffer would double the time of reading small files.
+        with nullcontext(sys.stdin.buffer) if source == STDIN else open(source, "rb", 8192) as file:  # noqa: PTH123
             start = file.read(MAX_MESSAGE_BYTES) if source == STDIN else read_start(file, MAX_MESSAGE_BYTES)  # type: ignore[arg-type]
             if not _SEPARATOR.match(start):
                 yield Entry(source, None, as_message(start, path))

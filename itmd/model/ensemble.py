@@ -25,7 +25,7 @@ from itmd.model.ranking.neighbours import Batch, Neighbours, compare_with_unchec
 from itmd.model.unlabelled.embedding import Embedding
 from itmd.model.unlabelled.pseudo_labels import SelfTrainedBayes, trust_in_pool
 from itmd.model.vectoriser import Vectoriser
-from itmd.threads import taking_turns
+from itmd.process import taking_turns
 
 MODELS: dict[str, tuple[type[Expert], ...]] = {
     "blend": (SelfTrainedBayes, Ridge),

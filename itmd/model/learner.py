@@ -97,7 +97,7 @@ class Learner:
         """`ids` are given for stored messages. Others are dated by `times`, or else like the latest one known."""
         parts = []
         for rows in self._chunks(len(documents)):
-            vectors = self.snapshot.weighting.vectors(documents.take(np.arange(len(documents))[rows]), self.settings)
+            vectors = self.snapshot.weighting.vectors(documents.part(rows), self.settings)
             batch = self.batch(vectors, None if ids is None else ids[rows], None if times is None else times[rows])
             parts.append(self.rank(batch, self.shortlist(batch)))
         return Predictions.join(parts)

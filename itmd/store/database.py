@@ -106,17 +106,20 @@ class Store:
         assert row is not None
         return row
 
+    def each_row(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        return self._connection.execute(sql, parameters)
+
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
-        return self._connection.execute(sql, parameters).fetchall()
+        return self.each_row(sql, parameters).fetchall()
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
-        return [row[0] for row in self._connection.execute(sql, parameters)]
+        return [row[0] for row in self.each_row(sql, parameters)]
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         return next(iter(self.column(sql, parameters)), None)
 
     def records(self, sql: str, parameters: Parameters = ()) -> Iterator[dict[str, Any]]:
-        cursor = self._connection.execute(sql, parameters)
+        cursor = self.each_row(sql, parameters)
         names = [column[0] for column in cursor.description]
         return (dict(zip(names, row, strict=True)) for row in cursor)
 

@@ -75,7 +75,7 @@ def scope_of(store: Store, tree: str, now: float, inbox_means_stays: bool) -> Sc
 
 def _table(store: Store, sql: str, scope: Scope, columns: str) -> NDArray[Any]:
     """Rows whose first two columns are a message and its time, in the order of time."""
-    table = np.fromiter(store.execute(sql, vars(scope)), np.dtype(f"i8,f8,{columns}"))
+    table = np.fromiter(store.each_row(sql, vars(scope)), np.dtype(f"i8,f8,{columns}"))
     return table[np.lexsort((table["f0"], table["f1"]))]
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
-from itmd.threads import release_memory
+from itmd.process import release_memory
 
 T = TypeVar("T")
 Key = tuple[Hashable, ...]

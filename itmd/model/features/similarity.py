@@ -12,7 +12,7 @@ from itmd.model.features.tfidf import chunks
 from itmd.model.features.vectors import Vectors
 
 COMMON_SHARE = 0.03  # from here on a feature is quicker in a dense product than in a sparse one
-MAX_COMMON = 300
+MAX_COMMON = 450
 BLOCK_CELLS = 500_000  # products that are in memory at once
 
 

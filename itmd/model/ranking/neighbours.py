@@ -128,11 +128,14 @@ class Neighbours:
 
 
 def _faded(values: Singles, weeks: Singles, other_weeks: Singles) -> Singles:
-    """Halved for each week between a row's message and a column's. In place and by `exp`, which is quickest."""
-    fading = weeks[:, None] - other_weeks
-    np.abs(fading, out=fading).clip(0, MAX_WEEKS, out=fading)
-    fading *= -log(2)
-    return np.asarray(np.multiply(np.exp(fading, out=fading), values, out=fading))
+    """Halved for each week between a row's message and a column's. No column's week is above 0."""
+    if weeks.min(initial=0) >= 0:  # new mail, for which the distance is a sum, and the power a quick product
+        return np.asarray(values * _halved(weeks)[:, None] * _halved(other_weeks))
+    return np.asarray(values * _halved(weeks[:, None] - other_weeks))
+
+
+def _halved(weeks: Singles) -> Singles:
+    return np.asarray(np.exp(np.abs(weeks).clip(0, MAX_WEEKS) * -log(2)))
 
 
 def compare_with_unchecked(batch: Batch, unchecked: Batch, nearest_label: Singles) -> dict[str, Singles]:

@@ -49,17 +49,18 @@ def classify(account: Account, tree: str, paths: Sequence[str]) -> Iterator[Clas
     # Many files are opened by the children. A few may be large mboxes, whose messages are shared out from here.
     is_few = len(paths) <= CHUNK_MESSAGES or STDIN in paths
     items: Iterator[str | Entry] = chain.from_iterable(map(entries_in, paths)) if is_few else iter(paths)
-    chunks = in_chunks(items, _size_of)
+    chunks: Iterator[list[str | Entry]] = chain([[]], in_chunks(items, _size_of))
     read_chunk = partial(_read_chunk, account.config.tested_headers(account.name), account.now())
-    found = chain.from_iterable(in_parallel(read_chunk, chunks, 1 if is_few else CHUNKS_OF_PATHS_AHEAD))
-    first = list(islice(found, 1))
-    # Only now, so that the children read on while scipy and the model load.
+    results = in_parallel(read_chunk, chunks, 1 if is_few else CHUNKS_OF_PATHS_AHEAD)
+    next(results)  # that of the empty chunk. It starts the children, which read on while scipy and the model load
     from itmd.model.learner import MAX_TOGETHER
     from itmd.sorting.models import current_model
 
-    model, found = current_model(account, tree), chain(first, found)
-    while batch := list(islice(found, MAX_TOGETHER)):
+    model, found = current_model(account, tree), chain.from_iterable(results)
+    size = 2 * CHUNK_MESSAGES  # at first, so as not to wait idly for the children
+    while batch := list(islice(found, size)):
         yield from _judge(model, batch)
+        size = min(2 * size, MAX_TOGETHER)
 
 
 def _read_chunk(tested: Collection[str], now: float, items: Iterable[str | Entry]) -> list[_Read]:
