@@ -43,12 +43,12 @@ def read_document(path: Path) -> bytes:
             data = read_start(file, MAX_MESSAGE_BYTES)
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check its name and permissions.") from error
-    return as_message(data, path)
+    return as_message(data, str(path))
 
 
-def as_message(data: bytes, path: Path) -> bytes:
+def as_message(data: bytes, file_name: str) -> bytes:
     """Mail and articles are returned as they are. Other text gets its title or first line for a subject."""
-    return data if _is_mail(data, path) else Document.of(data, path).message
+    return data if _is_mail(data, file_name) else Document.of(data, Path(file_name)).message
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ class Document:
     def of(cls, data: bytes, path: Path) -> Document:
         if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             data = decode(data).encode()
-        if _is_mail(data, path):
+        if _is_mail(data, path.name):
             return cls(data, True, _key_of(data))
         text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
         if text.startswith("%PDF-") or len(_CONTROL.findall(text, 0, _SNIFFED_BYTES)) > _STRAY_CONTROLS:
@@ -95,13 +95,13 @@ def _key_of(message: bytes) -> str:
     return blake2b(message, digest_size=16).hexdigest()
 
 
-def _is_mail(data: bytes, path: Path) -> bool:
+def _is_mail(data: bytes, file_name: str) -> bool:
     if not (first := _STARTS_WITH_FIELD.match(data)):
         return False
     if first["field"].lower() in _ONLY_IN_MAIL:
         return True
     known = (_ONLY_IN_MAIL | _ALSO_IN_NOTES).intersection(split_message(data).fields)
-    return len(known) > 1 or not known <= _ALSO_IN_NOTES or path.suffix.lower() == ".eml"
+    return len(known) > 1 or not known <= _ALSO_IN_NOTES or file_name.lower().endswith(".eml")
 
 
 def _markdown_title(text: str, path: Path) -> str | None:

@@ -9,7 +9,6 @@ from contextlib import nullcontext
 from functools import partial
 from io import BytesIO
 from itertools import chain, islice, pairwise
-from pathlib import Path
 from typing import IO, NamedTuple
 
 from itmd.errors import ItmdError
@@ -36,13 +35,13 @@ class Entry(NamedTuple):
 
 def entries_in(source: str) -> Iterator[Entry]:
     """In memory that does not grow with the file. What can't be read gives an entry with an error."""
-    path = Path("standard input" if source == STDIN else source)
+    name = "standard input" if source == STDIN else source
     try:
         # `Path.open` with its default buffer would double the time of reading small files.
         with nullcontext(sys.stdin.buffer) if source == STDIN else open(source, "rb", 8192) as file:  # noqa: PTH123
             start = file.read(MAX_MESSAGE_BYTES) if source == STDIN else read_start(file, MAX_MESSAGE_BYTES)  # type: ignore[arg-type]
             if not _SEPARATOR.match(start):
-                yield Entry(source, None, as_message(start, path))
+                yield Entry(source, None, as_message(start, name))
                 while source == STDIN and file.read(MAX_MESSAGE_BYTES):
                     pass  # or the mail client that is writing would see a broken pipe
                 return
@@ -53,9 +52,9 @@ def entries_in(source: str) -> Iterator[Entry]:
             for number, raw in enumerate(chain(first, found), 1):
                 yield Entry(source, number if len(first) > 1 else None, raw)
             if not is_plain and len(first) > 1 and len(start) == MAX_MESSAGE_BYTES:
-                yield Entry(source, error=f"Only the start of {path} was read, since it is compressed. Unpack it.")
+                yield Entry(source, error=f"Only the start of {name} was read, since it is compressed. Unpack it.")
     except OSError as error:
-        yield Entry(source, error=f"Can't read {path}: {error.strerror}. Check its name and permissions.")
+        yield Entry(source, error=f"Can't read {name}: {error.strerror}. Check its name and permissions.")
     except ItmdError as error:
         yield Entry(source, error=str(error))
 

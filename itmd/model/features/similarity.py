@@ -36,7 +36,7 @@ class Index:
             yield rows, block
 
     def _add_rare_products(self, rare: sparse.csr_array, block: Singles) -> None:
-        """Spell out each feature's products and let `toarray` add them up, in half the time of a sparse product."""
+        """Spell out each feature's products and add them up, in half the time of a sparse product."""
         sizes = self._usage[rare.indices]
         if sizes.sum() > BLOCK_CELLS and len(block) > 1:
             for half in chunks(len(block), (len(block) + 1) // 2):
@@ -44,7 +44,8 @@ class Index:
         else:
             users = self._sparse[rare.indices]
             users.data *= np.repeat(rare.data, sizes)
-            block += sparse.csr_array((users.data, users.indices, users.indptr[rare.indptr]), block.shape).toarray()
+            row_starts = np.repeat(np.arange(len(block)) * block.shape[1], np.diff(users.indptr[rare.indptr]))
+            np.add.at(block.reshape(-1), np.add(row_starts, users.indices, out=row_starts), users.data)
 
 
 def nearest(similarities: Singles, count: int) -> tuple[Ids, Singles]:

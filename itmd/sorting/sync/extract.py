@@ -18,10 +18,12 @@ HEADER_LENGTH = 300
 PARENTS_KEPT = 5
 
 
-def extract(message: Message, kind: Kind, terms: bytes, arrival: float, tested_headers: Collection[str]) -> Parsed:
+def extract(
+    message: Message, kind: Kind, terms: bytes, arrival: float, tested_headers: Collection[str], snippet: str = ""
+) -> Parsed:
     # Sync tools reset file times, so the Date is believed unless it lies ahead.
     time = arrival if message.date is None else min(message.date, arrival)
-    headers = _headers_of(message, tested_headers)
+    headers = _headers_of(message, tested_headers, snippet)
     return Parsed(message.identity, _category_of(message), time, headers, terms, kind)
 
 
@@ -31,7 +33,7 @@ def _category_of(message: Message) -> Category:
     return Category.REPLY if marks.token_in(message) else Category.MAIL
 
 
-def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
+def _headers_of(message: Message, tested_headers: Collection[str], snippet: str) -> Headers:
     recipients = dict.fromkeys([*message.addresses("delivered-to"), *message.recipients])
     tested = {name: message.tested_values(name) for name in tested_headers}
     if len(message.subject) > HEADER_LENGTH:  # rules see all of it
@@ -41,7 +43,7 @@ def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
         sender=message.sender[:HEADER_LENGTH],
         sender_name=shorten(message.sender_name, HEADER_LENGTH),
         subject=shorten(message.subject, HEADER_LENGTH),
-        snippet=_snippet_of(message.text),
+        snippet=snippet,
         list_id=message.list_id[:HEADER_LENGTH],
         parents=" ".join(parent[:HEADER_LENGTH] for parent in message.references[-PARENTS_KEPT:]),
         personal=message.personal,
@@ -51,7 +53,7 @@ def _headers_of(message: Message, tested_headers: Collection[str]) -> Headers:
     )
 
 
-def _snippet_of(text: str) -> str:
+def snippet_of(text: str) -> str:
     """The start of the writer's own words, or of what they quote if there are none."""
     lines = text[: 20 * SNIPPET_LENGTH].splitlines()
     own_words = ""

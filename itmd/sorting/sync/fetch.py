@@ -21,7 +21,7 @@ from itmd.message.parse import try_parse
 from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.sorting.sync.arrivals import Arrival, mark_old
-from itmd.sorting.sync.extract import extract
+from itmd.sorting.sync.extract import extract, snippet_of
 from itmd.store import correspondents, locations, messages
 from itmd.store.folders import Folder
 from itmd.store.messages import Category, Headers, Parsed
@@ -119,7 +119,7 @@ def _parse_chunk(tested: Collection[str], sent: Collection[int], chunk: list[tup
             )
             copies.append(_Copy(Arrival.of(folder, fetched, None), parsed))
             continue
-        parsed = extract(message, *next(counts), fetched.arrival, tested)
+        parsed = extract(message, *next(counts), fetched.arrival, tested, snippet_of(message.text))
         # Only Sent shows what the user wrote: anyone can put the user's address in From.
         written_to = message.addresses(*_ADDRESSED) if folder in sent and not parsed.headers.warnings else ()
         copies.append(_Copy(Arrival.of(folder, fetched, message.date), parsed, written_to))
