@@ -36,6 +36,7 @@ NEARLY_ALL = 0.9
 RANGE = 0.7  # of the senders that so many messages, drawn at random, would reach
 SCATTERED = 0.3  # if they would stand for less of the folder's mail than this, it has no usual senders
 BULK = 5  # messages moved from one folder to another at once
+FEW_ORIGINS = 2  # lists and senders. A folder for so few is likelier a split than a takeover
 AT_ONCE = 3600  # seconds
 
 _OLD = re.compile(
@@ -144,12 +145,14 @@ class _Finder:
         beside = sum(each < run[0] and each[:2] == run[0][:2] for each in (*history, *others))
         name, original = self._topics[new].name, self._topics[old].name
         is_named_part = name.startswith(f"{original}/") and not _YEAR.search(name.removeprefix(original))
-        least = CORRECTIONS_TO_ASK if needed == CORRECTIONS and _is_named_next_year(name, original) else needed
+        is_next_year = _is_named_next_year(name, original)
+        least = CORRECTIONS_TO_ASK if needed == CORRECTIONS and is_next_year else needed
         for count in range(least, len(run) + 1):
             moved_at = max(each.since for each in run[:count])
             strays = sum(each > run[0] and (each < run[count - 1] or each.since <= moved_at) for each in others)
-            sample = [each.origin for each in run[:count]]
-            if count >= NEARLY_ALL * (count + strays + beside) and has_usual_range(sample, usual, is_named_part):
+            sample = [each.origin for each in run if each.since <= moved_at]
+            looks_like_part = is_named_part or (len(set(sample)) <= FEW_ORIGINS and not is_next_year)
+            if count >= NEARLY_ALL * (count + strays + beside) and has_usual_range(sample, usual, looks_like_part):
                 yield Succession(old, new)
                 return
         if needed == CORRECTIONS and len(run) >= CORRECTIONS_TO_ASK and self._topics[old].is_topic:

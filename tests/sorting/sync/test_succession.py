@@ -77,10 +77,18 @@ def test_corrections_count_one_at_a_time_too_and_the_next_year_needs_fewer(user,
     assert successors(user) == {OLD: new}
 
 
-@pytest.mark.parametrize(("new", "shops"), [("Shop", [1]), (f"{OLD}/Work", [0, 1])])
+@pytest.mark.parametrize(("new", "shops"), [("Shop", [1]), ("Work", [0, 1]), (f"{OLD}/Work", [0, 1])])
 def test_part_of_a_folders_mail_is_a_split(user, new, shops):
     move(user, receive(user, 8, shops), new)
     assert not successors(user)
+
+
+def test_so_it_is_if_many_corrections_in_one_go_miss_half_of_the_senders(world):
+    for number in range(36):
+        world.deliver("Receipts", OLD, "S", From=f"writer{number % 6}@receipts.example")
+    world.run()
+    move(world, receive(world, 12), "Work")
+    assert not successors(world)
 
 
 @pytest.mark.parametrize("moved", [slice(4), slice(2, 6)])
