@@ -15,6 +15,7 @@ MAX_HEAP_BLOCK_BYTES = 32 * 1024 * 1024  # the most that glibc allows
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # mallopt(3)
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _turn = threading.RLock()
+_is_long_lived = threading.Event()
 
 
 def prepare_for_threads() -> None:
@@ -24,6 +25,7 @@ def prepare_for_threads() -> None:
     if _GLIBC:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)  # or each thread has a heap of its own, and keeps its own peak
     _give_back_from(BIG_BYTES)
+    _is_long_lived.set()
 
 
 def prepare_for_batch() -> None:
@@ -42,7 +44,7 @@ def _give_back_from(size: int) -> None:
 def taking_turns() -> Iterator[None]:
     """For a short step that needs big arrays. Only one thread is in such a step, so their peaks don't add up."""
     with _turn:
-        if threading.active_count() > 1:
+        if _is_long_lived.is_set():
             release_memory()
         yield
 

@@ -40,7 +40,7 @@ class WordCounts:
         keys = _keys_of(data, starts[kept], lengths[kept])
         first, counts = _count(keys, text[kept])
 
-        field, text = np.array([text.field for text in texts], np.uint8), text[kept[first]]
+        field, text = np.array([each.field for each in texts], np.uint8), text[kept[first]]
         place_in_text = np.arange(len(text)) - np.searchsorted(text, np.arange(len(texts)))[text]
         within = np.flatnonzero(place_in_text < np.where(field == Field.BODY, MAX_BODY_TERMS, MAX_FIELD_TERMS)[text])
         self._text, rows = text[within], kept[first[within]]
