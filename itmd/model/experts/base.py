@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from typing import ClassVar, Protocol, Self
 
 from itmd.model.data import Floats, Ids, Labels, Settings, Singles
@@ -28,6 +29,11 @@ class Training:
     embedding: Embedding | None
     pool_trust: float
     max_lag: float  # an expert that is slow to fit may be this many changes behind
+
+    @property
+    def is_update(self) -> bool:
+        """Whether it brings a model that is in use up to date, which waits for no slow expert."""
+        return self.max_lag == inf
 
 
 class Expert(Protocol):

@@ -18,6 +18,7 @@ from itmd.model.features.vectors import Vectors
 PENALTY = 0.3
 LASTING_SHARE = 0.35  # of a likeness, the part that never fades
 FADING_LABELS = 700  # the rest falls to 1/e over this many labels
+MAX_KEPT_FACTOR = 2000  # examples. Between updates, a bigger one would hold too much of the daemon's memory
 MIN_SCALE = 0.5  # its scores shrink as the examples become a smaller share of the labels, but no further
 
 
@@ -66,7 +67,8 @@ class Ridge:
         count = len(ridge.coefficients)
         scale = max(MIN_SCALE, (count / max(1, len(training.labels))) ** 0.5)
         # Once the examples are at their limit, each new one pushes an old one out, and the big factor is of no use.
-        return cls(scale * ridge.coefficients, None if count == MAX_STRONG else ridge.factor)
+        is_worth_keeping = count != MAX_STRONG and (count <= MAX_KEPT_FACTOR or not training.is_update)
+        return cls(scale * ridge.coefficients, ridge.factor if is_worth_keeping else None)
 
     @classmethod
     def of(cls, examples: RecentExamples, folders: Ids, previous: Factor | None = None) -> Self:

@@ -13,7 +13,8 @@ from itmd.model.features.vectors import Vectors
 
 COMMON_SHARE = 0.03  # from here on a feature is quicker in a dense product than in a sparse one
 MAX_COMMON = 450
-BLOCK_CELLS = 500_000  # products that are in memory at once
+BLOCK_CELLS = 150_000  # products of two messages that are in memory at once,
+MAX_SPELLED_OUT = 300_000  # and products of two features
 
 
 class Index:
@@ -38,7 +39,7 @@ class Index:
     def _add_rare_products(self, rare: sparse.csr_array, block: Singles) -> None:
         """Spell out each feature's products and add them up, in half the time of a sparse product."""
         sizes = self._usage[rare.indices]
-        if sizes.sum() > BLOCK_CELLS and len(block) > 1:
+        if sizes.sum() > MAX_SPELLED_OUT and len(block) > 1:
             for half in chunks(len(block), (len(block) + 1) // 2):
                 self._add_rare_products(rare[half], block[half])
         else:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from itmd.model.data import Ids, Singles
 from itmd.model.features.kmeans import kmeans
-from itmd.model.features.similarity import BLOCK_CELLS, Index, nearest
+from itmd.model.features.similarity import Index, nearest
 from itmd.model.features.tfidf import chunks
 from itmd.model.features.vectors import Block, Vectors, block_of, find
 
@@ -23,6 +23,7 @@ NEIGHBOURS = 15
 SMOOTHING_ROUNDS = 5
 NEIGHBOURS_SHARE = 0.85
 UNSMOOTHED_WEIGHT = 0.7  # keeps apart what smoothing would blur, such as a small folder beside a big one
+DENSE_BLOCK_CELLS = 2_000_000  # cosines of points that are in memory at once
 CLUSTERS = 100
 MESSAGES_PER_CLUSTER = 5  # at least, on average
 
@@ -101,7 +102,7 @@ def _smoothed(points: Singles) -> Singles:
     """Each point drawn towards its neighbours, theirs, and so on."""
     count = len(points)
     near, likeness = np.empty((count, NEIGHBOURS), np.int64), np.empty((count, NEIGHBOURS), np.float32)
-    for rows in chunks(count, max(1, 4 * BLOCK_CELLS // count)):
+    for rows in chunks(count, max(1, DENSE_BLOCK_CELLS // count)):
         similarities = points[rows] @ points.T
         np.fill_diagonal(similarities[:, rows], 0)
         near[rows], likeness[rows] = nearest(similarities, NEIGHBOURS)
