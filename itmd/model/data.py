@@ -40,7 +40,7 @@ class Settings:
 
 
 class Basis(IntEnum):
-    """How it is known where a message belongs. The numbers are a stored format."""
+    """How it is known where a message belongs. The numbers are a stored format, and fit in four bits."""
 
     FOUND = 1  # in that folder at the first sync
     DELIVERED = 2  # put there by a server's filter
@@ -84,7 +84,8 @@ class Labels:
 
     def strong(self) -> Labels:
         """Without the mail that was merely left in the inbox."""
-        return self.take(self.basis != Basis.LEFT)
+        is_strong = self.basis != Basis.LEFT
+        return self if is_strong.all() else self.take(is_strong)
 
     def by_hand(self) -> Labels:
         """Those whose folder was not itmd's own guess, nor merely the inbox."""

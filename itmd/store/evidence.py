@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from itmd.connectors.base import Flag
 from itmd.kinds import WAITING_KINDS
@@ -41,6 +39,10 @@ _TEACHES = f"""ended IS NULL AND basis NOT IN ({Basis.JUNKED}, {Basis.COVERED})
 _REORGANISED = f"""role = 'topic' AND folder != judged.guess AND judged.id || ' ' || judged.guess IN (
     SELECT message || ' ' || folder FROM labels WHERE ended IS NOT NULL AND basis IN ({Basis.FOUND}, {Basis.MOVED}))"""
 
+# While there are few predictions, the time of the oldest. The search for the latest can stop there.
+_PREDICTED_SINCE = f"""SELECT iif(count(*) < {MAX_OUTCOMES}, min(time), -9e999)
+    FROM (SELECT time FROM predictions CROSS JOIN messages ON id = message LIMIT {MAX_OUTCOMES})"""
+
 
 class Origin(StrEnum):
     """When a prediction was made."""
@@ -73,12 +75,6 @@ def scope_of(store: Store, tree: str, now: float, inbox_means_stays: bool) -> Sc
     return Scope(tree, now, inbox_means_stays, oldest[0] if len(oldest) == FILED_BY_HABIT else float("inf"))
 
 
-def _table(store: Store, sql: str, scope: Scope, columns: str) -> NDArray[Any]:
-    """Rows whose first two columns are a message and its time, in the order of time."""
-    table = np.fromiter(store.each_row(sql, vars(scope)), np.dtype(f"i8,f8,{columns}"))
-    return table[np.lexsort((table["f0"], table["f1"]))]
-
-
 def heirs(store: Store) -> Ids:
     """By a folder's id, the topic that learns from its mail: its last successor, or itself, or else NO_FOLDER.
 
@@ -102,19 +98,22 @@ def taught_counts(store: Store) -> dict[int, int]:
 
 def labels(store: Store, scope: Scope) -> Labels:
     """What the model learns from. Mail that a rule moved and the user read counts like mail from a server's filter."""
-    table = _table(
-        store,
-        f"""SELECT message, time, iif(role = 'inbox', {STAYS}, folder),
-                iif(basis = {Basis.CONFIRMED} AND message IN ({_RULED}), {Basis.DELIVERED}, basis)
-            FROM labels CROSS JOIN folders ON folders.id = folder CROSS JOIN messages ON messages.id = message
-            WHERE {_TEACHES} AND folders.tree = :tree AND (role != 'inbox' OR gone IS NULL)
-            UNION ALL SELECT id, time, {STAYS}, {Basis.LEFT} FROM messages WHERE {_LEFT}""",
-        scope,
-        "i8,i8",
+    # All rows in two texts of numbers: a tuple for each label would take most of a big mailbox's pass.
+    (texts,) = store.rows(
+        f"""SELECT group_concat((message << 24 | place) << 4 | basis), group_concat(CAST(time * 1e6 AS INTEGER))
+            FROM (SELECT message, time, iif(role = 'inbox', {STAYS}, folder) AS place,
+                    iif(basis = {Basis.CONFIRMED} AND message IN ({_RULED}), {Basis.DELIVERED}, basis) AS basis
+                FROM labels CROSS JOIN folders ON folders.id = folder CROSS JOIN messages ON messages.id = message
+                WHERE {_TEACHES} AND folders.tree = :tree AND (role != 'inbox' OR gone IS NULL)
+                UNION ALL SELECT id, time, {STAYS}, {Basis.LEFT} FROM messages WHERE {_LEFT})""",
+        vars(scope),
     )
-    found = Labels(message=table["f0"], time=table["f1"], folder=heirs(store)[table["f2"]], basis=table["f3"])
+    table = np.array([np.fromstring(text or "", np.int64, sep=",") for text in texts])
+    packed, microseconds = table[:, np.lexsort(table)]
+    message, folder, basis = packed >> 28, packed >> 4 & (1 << 24) - 1, packed & 15
+    found = Labels(message, heirs(store)[folder], basis, microseconds / 1e6)
     is_second_copy = np.zeros(len(found), np.bool_)  # in a folder and in its successor
-    if (found.folder != table["f2"]).any():
+    if (found.folder != folder).any():
         is_second_copy = ~np.isin(np.arange(len(found)), np.unique(found.pairs(), return_index=True)[1])
     return found.take((found.folder != NO_FOLDER) & ~is_second_copy)
 
@@ -125,8 +124,7 @@ def is_left(store: Store, scope: Scope, message: int) -> bool:
 
 def pool(store: Store, scope: Scope) -> Pool:
     """Unlabelled mail in the inbox or the archive, and what itmd has filed that nobody has confirmed."""
-    table = _table(
-        store,
+    rows = store.each_row(
         f"""SELECT messages.id, time, coalesce(filed_in, {NO_FOLDER}),
                 filing_state != 'held' AND max(role != 'archive') AND messages.id NOT IN (
                     SELECT message FROM questions WHERE skipped BETWEEN :now - {SKIPPED_FOR} AND :now),
@@ -134,18 +132,22 @@ def pool(store: Store, scope: Scope) -> Pool:
             FROM messages CROSS JOIN copies ON copies.message = messages.id JOIN folders ON folders.id = folder
             WHERE messages.tree = :tree AND category = 'mail' AND filing_state != 'unseen' AND NOT labelled
             AND (role IN ('inbox', 'archive') OR folder = filed_in AND role = 'topic') GROUP BY messages.id""",
-        scope,
-        "i8,?,?",
+        vars(scope),
     )
+    table = np.fromiter(rows, np.dtype("i8,f8,i8,?,?"))
+    table = table[np.lexsort((table["f0"], table["f1"]))]
     return Pool(message=table["f0"], time=table["f1"], filed_in=table["f2"], askable=table["f3"], arrived=table["f4"])
 
 
 def waiting(store: Store, scope: Scope) -> Ids:
-    """The mail that waits for its reader or has done so, and older mail that would if it came today."""
+    """Of the mail that a gate looks at, what waits for its reader, has done so, or would if it came today."""
     if scope.tree != folders.OWN_TREE:
         return NO_IDS
-    sql = f"SELECT id FROM messages WHERE tree = ? AND (waited OR kind {AMONG})"
-    found = store.column(sql, [scope.tree, listed(WAITING_KINDS)])
+    found = store.column(
+        f"""SELECT id FROM messages WHERE tree = '' AND (waited OR kind {AMONG}) AND id IN (
+                SELECT id FROM messages WHERE tree = '' AND NOT labelled UNION ALL SELECT message FROM predictions)""",
+        [listed(WAITING_KINDS)],
+    )
     if correspondents.count(store):
         letters = store.rows(
             f"""SELECT id, sender FROM (SELECT id FROM messages ORDER BY time DESC LIMIT {MAX_OUTCOMES})
@@ -172,7 +174,8 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
                     filed_at < :now - {UNCORRECTED_AFTER}
                     AND EXISTS (SELECT 1 FROM copies WHERE copies.message = messages.id AND folder = filed_in) AS stood
                 FROM predictions JOIN messages ON messages.id = message
-                WHERE predictions.tree = :tree AND signature = :signature AND message NOT IN ({_RULED}))
+                WHERE predictions.tree = :tree AND signature = :signature AND message NOT IN ({_RULED})
+                AND time >= ({_PREDICTED_SINCE}))
             SELECT judged.id, judged.guess,
                 CASE WHEN label IS NULL THEN iif(is_left, {STAYS}, filed_in)
                      WHEN role = 'inbox' OR basis = {Basis.JUNKED} THEN {STAYS} ELSE folder END,

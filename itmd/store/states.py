@@ -130,7 +130,9 @@ def revision(store: Store) -> list[int]:
 
 def label_revision(store: Store, folders: Iterable[int]) -> list[int]:
     """A value that changes whenever a label of one of these folders has begun or ended."""
-    return list(store.rows(f"SELECT max(id), count(ended) FROM labels WHERE folder {AMONG}", [listed(folders)])[0])
+    sql = """SELECT max((SELECT max(id) FROM labels WHERE folder = value AND ended IS NULL)),
+                    total((SELECT count(*) FROM labels WHERE folder = value AND ended IS NOT NULL)) FROM json_each(?)"""
+    return list(store.rows(sql, [listed(folders)])[0])
 
 
 def label_counts(store: Store) -> dict[int, int]:

@@ -54,7 +54,8 @@ def relocations(store: Store) -> list[Transfer]:
         store,
         f"""SELECT was.folder, labels.folder, was.message FROM labels AS was
             CROSS JOIN labels ON labels.message = was.message AND labels.ended IS NULL
-            WHERE was.ended IS NOT NULL AND labels.basis IN {_BY_HAND} AND labels.folder != was.folder
+            WHERE was.folder IN (SELECT id FROM folders) AND was.ended IS NOT NULL
+            AND labels.basis IN {_BY_HAND} AND labels.folder != was.folder
             UNION ALL SELECT target, folder, labels.message FROM labels
             CROSS JOIN moves ON moves.message = labels.message
             WHERE ended IS NULL AND basis IN {_BY_HAND} AND state = 'done' AND undone IS NULL AND target != folder""",

@@ -19,6 +19,7 @@ PENALTY = 0.3
 LASTING_SHARE = 0.35  # of a likeness, the part that never fades
 FADING_LABELS = 700  # the rest falls to 1/e over this many labels
 MAX_KEPT_FACTOR = 2000  # examples. Between updates, a bigger one would hold too much of the daemon's memory
+STRIP = 750  # columns of the kernel that are worked out together
 MIN_SCALE = 0.5  # its scores shrink as the examples become a smaller share of the labels, but no further
 
 
@@ -27,29 +28,26 @@ class Factor:
     """The Cholesky factor of some examples' kernel. More examples only add rows to it, which is quick."""
 
     rows: Floats  # what each row depends on: the message, its weight, and how much younger than the first it is
-    lower: Singles
+    lower: Singles  # what lies above its diagonal means nothing
 
     @classmethod
     def of(cls, examples: RecentExamples, previous: Factor | None) -> Factor:
-        from scipy.linalg import cholesky, solve_triangular  # slow to import, and predicting can do without
+        from scipy.linalg import cho_factor, solve_triangular  # slow to import, and predicting can do without
 
-        age, weights = examples.age.astype(np.int32), examples.labels.weights()
+        age, weights = examples.age, examples.labels.weights()
         rows = np.column_stack([examples.labels.message, weights, age[0] - age])
         if previous is not None and not np.array_equal(previous.rows, rows[: len(previous.rows)]):
             previous = None
         old = len(previous.rows) if previous else 0
-        kernel = np.empty((len(rows), len(rows) - old), np.float32)
-        faded = fading(np.arange(np.ptp(age) + 1))
-        for some, products in Index(examples.vectors.take(slice(old, None))).products(examples.vectors):
-            np.multiply(products, faded.take(np.abs(age[some, None] - age[old:])), out=kernel[some])
+        kernel = _kernel(examples, old)
         corner = kernel[old:]
         corner[np.diag_indices(len(corner))] += PENALTY / weights[old:]
         if previous is None:
-            return cls(rows, cholesky(corner.T, lower=True, overwrite_a=True, check_finite=False))
+            return cls(rows, cho_factor(corner.T, lower=True, overwrite_a=True, check_finite=False)[0])
         side = solve_triangular(previous.lower, kernel[:old], lower=True, check_finite=False).T
         lower = np.zeros((len(rows), len(rows)), np.float32, order="F")
         lower[:old, :old], lower[old:, :old] = previous.lower, side
-        lower[old:, old:] = cholesky(corner - side @ side.T, lower=True, check_finite=False)
+        lower[old:, old:] = cho_factor((corner - side @ side.T).T, lower=True, check_finite=False)[0]
         return cls(rows, lower)
 
 
@@ -90,6 +88,18 @@ class Ridge:
     def contributions(self, vector: Vectors, examples: RecentExamples) -> Floats:
         weights = examples.vectors.over(vector.features).T @ self.coefficients
         return np.asarray(weights.T * vector.matrix.toarray()[0], np.float64)
+
+
+def _kernel(examples: RecentExamples, first: int) -> Singles:
+    """All examples by those from `first` on. It is symmetric, so most of what lies below its diagonal is left out."""
+    age, count = examples.age, len(examples.age)
+    kernel, faded = np.zeros((count, count - first), np.float32), fading(np.arange(np.ptp(age) + 1))
+    for start in range(first, count, STRIP):
+        end = min(start + STRIP, count)
+        index, strip = Index(examples.vectors.take(slice(start, end))), kernel[:end, start - first : end - first]
+        for some, products in index.products(examples.vectors.take(slice(end))):
+            np.multiply(products, faded.take(np.abs(age[:end][some, None] - age[start:end])), out=strip[some])
+    return kernel
 
 
 def fading(distance: Ids) -> Singles:

@@ -11,7 +11,8 @@ from tests.support.topics import Topics
 
 
 @pytest.mark.parametrize("earlier", [slice(0), slice(25), slice(60), slice(10, 35)], ids=str)
-def test_it_agrees_with_scikit_learn_whichever_fit_it_builds_on(earlier):
+def test_it_agrees_with_scikit_learn_whichever_fit_it_builds_on(earlier, monkeypatch):
+    monkeypatch.setattr("itmd.model.experts.ridge.STRIP", 16)
     mail = Topics().file(20)
     mail.label(30, 2, Basis.ACCEPTED)
     examples = Learner.build(mail.training_data(), Settings()).snapshot.classifier.examples
