@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -140,7 +141,10 @@ def test_a_changed_config_is_taken_up_and_a_wrong_one_is_refused(world):
 def test_closing_its_terminal_stops_it(world):
     world.configure(NO_PAGE)
     window, terminal = pty.openpty()
-    with subprocess.Popen(command(world, "run"), stdin=terminal, stderr=subprocess.PIPE) as process:
+    without_nohup = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # which the tests may be running under
+    with subprocess.Popen(
+        command(world, "run"), stdin=terminal, stderr=subprocess.PIPE, preexec_fn=without_nohup
+    ) as process:
         try:
             assert any(b"Watching" in line for line in process.stderr)
             os.close(terminal)
