@@ -61,6 +61,7 @@ def _new_notice(tab):
 
 def press(tab, key):
     """Press a key that acts, and return the notice. Like a person, press again if the page had only just changed."""
+    tab.wait_for_load_state()  # a page shows before its scripts have come
     notice = "just changed"
     while "just changed" in notice:
         _outdate_notice(tab)
