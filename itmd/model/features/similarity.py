@@ -13,6 +13,7 @@ from itmd.model.features.vectors import Vectors
 
 COMMON_SHARE = 0.03  # from here on a feature is quicker in a dense product than in a sparse one
 MAX_COMMON = 450
+MAX_DENSE_CELLS = 2_100_000  # common features times messages
 BLOCK_CELLS = 150_000  # products of two messages that are in memory at once,
 MAX_SPELLED_OUT = 300_000  # and products of two features
 
@@ -22,7 +23,8 @@ class Index:
 
     def __init__(self, vectors: Vectors) -> None:
         usage = vectors.usage()
-        least = max(COMMON_SHARE * len(vectors), np.sort(usage)[:-MAX_COMMON].max(initial=0))
+        most = min(MAX_COMMON, 1 + MAX_DENSE_CELLS // max(1, len(vectors)))
+        least = max(COMMON_SHARE * len(vectors), np.sort(usage)[:-most].max(initial=0))
         common, rare = vectors.columns(usage > least), vectors.columns((usage <= least) & (usage > 0))
         self._common, self._dense = common.features, common.matrix.T.toarray("C")
         self._rare, self._sparse = rare.features, rare.matrix.T.tocsr()

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from itmd.folders import Role
 from itmd.model.gate.threshold import Gate
+from itmd.model.learner import MAX_TOGETHER
 from itmd.sorting.account import Account
-from itmd.sorting.filing.candidates import Candidate, candidates_in, stored_candidates
+from itmd.sorting.filing.candidates import Candidate, stored_candidates
 from itmd.sorting.filing.decide import Cause, Decision
 from itmd.sorting.filing.judge import commit, judge_stored
 from itmd.sorting.filing.waiting import waiting_mail
@@ -64,9 +66,13 @@ class Forecast:
 
 def preview(account: Account, tree: str, into: Collection[int] = (), older_than_days: float = 0) -> Preview:
     """What `sort` would move, narrowed to some folders or to mail of some age."""
-    backlog = candidates_in(account, account.folders.inboxes[tree], SORTABLE)
+    flags = states.in_inbox(account.store, account.folders.inboxes[tree].id, SORTABLE)
     newest = account.now() - older_than_days * DAY if older_than_days else float("inf")
-    return _preview(account, tree, len(backlog), [each for each in backlog if each.message.time <= newest], into)
+    # An article follows the thread of those that are judged with it, so a feed's are judged all at once.
+    size, rest = MAX_TOGETHER if tree == OWN_TREE else len(flags), iter(flags.items())
+    parts = (stored_candidates(account, some) for some in iter(lambda: dict(islice(rest, size)), {}))
+    old_enough = ([each for each in part if each.message.time <= newest] for part in parts)
+    return _preview(account, tree, len(flags), old_enough, into)
 
 
 def forecast(account: Account, tree: str) -> Forecast:
@@ -74,7 +80,7 @@ def forecast(account: Account, tree: str) -> Forecast:
     flags = states.in_inbox(account.store, account.folders.inboxes[tree].id, SORTABLE)
     # Scrambled ids, so that the sample is the same from one answer to the next and the figure doesn't jitter.
     sample = {message: flags[message] for message in sorted(flags, key=lambda id_: id_ * 2654435761 % 2**32)[:SAMPLE]}
-    shown = _preview(account, tree, len(flags), stored_candidates(account, sample), ())
+    shown = _preview(account, tree, len(flags), [stored_candidates(account, sample)], ())
     by_folder = [(name, round(len(moves) * len(flags) / len(sample))) for name, moves in shown.by_folder().items()]
     waiting = len(waiting_mail(account)) if tree == OWN_TREE else 0
     return Forecast(len(flags), len(flags) == len(sample), by_folder, shown.verdict, waiting)
@@ -86,10 +92,13 @@ def request_sort(account: Account, *previews: Preview) -> int | None:
     return commit(account, RunKind.SORT, moves, FilingState.BACKLOG)
 
 
-def _preview(account: Account, tree: str, backlog: int, mail: list[Candidate], into: Collection[int]) -> Preview:
+def _preview(
+    account: Account, tree: str, backlog: int, parts: Iterable[list[Candidate]], into: Collection[int]
+) -> Preview:
+    """Judges the mail a part at a time, and keeps only the moves."""
     model = current_model(account, tree)
     moves, to_trash = [], Counter[str]()
-    for decision in judge_stored(model, mail, model.backlog_gate):
+    for decision in chain.from_iterable(judge_stored(model, mail, model.backlog_gate) for mail in parts):
         if not (target := decision.target) or (into and target.id not in into):
             continue
         # A rule to Trash is meant for new mail. It reaches the backlog only when the user names Trash.
