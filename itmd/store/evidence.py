@@ -144,9 +144,9 @@ def waiting(store: Store, scope: Scope) -> Ids:
     if scope.tree != folders.OWN_TREE:
         return NO_IDS
     found = store.column(
-        f"""SELECT id FROM messages WHERE tree = '' AND (waited OR kind {AMONG}) AND id IN (
-                SELECT id FROM messages WHERE tree = '' AND NOT labelled UNION ALL SELECT message FROM predictions)""",
-        [listed(WAITING_KINDS)],
+        f"""SELECT id FROM messages WHERE tree = ? AND (waited OR kind {AMONG}) AND id IN (
+                SELECT id FROM messages WHERE tree = ? AND NOT labelled UNION ALL SELECT message FROM predictions)""",
+        [scope.tree, listed(WAITING_KINDS), scope.tree],
     )
     if correspondents.count(store):
         letters = store.rows(

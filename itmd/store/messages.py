@@ -205,7 +205,7 @@ def words(store: Store, keys: Iterable[int]) -> dict[int, str]:
 def words_containing(store: Store, parts: Iterable[str]) -> list[int]:
     """The keys of the terms that have any of these in their spelling."""
     sql = "SELECT words.key FROM words WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value))"
-    return store.column(sql, [json.dumps(list(parts))])
+    return store.column(sql, [listed(parts)])
 
 
 def topics_holding(store: Store, message_ids: Iterable[str], tree: str) -> dict[str, int]:

@@ -6,9 +6,10 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 from itmd.folders import Role
+from itmd.model.features.tfidf import chunks
 from itmd.model.gate.threshold import Gate
 from itmd.model.learner import MAX_TOGETHER
 from itmd.sorting.account import Account
@@ -69,8 +70,9 @@ def preview(account: Account, tree: str, into: Collection[int] = (), older_than_
     flags = states.in_inbox(account.store, account.folders.inboxes[tree].id, SORTABLE)
     newest = account.now() - older_than_days * DAY if older_than_days else float("inf")
     # An article follows the thread of those that are judged with it, so a feed's are judged all at once.
-    size, rest = MAX_TOGETHER if tree == OWN_TREE else len(flags), iter(flags.items())
-    parts = (stored_candidates(account, some) for some in iter(lambda: dict(islice(rest, size)), {}))
+    pairs = list(flags.items())
+    slices = chunks(len(pairs), MAX_TOGETHER) if tree == OWN_TREE else [slice(None)]
+    parts = (stored_candidates(account, dict(pairs[some])) for some in slices)
     old_enough = ([each for each in part if each.message.time <= newest] for part in parts)
     return _preview(account, tree, len(flags), old_enough, into)
 
