@@ -64,7 +64,7 @@ class Purpose(IntEnum):
     AUDIT = 4  # itmd filed it and nobody has read it
     SPOT_CHECK = 5  # drawn at random from what `sort` would move
     RUN = 6  # the first of a run of similar new mail that nobody has checked
-    SUCCESSION = 7  # its answer shows which of two folders takes such mail now
+    SUCCESSION = 7  # no longer asked: which of two folders takes such mail now
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import islice
 from math import floor
@@ -61,7 +61,6 @@ def choose_questions(
     outcomes: Outcomes,
     count: int,
     seed: int,
-    first: Sequence[ChosenMessage] = (),
     pointless: Ids = NO_IDS,
     just_asked: Sequence[int] = (),
     form: Callable[[int], str] = lambda message: "",
@@ -69,7 +68,7 @@ def choose_questions(
 ) -> list[ChosenMessage]:
     """`count` questions, unless the pool has too few that differ. The learner must have been built or updated.
 
-    They begin with `first`, leave out `pointless`, and as far as possible resemble neither each other nor `just_asked`.
+    They leave out `pointless`, and as far as possible resemble neither each other nor `just_asked`.
     `form` gives a message's `twins.form_of`, where its text is at hand. With `all_if_room`, a round that has room for
     all the mail takes it all, twins too.
     """
@@ -77,7 +76,7 @@ def choose_questions(
     pool, rng = learner.training_data.pool, np.random.default_rng(seed)
     pool = replace(pool, askable=pool.askable & ~np.isin(pool.message, pointless))
     wording = cache(partial(Wording.of, read=learner.training_data.read, form=form))
-    chooser = _Chooser(learner, pool, usable(outcomes), count, rng, wording, just_asked, list(first[:count]))
+    chooser = _Chooser(learner, pool, usable(outcomes), count, rng, wording, just_asked)
     testing = chooser.runs, chooser.audits, chooser.conflicts, chooser.spot_checks
     teaching = chooser.typical, chooser.uncertain, partial(chooser.whatever_is_left, all_if_room)
     for step in (*testing, *teaching):
@@ -102,7 +101,7 @@ class _Chooser:
     rng: np.random.Generator
     wording: Callable[[int], Wording]
     just_asked: Sequence[int]
-    chosen: list[ChosenMessage]
+    chosen: list[ChosenMessage] = field(default_factory=list)
 
     @property
     def missing(self) -> int:

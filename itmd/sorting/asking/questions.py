@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,8 +21,7 @@ from itmd.sorting.filing.decide import SUGGESTIONS, Prediction, decide
 from itmd.sorting.filing.judge import policy_of
 from itmd.sorting.models import Model, current_model
 from itmd.sorting.moves.request import expected_folders
-from itmd.sorting.retired import Doubt, doubts_of
-from itmd.store import answers, folders, messages, questions, succession
+from itmd.store import answers, folders, messages, questions
 from itmd.store.evidence import Origin
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary
@@ -56,20 +55,12 @@ class Question:
     purpose: Purpose
     suggestions: list[Suggestion]
     stands_for: int
-    note: str = ""  # a reason of its own, in place of the purpose's
 
     @property
     def why(self) -> str:
         if self.purpose is Purpose.TYPICAL and self.stands_for > 1:
             return f"About {self.stands_for:,} messages are like it."
-        return self.note or _WHY.get(self.purpose, "")
-
-
-class _Inquiry(NamedTuple):
-    """A message whose folder would settle a doubt."""
-
-    note: str
-    suggested: list[int]
+        return _WHY.get(self.purpose, "")
 
 
 def ask(account: Account, count: int, tree: str | None = None) -> list[Question]:
@@ -100,7 +91,7 @@ def _worth_asking(model: Model) -> Ids:
 
 
 def _round(model: Model, worthwhile: Ids, count: int, is_long: bool) -> list[Question]:
-    store, inquiries = model.account.store, _inquiries(model.account, worthwhile)
+    store = model.account.store
 
     def form(message: int) -> str:
         summary = messages.summary(store, message)
@@ -111,39 +102,15 @@ def _round(model: Model, worthwhile: Ids, count: int, is_long: bool) -> list[Que
         model.outcomes,
         count,
         seed=answers.count(store),  # the same questions until one is answered
-        first=[ChosenMessage(message, Purpose.SUCCESSION) for message in inquiries],
         pointless=np.setdiff1d(model.training_data.pool.message, worthwhile),
         just_asked=questions.last_dealt_with(store, JUST_ASKED),
         form=form,
         all_if_room=is_long,
     )
-    return _put(model, chosen, inquiries) if chosen else []
+    return _put(model, chosen) if chosen else []
 
 
-def _inquiries(account: Account, worthwhile: Ids) -> dict[int, _Inquiry]:
-    """For each doubt about a folder that has not been asked about, the newest message that can tell."""
-    found = {}
-    for doubt in doubts_of(account):
-        both = [folder for folder in (doubt.heir, doubt.folder) if folder]
-        if not succession.was_asked_about(account.store, both, doubt.time):
-            for message, origin, guess in succession.unlabelled_like(account.store, both, doubt.time):
-                is_telling = guess == doubt.folder if doubt.is_on_hold else origin not in doubt.known_origins
-                if is_telling and message in worthwhile:
-                    found[message] = _Inquiry(_wording_of(doubt, account.folders.by_id), both)
-                    break
-    return found
-
-
-def _wording_of(doubt: Doubt, every: Mapping[int, Folder]) -> str:
-    name, heir = every[doubt.folder].name, every[doubt.heir].name if doubt.heir else None
-    if not doubt.is_on_hold:
-        return f"Has {heir} taken over from {name}, or only a part of its mail? Your answer shows which."
-    if heir:
-        return f"Does new mail like this go to {heir}, or to {name}, which has the earlier mail?"
-    return f"{name} seems to be for old mail. Does new mail like this still go there?"
-
-
-def _put(model: Model, chosen: Sequence[ChosenMessage], inquiries: Mapping[int, _Inquiry]) -> list[Question]:
+def _put(model: Model, chosen: Sequence[ChosenMessage]) -> list[Question]:
     """Give each question its suggested answers, and note that it was asked."""
     account, store, pool = model.account, model.account.store, model.training_data.pool
     ids = [question.message for question in chosen]
@@ -156,17 +123,16 @@ def _put(model: Model, chosen: Sequence[ChosenMessage], inquiries: Mapping[int, 
             message, filed = summaries[question.message], filed_in[question.message]
             guess = None if ranked[0] == NO_FOLDER else ranked[0]
             answers.record_question(store, message.id, question.purpose, guess, account.now())
-            note, suggested = inquiries.get(message.id, ("", []))
-            known = (every[f].successor or f for f in (*suggested, filed, *ranked) if f != NO_FOLDER)
+            known = (every[f].successor or f for f in (filed, *ranked) if f != NO_FOLDER)
             names = [every[folder].name for folder in dict.fromkeys(known) if folder not in abandoned]
             suggestions = [Suggestion(name) for name in names[:SUGGESTIONS]]
             is_new_list = message.list_id and features[GateFeature.LIST] == 0
-            is_familiar = note or (features[GateFeature.NEAREST_SAME] >= FAMILIAR and not is_new_list)
+            is_familiar = features[GateFeature.NEAREST_SAME] >= FAMILIAR and not is_new_list
             if question.purpose is Purpose.TYPICAL or not is_familiar:
                 names_and_words = propose_names(account, message, question.cluster_terms, inbox)
                 named, worded = ([Suggestion(name, is_new=True) for name in some] for some in names_and_words)
                 # A list, a kind or a firm has one name. Words differ from message to message, and would breed folders.
                 suggestions = (suggestions + named if is_familiar else named + suggestions) + worded
             place = every[filed] if expected_folders(account, message.id)[filed] else inbox
-            asked.append(Question(message, place, question.purpose, suggestions, question.stands_for, note))
+            asked.append(Question(message, place, question.purpose, suggestions, question.stands_for))
     return asked
