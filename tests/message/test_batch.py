@@ -16,22 +16,27 @@ from itmd.message.parse import parse
 several_cores = pytest.mark.skipif(cores() == 1, reason="one core starts no children")
 
 
+def mapped(function, chunks):
+    with in_parallel(function, chunks) as results:
+        return list(results)
+
+
 def test_a_chunk_or_two_run_inline():
-    assert list(in_parallel(lambda _: os.getpid(), "ab")) == [os.getpid()] * 2
+    assert mapped(lambda _: os.getpid(), "ab") == [os.getpid()] * 2
 
 
 def test_results_come_in_order_also_beside_threads():
     with ThreadPoolExecutor(1) as threads:
-        results = threads.submit(lambda: list(in_parallel(str, range(50)))).result()
+        results = threads.submit(mapped, str, range(50)).result()
     assert results == [str(number) for number in range(50)]
 
 
-def test_few_chunks_are_taken_ahead_and_children_end_with_the_iterator():
+def test_few_chunks_are_taken_ahead_and_children_live_as_long_as_the_block():
     before = set(multiprocessing.active_children())
     chunks = count()
-    results = in_parallel(abs, chunks)
-    assert list(islice(results, 5)) == [0, 1, 2, 3, 4]
-    results.close()
+    with in_parallel(abs, chunks) as results:
+        assert cores() == 1 or set(multiprocessing.active_children()) - before
+        assert list(islice(results, 5)) == [0, 1, 2, 3, 4]
     assert next(chunks) < 30
     assert set(multiprocessing.active_children()) <= before
 
@@ -39,12 +44,12 @@ def test_few_chunks_are_taken_ahead_and_children_end_with_the_iterator():
 @several_cores
 def test_a_child_that_dies_is_a_clear_error():
     with pytest.raises(ItmdError, match="killed"):
-        list(in_parallel(os._exit, [1, 1, 1]))
+        mapped(os._exit, [1, 1, 1])
 
 
 @several_cores
 def test_children_ignore_an_interrupt():
-    assert list(in_parallel(signal.raise_signal, [signal.SIGINT] * 3)) == [None] * 3
+    assert mapped(signal.raise_signal, [signal.SIGINT] * 3) == [None] * 3
 
 
 @pytest.mark.parametrize("threads", [0, 1])
@@ -54,8 +59,9 @@ import threading, time
 from itmd.message.batch import cores, in_parallel
 for _ in range({threads}):
     threading.Thread(target=time.sleep, args=[60]).start()
-for _ in in_parallel(time.sleep, [0, 60, 60, 60]):
-    print("working", flush=True)
+with in_parallel(time.sleep, [0, 60, 60, 60]) as results:
+    for _ in results:
+        print("working", flush=True)
 """
     parent = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     assert parent.stdout.readline() == b"working\n"

@@ -10,11 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from itmd.folders import INBOX, Role
-from itmd.message.batch import CHUNK_MESSAGES, in_chunks, in_parallel
-from itmd.message.counting import CountedTerms
+from itmd.message.batch import CHUNK_MESSAGES, in_chunks, in_parallel, read_messages
 from itmd.message.mbox import STDIN, Entry, entries_in
-from itmd.message.parse import try_parse
-from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import as_if_new
 from itmd.sorting.filing.decide import Decision
@@ -49,38 +46,32 @@ def classify(account: Account, tree: str, paths: Sequence[str]) -> Iterator[Clas
     # Many files are opened by the children. A few may be large mboxes, whose messages are shared out from here.
     is_few = len(paths) <= CHUNK_MESSAGES or STDIN in paths
     items: Iterator[str | Entry] = chain.from_iterable(map(entries_in, paths)) if is_few else iter(paths)
-    chunks: Iterator[list[str | Entry]] = chain([[]], in_chunks(items, _size_of))
     read_chunk = partial(_read_chunk, account.config.tested_headers(account.name), account.now())
-    results = in_parallel(read_chunk, chunks, 1 if is_few else CHUNKS_OF_PATHS_AHEAD)
-    next(results)  # that of the empty chunk. It starts the children, which read on while scipy and the model load
-    from itmd.model.learner import MAX_TOGETHER
-    from itmd.sorting.models import current_model
+    with in_parallel(read_chunk, in_chunks(items, _size_of), 1 if is_few else CHUNKS_OF_PATHS_AHEAD) as results:
+        # The children are reading while scipy and the model load.
+        from itmd.model.learner import MAX_TOGETHER
+        from itmd.sorting.models import current_model
 
-    model, found = current_model(account, tree), chain.from_iterable(results)
-    size = 2 * CHUNK_MESSAGES  # at first, so as not to wait idly for the children
-    while batch := list(islice(found, size)):
-        yield from _judge(model, batch)
-        size = min(2 * size, MAX_TOGETHER)
+        model, found = current_model(account, tree), chain.from_iterable(results)
+        size = 2 * CHUNK_MESSAGES  # at first, so as not to wait idly for the children
+        while batch := list(islice(found, size)):
+            yield from _judge(model, batch)
+            size = min(2 * size, MAX_TOGETHER)
 
 
 def _read_chunk(tested: Collection[str], now: float, items: Iterable[str | Entry]) -> list[_Read]:
     entries = (entry for item in items for entry in (entries_in(item) if isinstance(item, str) else [item]))
-    return [read for some in in_chunks(entries, _size_of) for read in _read(some, tested, now)]
+    return [
+        _Read(entry.source, entry.number, error=read)
+        if isinstance(read, str)
+        else _Read(entry.source, entry.number, extract(*read, now, tested))
+        for some in in_chunks(entries, _size_of)
+        for entry, read in zip(some, read_messages(each.error or each.raw for each in some), strict=True)
+    ]
 
 
 def _size_of(item: str | Entry) -> int:
     return 0 if isinstance(item, str) else len(item.raw)
-
-
-def _read(entries: Sequence[Entry], tested: Collection[str], now: float) -> Iterator[_Read]:
-    read = [entry.error or try_parse(entry.raw) for entry in entries]
-    counted = CountedTerms([message for message in read if isinstance(message, Message)])
-    counts = zip(counted.kinds, counted.packed, strict=True)
-    for entry, message in zip(entries, read, strict=True):
-        if isinstance(message, Message):
-            yield _Read(entry.source, entry.number, extract(message, *next(counts), now, tested))
-        else:
-            yield _Read(entry.source, entry.number, error=message)
 
 
 def _judge(model: Model, batch: Sequence[_Read]) -> Iterator[Classified]:

@@ -14,11 +14,8 @@ from numpy.typing import NDArray
 from itmd.connectors.base import Fetched
 from itmd.errors import RefusedError
 from itmd.folders import Role
-from itmd.message.batch import in_chunks, in_parallel
-from itmd.message.counting import CountedTerms
+from itmd.message.batch import in_chunks, in_parallel, read_messages
 from itmd.message.identity import identity_of
-from itmd.message.parse import try_parse
-from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.sorting.sync.arrivals import Arrival, mark_old
 from itmd.sorting.sync.extract import extract, snippet_of
@@ -76,14 +73,15 @@ def fetch(account: Account, wanted: Sequence[tuple[int, str]]) -> None:
         try:
             parse_chunk = partial(_parse_chunk, account.config.tested_headers(account.name), sent)
             chunks = in_chunks(_fetch_all(account, wanted, every), lambda each: len(each[1].raw))
-            for chunk in in_parallel(parse_chunk, chunks):
-                copies += chunk.copies
-                words += vocabulary.news_in(chunk)
-                done += len(chunk.copies)
-                account.progress("Reading mail", done, len(wanted))
-                if len(copies) >= KEEP_TOGETHER:
-                    full, copies, words = (copies, words), [], []
-                    _keep(account, *full, every)
+            with in_parallel(parse_chunk, chunks) as parsed:
+                for chunk in parsed:
+                    copies += chunk.copies
+                    words += vocabulary.news_in(chunk)
+                    done += len(chunk.copies)
+                    account.progress("Reading mail", done, len(wanted))
+                    if len(copies) >= KEEP_TOGETHER:
+                        full, copies, words = (copies, words), [], []
+                        _keep(account, *full, every)
         finally:
             _keep(account, copies, words, every)
     messages.sort_words(account.store)
@@ -109,21 +107,17 @@ def _fetch(account: Account, folder: str, keys: Sequence[str]) -> Iterator[Fetch
 
 
 def _parse_chunk(tested: Collection[str], sent: Collection[int], chunk: list[tuple[int, Fetched]]) -> _ParsedChunk:
-    read = [try_parse(fetched.raw) for _, fetched in chunk]
-    counted = CountedTerms([message for message in read if isinstance(message, Message)])
-    copies, counts = [], zip(counted.kinds, counted.packed, strict=True)
-    for (folder, fetched), message in zip(chunk, read, strict=True):
-        if not isinstance(message, Message):
-            parsed = Parsed(
-                identity_of(fetched.raw), Category.UNREADABLE, fetched.arrival, Headers(snippet=message), b""
-            )
+    copies, spellings = [], dict[int, str]()
+    for (folder, fetched), read in zip(chunk, read_messages([each.raw for _, each in chunk], spellings), strict=True):
+        if isinstance(read, str):
+            parsed = Parsed(identity_of(fetched.raw), Category.UNREADABLE, fetched.arrival, Headers(snippet=read), b"")
             copies.append(_Copy(Arrival.of(folder, fetched, None), parsed))
             continue
-        parsed = extract(message, *next(counts), fetched.arrival, tested, snippet_of(message.text))
+        message = read.message
+        parsed = extract(*read, fetched.arrival, tested, snippet_of(message.text))
         # Only Sent shows what the user wrote: anyone can put the user's address in From.
         written_to = message.addresses(*_ADDRESSED) if folder in sent and not parsed.headers.warnings else ()
         copies.append(_Copy(Arrival.of(folder, fetched, message.date), parsed, written_to))
-    spellings = counted.spellings()
     keys = sorted(spellings)
     return _ParsedChunk(copies, [spellings[key] for key in keys], np.array(keys, np.uint32))
 
