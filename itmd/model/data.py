@@ -63,7 +63,7 @@ class Purpose(IntEnum):
     CONFLICT = 3  # the model is sure of a folder, yet the message was left in the inbox
     AUDIT = 4  # itmd filed it and nobody has read it
     SPOT_CHECK = 5  # drawn at random from what `sort` would move
-    RUN = 6  # the first of a run of similar new mail that nobody has checked
+    CAP = 6  # itmd filed it, and files no more like it until the user has confirmed some
     SUCCESSION = 7  # no longer asked: which of two folders takes such mail now
 
 

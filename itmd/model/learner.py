@@ -15,7 +15,6 @@ from itmd.model import cross_validation
 from itmd.model.arrays import Arrays, flatten, restore
 from itmd.model.data import (
     NO_FOLDER,
-    NO_IDS,
     Basis,
     BoostingRound,
     Floats,
@@ -32,10 +31,9 @@ from itmd.model.experts.boostexter import Booster
 from itmd.model.experts.naive_bayes import NaiveBayes
 from itmd.model.features.tfidf import chunks
 from itmd.model.features.vectors import NO_VECTORS, Vectors, find, term_of
-from itmd.model.gate.calibration import run_doubt
 from itmd.model.gate.features import GateFeature
 from itmd.model.gate.threshold import Gate, Targets
-from itmd.model.ranking.neighbours import Batch, first_of_runs
+from itmd.model.ranking.neighbours import Batch
 from itmd.model.ranking.weights import checksum_of
 from itmd.model.snapshot import Snapshot
 from itmd.model.vectoriser import Vectoriser
@@ -43,7 +41,7 @@ from itmd.terms import Documents
 
 VERSION = 4  # of the snapshot's layout and the gate features' meaning
 SAMPLE = 1000  # messages of the pool that show how much of it would be sorted
-MAX_UNCHECKED = 300  # the latest new messages without a label, in which runs are looked for
+MAX_UNCHECKED = 300  # the latest new messages without a label, which the ranker compares a message with
 MAX_TOGETHER = 2000  # messages that are judged at once,
 MAX_SCORES = 250_000  # and those times the folders
 CLOSE = 0.5  # a cosine from which an answer speaks for a message, whatever their clusters
@@ -147,19 +145,6 @@ class Learner:
         is_left = np.isin(pool.message, labels.message[labels.basis == Basis.LEFT])
         rows = np.flatnonzero(pool.arrived & ~is_left)[-MAX_UNCHECKED:]
         return Batch(self.vectors(pool.message[rows]), pool.time[rows], pool.message[rows])
-
-    def starts_of_runs(self) -> Ids:
-        """The first message of each run of similar new mail that has made itmd doubt, longest run first.
-
-        A label for that message, or for any other of the run, ends the doubt.
-        """
-        shortlist = self.shortlist(self.unchecked)
-        doubt = run_doubt(self.snapshot.classifier.rank(shortlist, self.settings).features)
-        rows = np.argsort(-doubt, kind="stable")[: np.count_nonzero(doubt)]
-        if not len(rows):
-            return NO_IDS
-        firsts = first_of_runs(self.unchecked.take(rows), self.unchecked, shortlist.features["nearest of all"][rows])
-        return np.array(list(dict.fromkeys(firsts.tolist())), np.int64)
 
     def gate(self, outcomes: Outcomes, backlog: bool, targets: Targets | None = None) -> Gate:
         """The gate for new mail, or for sorting what is in the inbox already."""

@@ -226,47 +226,13 @@ def test_the_signature_changes_only_with_what_changes_the_gate_features():
     assert len(set(map(signature, others))) == len(others)
 
 
-def run_of(mail, count, headers=()):
-    """New messages on one new subject, which has many of the first topic's words."""
-    subject = {f"new{number}": 2 for number in range(8)}
-    counts = (mail.counts(1) for _ in range(count))
-    ids = [
-        mail.add(1, counts=c | {Field.BODY: {**c[Field.BODY], **subject}, Field.SUBJECT: subject, **dict(headers)})
-        for c in counts
-    ]
-    mail.arrived |= set(ids)
-    return np.array(ids)
-
-
-def sure_of(mail, ids):
-    learner = Learner.build(mail.training_data(), Settings())
-    gate = learner.gate(mail.outcomes(*replay(learner)), backlog=False)
-    return gate.sure(learner.predict(mail.read(ids), ids)), learner.starts_of_runs()
-
-
-def test_it_stops_filing_a_run_that_nobody_checks_until_one_of_it_is_confirmed():
-    mail = Topics(topical=25).file(60)
-    run = run_of(mail, 30)
-    sure, starts = sure_of(mail, run)
-    assert sure[:3].all() and not sure[14:].any()
-    assert starts[0] == run[0]
-    mail.label(run[0], 1, Basis.CONFIRMED)
-    sure, starts = sure_of(mail, run[1:])
-    assert sure.mean() > 0.9 and not len(starts)
-
-
-def test_usual_mail_that_nobody_reads_is_no_run():
+def test_usual_mail_that_nobody_reads_stays_sure():
     mail = Topics().file(60)
     unread = np.array([mail.add(1) for _ in range(200)])
     mail.arrived |= set(unread.tolist())
-    assert sure_of(mail, unread)[0][100:].mean() > 0.9
-
-
-def test_a_long_thread_on_a_known_list_is_filed_on():
-    mail, header = Topics(topical=25), {Field.LIST: {"list:one": 1}}
-    for topic in [1, 2, 3] * 60:
-        mail.add(topic, topic, counts=mail.counts(topic) | (header if topic == 1 else {}))
-    assert sure_of(mail, run_of(mail, 30, header))[0].all()
+    learner = Learner.build(mail.training_data(), Settings())
+    gate = learner.gate(mail.outcomes(*replay(learner)), backlog=False)
+    assert gate.sure(learner.predict(mail.read(unread), unread))[100:].mean() > 0.9
 
 
 def test_sorting_leaves_a_cluster_that_no_answer_has_touched():

@@ -18,10 +18,6 @@ MIN_PROMISE = 0.3
 RECENT_AUDITS = 30
 NEGLECT_SLOPE = 3  # log-odds of neglect for each of likeness to filed mail, until answers say otherwise
 NEGLECT = Prior(np.array([0.7, 3]), folder_deviation=0.7)
-SHORT_RUN = 4  # similar messages that may be filed unchecked before confidence falls
-DOUBT_PER_MESSAGE = 0.025
-MAX_RUN_DOUBT = 0.3
-SETTLED_LIST = 0.8  # as `GateFeature.LIST`
 ACCEPTED_WORTH = 0.1  # of a guess that was accepted with its whole group, against one that was checked
 MAX_ACCEPTED_WORTH = 10  # of all of those together, which is too little to open the gate
 
@@ -97,7 +93,7 @@ class Calibration:
         neglect = Neglect.fit(outcomes, weights)
         belongs = np.where(left, neglect.chance(any_cases) if neglect else 0.0, filed)
         anywhere = Logistic.fit(any_cases, belongs, weights, ANY_FOLDER)
-        held_out = sigmoid(which.held_out) * sigmoid(anywhere.held_out) * (1 - run_doubt(outcomes.features))
+        held_out = sigmoid(which.held_out) * sigmoid(anywhere.held_out)
         return cls(which, anywhere, neglect, np.where(filed, right, belongs * sigmoid(which.held_out)), held_out)
 
     def confidence(self, features: Singles, guess: Ids) -> Floats:
@@ -108,18 +104,7 @@ class Calibration:
         return np.asarray(belongs * self.confidence_if_filed(features, guess))
 
     def confidence_if_filed(self, features: Singles, guess: Ids) -> Floats:
-        return sigmoid(self.which_folder.log_odds(_which(features, guess))) * (1 - run_doubt(features))
-
-
-def run_doubt(features: Singles) -> Floats:
-    """The share of its confidence that each guess loses for continuing a run that nobody has checked.
-
-    A run is right or wrong as a whole, so a long one stakes much on one guess. A long thread on a list whose mail all
-    goes to one folder is no such risk.
-    """
-    beyond = np.rint(np.expm1(features[:, GateFeature.RUN], dtype=np.float64)) - SHORT_RUN
-    doubt = np.clip(DOUBT_PER_MESSAGE * beyond, 0, MAX_RUN_DOUBT)
-    return np.where(features[:, GateFeature.LIST] < SETTLED_LIST, doubt, 0)
+        return sigmoid(self.which_folder.log_odds(_which(features, guess)))
 
 
 def worth(outcomes: Outcomes) -> Floats:

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from itmd.model.data import Ids, Singles
+from itmd.model.data import Ids, Mask, Singles
 from itmd.model.ranking.weights import Features
 
 
@@ -26,6 +26,8 @@ class GateFeature(IntEnum):
     LEFT = 12  # 1 if the user has read this very message and left it in the inbox
     UNTOUCHED = 13  # 1 if itmd knows the mailbox only from answers, and none was about mail like this
 
+
+SETTLED = 0.9  # as `GateFeature.SENDER`: all of five examples agree, or all but one in forty
 
 _FROM_RANKER = {
     GateFeature.ODDS: "odds",
@@ -48,3 +50,8 @@ def gate_features(features: Features, best: Ids) -> Singles:
         values = features[name]
         judged[:, column] = np.take_along_axis(values, np.minimum(best, values.shape[1] - 1), axis=1)[:, 0]
     return judged
+
+
+def is_settled(features: Singles) -> Mask:
+    """For each guess, whether the mail of the message's list or sender has always gone to that folder."""
+    return np.asarray(features[..., [GateFeature.SENDER, GateFeature.LIST]].max(axis=-1) >= SETTLED)

@@ -38,7 +38,7 @@ MAX_CANDIDATES_READ = 1000  # where no embedding has their vectors ready
 MAX_PASSED_OVER = 300  # messages that one step may look at in vain, for being like others
 
 # Shares of all questions
-RUN_SHARE = 1 / 3  # at most, but at least one in a round
+CAP_SHARE = 1 / 3  # at most, but at least one in a round
 AUDIT_SHARE = 1 / 8
 SPOT_CHECK_SHARE = 1 / 4
 CONFLICT_SHARE = 1  # at first
@@ -61,6 +61,7 @@ def choose_questions(
     outcomes: Outcomes,
     count: int,
     seed: int,
+    capped: Sequence[Ids] = (),
     pointless: Ids = NO_IDS,
     just_asked: Sequence[int] = (),
     form: Callable[[int], str] = lambda message: "",
@@ -68,7 +69,8 @@ def choose_questions(
 ) -> list[ChosenMessage]:
     """`count` questions, unless the pool has too few that differ. The learner must have been built or updated.
 
-    They leave out `pointless`, and as far as possible resemble neither each other nor `just_asked`.
+    `capped` has the unconfirmed filings of each folder that is at its cap, best to ask about first. The questions leave
+    out `pointless`, and as far as possible resemble neither each other nor `just_asked`.
     `form` gives a message's `twins.form_of`, where its text is at hand. With `all_if_room`, a round that has room for
     all the mail takes it all, twins too.
     """
@@ -77,7 +79,7 @@ def choose_questions(
     pool = replace(pool, askable=pool.askable & ~np.isin(pool.message, pointless))
     wording = cache(partial(Wording.of, read=learner.training_data.read, form=form))
     chooser = _Chooser(learner, pool, usable(outcomes), count, rng, wording, just_asked)
-    testing = chooser.runs, chooser.audits, chooser.conflicts, chooser.spot_checks
+    testing = partial(chooser.caps, capped), chooser.audits, chooser.conflicts, chooser.spot_checks
     teaching = chooser.typical, chooser.uncertain, partial(chooser.whatever_is_left, all_if_room)
     for step in (*testing, *teaching):
         if chooser.missing and len(chooser.unasked()):
@@ -111,9 +113,10 @@ class _Chooser:
         askable = self.pool.message[self.pool.askable]
         return askable[~np.isin(askable, [question.message for question in self.chosen])]
 
-    def runs(self) -> None:
-        if self._is_trained:
-            self._add(self.learner.starts_of_runs(), Purpose.RUN, max(1, int(RUN_SHARE * self.count)))
+    def caps(self, capped: Sequence[Ids]) -> None:
+        for filings in capped[: max(1, int(CAP_SHARE * self.count))]:
+            # Such filings are often all alike. Even so one is asked about, since nothing else may make room.
+            self._take((ChosenMessage(message, Purpose.CAP) for message in filings.tolist()), 1, lambda *_: False)
 
     def audits(self) -> None:
         filed = self.pool.message[self.pool.askable & (self.pool.filed_in != NO_FOLDER)]

@@ -146,12 +146,6 @@ def compare_with_unchecked(batch: Batch, unchecked: Batch, nearest_label: Single
     return {"novelty": np.maximum(nearest - nearest_label, 0), "nearest unchecked": nearest, "run": np.log1p(run)}
 
 
-def first_of_runs(batch: Batch, unchecked: Batch, nearest_label: Singles) -> Ids:
-    """For each message that continues a run, the unchecked message that began it."""
-    is_of_run = _cosines_with_earlier(batch, unchecked) > nearest_label + RUN_MARGIN
-    return np.asarray(unchecked.message[is_of_run.argmax(axis=1)])
-
-
 def _cosines_with_earlier(batch: Batch, unchecked: Batch) -> Singles:
     """Messages by unchecked ones, with 0 for the message itself and those that came later."""
     if not len(unchecked):

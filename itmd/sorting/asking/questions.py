@@ -17,6 +17,7 @@ from itmd.model.questions.twins import form_of
 from itmd.sorting.account import Account
 from itmd.sorting.asking.names import propose_names
 from itmd.sorting.filing.candidates import Candidate
+from itmd.sorting.filing.caps import caps_of
 from itmd.sorting.filing.decide import SUGGESTIONS, Prediction, decide
 from itmd.sorting.filing.judge import policy_of
 from itmd.sorting.models import Model, current_model
@@ -38,7 +39,7 @@ _WHY = {
     Purpose.CONFLICT: "It looks as if it belongs in a folder, yet you left it in the inbox.",
     Purpose.AUDIT: "itmd filed it, and you have not read it. Was that right?",
     Purpose.SPOT_CHECK: "A spot check of what sorting would do.",
-    Purpose.RUN: "It began a run of similar mail, none of which you have confirmed. One answer settles it.",
+    Purpose.CAP: "itmd filed it, and files no more such mail there until you have confirmed some. Was that right?",
 }
 
 
@@ -102,6 +103,7 @@ def _round(model: Model, worthwhile: Ids, count: int, is_long: bool) -> list[Que
         model.outcomes,
         count,
         seed=answers.count(store),  # the same questions until one is answered
+        capped=[np.array(cap.unconfirmed) for cap in caps_of(model).values() if not cap.room],
         pointless=np.setdiff1d(model.training_data.pool.message, worthwhile),
         just_asked=questions.last_dealt_with(store, JUST_ASKED),
         form=form,

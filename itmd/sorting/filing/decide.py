@@ -1,7 +1,7 @@
 """The one decision on where inbox mail goes. It is a pure function, so that every face of itmd gives the same answer.
 
 The first of these that has a say decides: the server's warning, waiting, a rule or pin, an article's thread, a sure
-guess of the model, an accepted group.
+guess of the model that is within its folder's cap, an accepted group.
 """
 
 from __future__ import annotations
@@ -42,6 +42,7 @@ class Prediction(NamedTuple):
     confidence: float = 0.0  # in the first
     is_sure: bool = False
     if_filed: float = 0.0  # the confidence, supposing that the message belongs in a folder at all
+    is_settled: bool = False  # the mail of its list or sender has always gone to the first, so no cap holds it back
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,9 @@ class Policy:
     personal: Collection[int] = ()  # the folders that have had personal mail
     corrected_senders: Collection[str] = ()  # those that accepted groups yield for
     threads: Mapping[str, Folder] = field(default_factory=dict)  # the topics of earlier articles, by Message-ID
-    on_hold: Mapping[int, str] = field(default_factory=dict)  # folders that seem to be for old mail, each with why
+    on_hold: Mapping[int, str] = field(default_factory=dict)  # folders that take no guesses just now, each with why
     paused: str | None = None  # why the model files nothing
+    room: Mapping[int, int] = field(default_factory=dict)  # how many more guesses each folder with a cap takes
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,12 +98,16 @@ class _Verdict(NamedTuple):
 
 def decide(candidates: Sequence[Candidate], predictions: Sequence[Prediction], policy: Policy) -> list[Decision]:
     """A decision for each candidate, in the same order."""
-    threads, decisions = dict(policy.threads), {}
+    threads, room, decisions = dict(policy.threads), dict(policy.room), {}
     # Oldest first, so that a follow-up can follow an article that is routed along with it.
     for row in sorted(range(len(candidates)), key=lambda row: candidates[row].message.time):
         message, prediction = candidates[row].message, predictions[row]
-        cause, reason, target, rule = _verdict(candidates[row], prediction, policy, threads)
+        is_counted = prediction.is_sure and not prediction.is_settled and prediction.folders[0].id in room
+        is_capped = is_counted and not room[prediction.folders[0].id]
+        cause, reason, target, rule = _verdict(candidates[row], prediction, policy, threads, is_capped)
         decisions[row] = Decision(message, policy.inbox, target, cause, reason, prediction, rule)
+        if target and is_counted and cause is Cause.MODEL:
+            room[target.id] -= 1
         if target and message.message_id:
             threads[message.message_id] = target
     return [decisions[row] for row in range(len(candidates))]
@@ -113,7 +119,9 @@ def held_back(candidates: Sequence[Candidate], policy: Policy) -> dict[int, Deci
     return {d.message.id: d for d in decisions if d.cause in (Cause.OUTDATED, Cause.MARKED, Cause.WAITS)}
 
 
-def _verdict(candidate: Candidate, prediction: Prediction, policy: Policy, threads: Mapping[str, Folder]) -> _Verdict:
+def _verdict(
+    candidate: Candidate, prediction: Prediction, policy: Policy, threads: Mapping[str, Folder], is_capped: bool
+) -> _Verdict:
     message, is_mail = candidate.message, policy.inbox.tree == OWN_TREE
     rule = rule_for(message, policy.rules)
     if is_mail and message.outdated:
@@ -127,9 +135,9 @@ def _verdict(candidate: Candidate, prediction: Prediction, policy: Policy, threa
     thread = None if is_mail else next((threads[p] for p in reversed(message.parents.split()) if p in threads), None)
     if thread and thread.id in policy.fillable:
         return _Verdict(Cause.THREAD, f"it follows up an article in {thread.name}", thread)
-    if not prediction.is_sure and (group := _group_for(message, policy)):
+    if (is_capped or not prediction.is_sure) and (group := _group_for(message, policy)):
         return _by_rule(Cause.GROUP, group, policy)
-    return _by_model(message, prediction, policy)
+    return _by_model(message, prediction, policy, is_capped)
 
 
 def _group_for(message: Summary, policy: Policy) -> Rule | None:
@@ -146,7 +154,7 @@ def _by_rule(cause: Cause, rule: Rule, policy: Policy) -> _Verdict:
     return _Verdict(cause, str(rule), rule.folder, rule)
 
 
-def _by_model(message: Summary, prediction: Prediction, policy: Policy) -> _Verdict:
+def _by_model(message: Summary, prediction: Prediction, policy: Policy, is_capped: bool) -> _Verdict:
     if not prediction.folders:
         return _Verdict(Cause.MODEL, "no folder has been learned yet")
     guess, sure = prediction.folders[0], f"{percent(prediction.confidence)} sure"
@@ -161,4 +169,6 @@ def _by_model(message: Summary, prediction: Prediction, policy: Policy) -> _Verd
         return _Verdict(Cause.MODEL, f"filing into {guess.name} is switched off")
     if message.kind is Kind.PERSONAL and policy.inbox.tree == OWN_TREE and guess.id not in policy.personal:
         return _Verdict(Cause.MODEL, f"it is personal mail, and {guess.name} has had none so far")
+    if is_capped:
+        return _Verdict(Cause.MODEL, f"{guess.name} was at its cap of filings that you have not confirmed")
     return _Verdict(Cause.MODEL, sure, guess)

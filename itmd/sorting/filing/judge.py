@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from itmd.kinds import Kind
 from itmd.model.data import NO_FOLDER, Predictions
+from itmd.model.gate.features import is_settled
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import Candidate
 from itmd.sorting.filing.decide import Decision, Policy, Prediction, decide
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from itmd.sorting.models import Model
 
 
-def policy_of(account: Account, inbox: Folder, candidates: Sequence[Candidate], paused: str | None = None) -> Policy:
+def policy_of(account: Account, inbox: Folder, candidates: Sequence[Candidate]) -> Policy:
     store, topics, rules = account.store, account.folders.topics(inbox.tree), rules_of(account, inbox.tree)
     mail = [candidate.message for candidate in candidates]
     parents = set() if inbox.tree == OWN_TREE else {parent for message in mail for parent in message.parents.split()}
@@ -40,29 +42,39 @@ def policy_of(account: Account, inbox: Folder, candidates: Sequence[Candidate], 
         corrected_senders=answers.senders_that_beat_groups(store) if any(rule.is_group for rule in rules) else (),
         threads={parent: account.folders.by_id[folder] for parent, folder in threads.items()},
         on_hold=on_hold(account),
-        paused=paused,
     )
 
 
 def judge(
-    account: Account, inbox: Folder, candidates: Sequence[Candidate], made: Predictions, gate: Gate
+    account: Account,
+    inbox: Folder,
+    candidates: Sequence[Candidate],
+    made: Predictions,
+    gate: Gate,
+    room: Mapping[int, int] | None = None,
 ) -> list[Decision]:
-    """Decide on candidates for which the model has made these predictions."""
-    by_id = account.folders.by_id
-    figures = (figure(made).tolist() for figure in (gate.confidence, gate.sure, gate.confidence_if_filed))
-    predictions = [
-        Prediction(tuple(by_id[folder] for folder in best if folder != NO_FOLDER), *rest)
-        for best, *rest in zip(made.folders.tolist(), *figures, strict=True)
-    ]
-    return decide(candidates, predictions, policy_of(account, inbox, candidates, gate.paused))
+    """Decide on candidates for which the model has made these predictions. Without `room`, no cap applies."""
+    policy = dataclasses.replace(policy_of(account, inbox, candidates), paused=gate.paused, room=room or {})
+    return decide(candidates, predictions_of(account, made, gate), policy)
 
 
-def judge_stored(model: Model, candidates: Sequence[Candidate], gate: Gate) -> list[Decision]:
+def judge_stored(
+    model: Model, candidates: Sequence[Candidate], gate: Gate, room: Mapping[int, int] | None = None
+) -> list[Decision]:
     """Decide on messages that the store knows."""
     if not candidates:
         return []
     made = model.predict([candidate.message.id for candidate in candidates])
-    return judge(model.account, model.account.folders.inboxes[model.scope.tree], candidates, made, gate)
+    return judge(model.account, model.account.folders.inboxes[model.scope.tree], candidates, made, gate, room)
+
+
+def predictions_of(account: Account, made: Predictions, gate: Gate) -> list[Prediction]:
+    by_id = account.folders.by_id
+    figures = gate.confidence(made), gate.sure(made), gate.confidence_if_filed(made), is_settled(made.features)
+    return [
+        Prediction(tuple(by_id[folder] for folder in best if folder != NO_FOLDER), *rest)
+        for best, *rest in zip(made.folders.tolist(), *(figure.tolist() for figure in figures), strict=True)
+    ]
 
 
 def commit(account: Account, kind: RunKind, decisions: Sequence[Decision], otherwise: FilingState) -> int | None:

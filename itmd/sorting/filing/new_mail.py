@@ -13,6 +13,7 @@ from itmd.model.learner import signature
 from itmd.sorting import models
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import Candidate, candidates_in
+from itmd.sorting.filing.caps import room_of
 from itmd.sorting.filing.decide import Cause, Decision, Policy, held_back
 from itmd.sorting.filing.gate_summary import GateSummary, save_gate_summary
 from itmd.sorting.filing.judge import commit, judge
@@ -73,7 +74,7 @@ def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bo
     model = fresh_model(account, tree, trainer)
     note_gate_summary(model)
     made = model.predict([each.message.id for each in due]) if due else None
-    decisions = judge(account, inbox, due, made, model.gate) if made else []
+    decisions = judge(account, inbox, due, made, model.gate, room_of(model)) if made else []
     if dry_run:
         return [*decisions, *later.values()]
     pending = {each.message.id for each in due if _awaits_a_topic(account, inbox, each, model.gate.paused)}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,12 +11,12 @@ import numpy as np
 from itmd.folders import Role
 from itmd.kinds import Kind
 from itmd.message.counting import words
-from itmd.model.data import NO_FOLDER, Basis, Predictions
-from itmd.model.gate.calibration import run_doubt
+from itmd.model.data import NO_FOLDER, Basis
 from itmd.model.gate.features import GateFeature
 from itmd.model.precedent import Precedent, precedent_in
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import stored_candidates
+from itmd.sorting.filing.caps import room_of
 from itmd.sorting.filing.conditions import KIND_WORDS
 from itmd.sorting.filing.decide import WORTH_NAMING, Cause, Decision
 from itmd.sorting.filing.judge import judge_stored
@@ -26,7 +25,7 @@ from itmd.sorting.retired import folder_notes
 from itmd.sorting.telling_words import is_telling
 from itmd.store import journal, locations, messages, states
 from itmd.store.folders import OWN_TREE, Folder
-from itmd.store.journal import MoveState
+from itmd.store.journal import Move, MoveState
 from itmd.store.messages import Category, Summary
 from itmd.store.states import FilingState, State
 from itmd.text import counted, local_time, percent
@@ -36,7 +35,6 @@ NAMED_WORDS = 3
 NAMED_RIVALS = 2
 RIVAL_CHANCE = 0.02
 
-_CONFIDENCE = re.compile(r"\d% sure")
 # By the prefix of a term. Only the first that applies is named.
 _TIES = {
     "thread": "in the same thread",
@@ -82,7 +80,9 @@ def explain(account: Account, message: int) -> Explanation:
         return Explanation(summary, places, [why, "It is never learned from or filed."])
 
     model = current_model(account, state.tree)
-    story = _story(model, summary, state, places)
+    moves = journal.of_message(store, message)
+    why_not = _why_not_filed(account, message, moves)
+    story = _story(model, summary, state, places, moves, why_not)
     reasons = _nature(summary, story) if state.tree == OWN_TREE else []
     made = model.predict([message])
     chances = zip(made.folders[0].tolist(), model.gate.chances(made)[0].tolist(), strict=True)
@@ -94,22 +94,24 @@ def explain(account: Account, message: int) -> Explanation:
     favoured, confidence = home or ranking[0][0], ranking[0][1]
     document = model.training_data.read(np.array([message]))
     spelled = messages.words(store, document.terms["key"].tolist())
-    pulls = [(key, pull) for key, pull in model.learner.explain(document, favoured.id) if key in spelled]
+    weights = [(key, weight) for key, weight in model.learner.explain(document, favoured.id) if key in spelled]
     precedent = precedent_in(model.learner, document, message, favoured.id)
     if_filed = model.gate.confidence_if_filed(made)[0]
     rather_stays = if_filed >= WORTH_NAMING and confidence < if_filed / 2
     if not state.labels and home != ranking[0][0]:
-        reasons.append(_todays_guess(ranking, rather_stays, with_figure=not any(map(_CONFIDENCE.search, story))))
-    if not state.labels and not home:
-        reasons += _doubts(made)
+        # Today's confidence beside that of the time would read as a contradiction.
+        was_judged = bool(why_not) or any(move.confidence is not None for move in moves)
+        reasons.append(_todays_guess(ranking, rather_stays, with_figure=not was_judged))
+    if not state.labels and not home and made.features[0, GateFeature.UNTOUCHED]:
+        reasons.append("None of your answers is about mail like it, so itmd doesn't trust its guess.")
     if home or rather_stays or confidence >= WORTH_NAMING:
-        reasons += _likeness(account, favoured, precedent, [key for key, _ in pulls], spelled)
+        reasons += _likeness(account, favoured, precedent, [key for key, _ in weights], spelled)
     involved = {favoured.id, *(place.id for place in places)}
     notes = folder_notes(account).items()
     reasons += [
         note for folder, note in notes if every[folder].successor and involved & {folder, every[folder].successor}
     ]
-    terms = [(spelled[key], pull) for key, pull in pulls if is_telling(spelled[key])][:DECIDING_TERMS]
+    terms = [(spelled[key], weight) for key, weight in weights if is_telling(spelled[key])][:DECIDING_TERMS]
     return Explanation(summary, places, story, reasons, ranking, confidence, terms, favoured)
 
 
@@ -133,26 +135,17 @@ def _todays_guess(ranking: Sequence[tuple[Folder, float]], rather_stays: bool, w
     return f"Today's best guess is {best.name}{sure}{f', ahead of {_listed(rivals[:NAMED_RIVALS])}' if rivals else ''}."
 
 
-def _doubts(made: Predictions) -> list[str]:
-    """Why itmd is less sure than the likeness to a folder's mail would make it."""
-    if made.features[0, GateFeature.UNTOUCHED]:
-        return ["None of your answers is about mail like it, so itmd doesn't trust its guess."]
-    if run_doubt(made.features)[0]:
-        return ["It is one of a run of similar mail, none of which you have confirmed. One answer settles that."]
-    return []
-
-
 def _likeness(
-    account: Account, folder: Folder, precedent: Precedent, pulling: Sequence[int], spelled: Mapping[int, str]
+    account: Account, folder: Folder, precedent: Precedent, speaking: Sequence[int], spelled: Mapping[int, str]
 ) -> list[str]:
-    """`pulling` has the keys of the terms that speak for the folder, the strongest first."""
+    """`speaking` has the keys of the terms that speak for the folder, the strongest first."""
     present = set(spelled.values())
     keywords = [keyword for keyword in keywords_of(account, folder) if present.intersection(words(keyword))]
     lines = [f"It has words that you gave for {folder.name}: {_quoted(keywords)}."] if keywords else []
     if not precedent.count:
         return lines or [f"It is not much like any one recent message in {folder.name}."]
     prefixes = {spelled[key].partition(":")[0] for key in precedent.shared if ":" in spelled.get(key, "")}
-    telling = [spelled[key] for key in pulling if key in precedent.words and is_telling(spelled[key])]
+    telling = [spelled[key] for key in speaking if key in precedent.words and is_telling(spelled[key])]
     holders = [folder, *(each for each in account.folders.by_name.values() if each.successor == folder.id)]
     parts = [
         f"Like {counted(precedent.count, 'message')} in {' or '.join(each.name for each in holders)}",
@@ -170,23 +163,29 @@ def _listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _story(model: Model, message: Summary, state: State, places: Sequence[Folder]) -> list[str]:
-    store, every = model.account.store, model.account.folders.by_id
-    moves = journal.of_message(store, message.id)
-    last_sure = next((move for move in reversed(moves) if _CONFIDENCE.search(move.reason)), None)
-    story = [
+def _why_not_filed(account: Account, message: int, moves: Sequence[Move]) -> str | None:
+    """The reason of the time, if itmd has decided on the message and never moved it."""
+    if any(move.is_own_idea for move in moves):
+        return None
+    return journal.why_dropped(account.store, message) or journal.decision_on(account.store, message)
+
+
+def _story(
+    model: Model, message: Summary, state: State, places: Sequence[Folder], moves: Sequence[Move], why_not: str | None
+) -> list[str]:
+    every = model.account.folders.by_id
+    earlier_guesses = [move for move in moves if move.confidence is not None][:-1]
+    story = [f"It was not filed: {why_not.rstrip('.')}."] if why_not else []
+    story += [
         f"{local_time(move.finished) if move.finished else 'Soon'}: "
         f"{'moved' if move.state == MoveState.DONE else 'moves'} to {every[move.target].name} "
-        f"({'a guess' if move != last_sure and _CONFIDENCE.search(move.reason) else move.reason})."
+        f"({'a guess' if move in earlier_guesses else move.reason})."
         for move in moves
     ]
-    decision = journal.why_dropped(store, message.id) or journal.decision_on(store, message.id)
-    if decision and not any(move.is_own_idea for move in moves):
-        story.insert(0, f"It was not filed: {decision.rstrip('.')}.")
     story += [_TAUGHT[Basis(basis)].format(every[folder].name) for folder, basis in state.labels.items()]
     if state.labels or not any(place.role is Role.INBOX for place in places):
         return story or ["It has never been itmd's to file."]
-    return [*story, *_prospect(model, message, state, decision or "")]
+    return [*story, *_prospect(model, message, state, why_not or "")]
 
 
 def _prospect(model: Model, message: Summary, state: State, told: str) -> list[str]:
@@ -199,8 +198,8 @@ def _prospect(model: Model, message: Summary, state: State, told: str) -> list[s
     if state.tree not in account.folders.inboxes:
         return []
     flags = min(copy.flags or 0 for copy in locations.copies_of(account.store, message.id))
-    gate = model.backlog_gate if state.filing_state is FilingState.BACKLOG else model.gate
-    (decision,) = judge_stored(model, stored_candidates(account, {message.id: flags}), gate)
+    gate, room = (model.backlog_gate, {}) if state.filing_state is FilingState.BACKLOG else (model.gate, room_of(model))
+    (decision,) = judge_stored(model, stored_candidates(account, {message.id: flags}), gate, room)
     is_news = decision.cause is not Cause.MODEL and decision.reason != told
     lines = [f"{decision.reason[0].upper()}{decision.reason[1:]}."] if is_news else []
     if decision.cause in (Cause.OUTDATED, Cause.MARKED, Cause.WAITS):

@@ -64,14 +64,6 @@ def test_spot_checks_go_to_the_clusters_with_the_fewest_answers():
     assert len(set(clusters)) == len(asked)
 
 
-def test_it_asks_about_the_first_of_a_run_that_nobody_has_checked():
-    mail = Topics().file(110).pile(20)
-    run = [mail.add(1, counts=mail.counts(1, *[f"new{number}" for number in range(30)])) for _ in range(15)]
-    mail.arrived, mail.filed_in = set(run), dict.fromkeys(run, 1)
-    (question,) = choose_questions(Learner.build(mail.training_data(), Settings()), NO_OUTCOMES, 1, 0)
-    assert (question.message, question.purpose) == (run[0], Purpose.RUN)
-
-
 def test_one_at_a_time_asks_the_same_as_one_round():
     together, singly = (answer(Topics().pile(50, TOPICS), rounds)[1] for rounds in ([12], [1] * 12))
     assert together == singly

@@ -37,6 +37,10 @@ def mail(number=1, **fields):
         (SURE, {"rules": [PIN], "fillable": {3}}, None),
         (SURE, {"rules": [GROUP], "fillable": {5}}, None),
         (UNSURE, {}, None),
+        (SURE, {"room": {3: 0}}, None),
+        (SURE._replace(is_settled=True), {"room": {3: 0}}, GUESSED),
+        (SURE, {"rules": [PIN], "room": {3: 0, 4: 0}}, PINNED),
+        (SURE, {"rules": [GROUP], "room": {3: 0, 5: 0}}, GROUPED),
     ],
 )
 def test_a_pin_beats_a_sure_guess_which_beats_a_group(prediction, policy, target):

@@ -64,13 +64,6 @@ def test_a_new_rule_to_trash_counts_at_once_and_beats_the_guess(world):
     assert "`itmd sort --folder Trash`" in said(world, raw)
 
 
-def test_it_says_why_it_doubts_a_run_of_unconfirmed_mail(filer):
-    words = f"{TOPICS['Travel']} {'lawsuit solicitor tribunal claim hearing witness ' * 9}"
-    run = [filer.put(f"From: a@travel.example\nSubject: claim {n}\n\n{words} {n}\n".encode()) for n in range(10, 30)]
-    filer.run()
-    assert any("one of a run of similar mail" in said(filer, raw) for raw in (run[0], run[-1]))
-
-
 @pytest.mark.parametrize("term", ["for", "me", "00", "a320", "from:x", "kind:receipt", "und", "votre", "您的", "です"])
 def test_some_terms_are_no_reason(term):
     assert not is_telling(term)
