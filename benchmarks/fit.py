@@ -2,8 +2,8 @@
 
     python -m benchmarks.fit enron offices lists 20news
 
-A corpus is a mailbox as `benchmarks.users` reads it, or a directory of such mailboxes. The scripted users go through
-each, and the weights are fitted to the shortlists that they see. For the scores, the mailboxes are dealt into folds,
+A corpus is as for `benchmarks.filing`. The scripted users of `benchmarks.users` go through each of its mailboxes,
+and the weights are fitted to the shortlists that they see. For the scores, the mailboxes are dealt into folds,
 and each is run again with networks that were fitted on the other folds alone.
 """
 
@@ -21,7 +21,8 @@ import msgspec
 import numpy as np
 
 from benchmarks.networks import Choices, conditional_logit, fit_network
-from benchmarks.users import HEADING, USERS, Mailbox, parse_users, read_mailboxes, row, suits
+from benchmarks.scores import HEADING, mailboxes_in, row
+from benchmarks.users import USERS, Mailbox, parse_users, read_mailboxes, suits
 from itmd.lab.choices import DaemonModel
 from itmd.model.data import STAYS, Ids, Settings
 from itmd.model.ensemble import CANDIDATES, MODELS, Shortlist
@@ -137,13 +138,6 @@ def _any_folder(seen: Sequence[Seen]) -> Network:
 def save(fitted: Weights, path: Path) -> Path:
     path.write_bytes(msgspec.json.encode(fitted).replace(b'],"', b'],\n"').replace(b"],[", b"],\n[") + b"\n")
     return path
-
-
-def mailboxes_in(corpus: Path) -> list[Path]:
-    """A mailbox's folders hold files, and those of a directory of mailboxes hold none."""
-    children = sorted(child for child in corpus.iterdir() if child.is_dir())
-    holds_files = any(path.is_file() for child in children for path in child.iterdir())
-    return [corpus] if holds_files or (corpus / "train").is_dir() else children
 
 
 @click.command(help=__doc__)

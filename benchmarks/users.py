@@ -1,28 +1,22 @@
-"""Scripted users, who drive the daemon's learner, gate and questions on real mail, without a mailbox or a store.
+"""Scripted users, who drive the learner, gate and questions alone on real mail, for `benchmarks.fit` to watch.
 
-    python -m benchmarks.users daily,away offices/*
-
-A mailbox is a directory with one directory of messages for each folder; those in INBOX belong in no folder. One with
-the directories train and test is for the cold start. The figures are for the weights that ship, which may have been
-fitted on the same mail: `benchmarks.fit` gives those for mailboxes that were left out.
+There is no mailbox or store, and so no rules, waiting or caps. `benchmarks.filing` has those.
 """
 
 from __future__ import annotations
 
-import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import get_args
 
 import click
 import numpy as np
 
+from benchmarks.scores import Score
 from itmd.errors import ItmdError
-from itmd.lab.choices import DaemonModel
 from itmd.lab.corpus import read_corpus
 from itmd.message.counting import words
 from itmd.message.documents import read_document
@@ -50,7 +44,6 @@ from itmd.terms import Documents, key_of
 from itmd.text import DAY
 
 BATCH = 100
-MANY_MOVES = 50  # a mailbox's precision means little below this
 PILE_SAMPLE = 1500  # messages that are shown to the observer, some after each round of answers
 
 # Is shown each shortlist that the ranker got, and where its messages belong.
@@ -111,21 +104,10 @@ class Mailbox:
             yield from np.split(np.arange(start, end), range(BATCH, end - start, BATCH))
 
 
-@dataclass(frozen=True)
-class Score:
-    fileable: int = 0  # messages that belong in a folder
-    guessed: int = 0  # of those, with the right best guess
-    filed: int = 0  # of those, moved
-    moves: int = 0  # all moves, of mail that belongs in the inbox too
-    right: int = 0  # of those, to the right folder
-
-    @classmethod
-    def of(cls, truth: Ids, guess: Ids, is_moved: np.ndarray) -> Score:
-        fileable, right = truth != STAYS, guess == truth
-        return cls(*(int(np.sum(some)) for some in (fileable, right, fileable & is_moved, is_moved, right & is_moved)))
-
-    def __add__(self, other: Score) -> Score:
-        return Score(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+def score_of(truth: Ids, guess: Ids, is_moved: np.ndarray) -> Score:
+    fileable, right = truth != STAYS, guess == truth
+    counts = (int(np.sum(some)) for some in (fileable, right, fileable & is_moved, is_moved, right & is_moved))
+    return Score(len(truth), *counts)
 
 
 class Daemon:
@@ -200,15 +182,13 @@ def filer(
     daily: bool = False,
     half: bool = False,
     archive: bool = False,
-    lazy: float = 0,
-    answers: int = 0,
 ) -> Score:
     """Mail comes a batch at a time into an empty mailbox. itmd files it, then the user reads it and puts it right.
 
-    Of what itmd has not filed, they leave the share `lazy` unfiled. What is unfiled goes to the `archive`, or stays.
+    What belongs in no folder goes to the `archive`, or stays.
     """
     mailbox = mailbox.with_half_of_the_folders() if half else mailbox
-    daemon, score, dice = Daemon(mailbox, settings, observer, is_backlog=False), Score(), random.Random(0)
+    daemon, score = Daemon(mailbox, settings, observer, is_backlog=False), Score()
     for number, batch in enumerate(mailbox.batches(daily)):
         daemon.present, truth = batch[-1] + 1, mailbox.folder[batch]
         daemon.learn()
@@ -218,15 +198,12 @@ def filer(
         guess, is_moved = made.folders[:, 0], daemon.learner.gate(daemon.outcomes(), backlog=False).sure(made)
         daemon.remember(batch, made)
         if number:
-            score += Score.of(truth, guess, is_moved)
+            score += score_of(truth, guess, is_moved)
 
-        is_neglected = np.array([dice.random() < lazy for _ in batch]) & ~is_moved
-        is_labelled = np.where(truth == STAYS, is_moved & (not archive), ~is_neglected)
+        is_labelled = (truth != STAYS) | is_moved & (not archive)
         daemon.label[batch] = np.where(is_labelled, truth, NO_FOLDER)
         daemon.basis[batch] = is_labelled * np.where(is_moved & (guess == truth), Basis.CONFIRMED, Basis.MOVED)
         daemon.is_read[batch], daemon.is_archived[batch] = True, archive & ~is_labelled
-        if answers:
-            daemon.ask(answers)
     return score
 
 
@@ -238,7 +215,7 @@ def piler(mailbox: Mailbox, settings: Settings, observer: Observer | None = None
     rest = daemon.learner.vectoriser.training_data.pool.message
     made = daemon.learner.predict(mailbox.documents.take(rest), rest)
     is_moved = daemon.learner.gate(daemon.outcomes(), backlog=True).sure(made)
-    return Score.of(mailbox.folder[rest], made.folders[:, 0], is_moved)
+    return score_of(mailbox.folder[rest], made.folders[:, 0], is_moved)
 
 
 def beginner(
@@ -255,7 +232,7 @@ def beginner(
     test = np.delete(test, np.s_[::4])
     made = daemon.learner.predict(mailbox.documents.take(test))
     is_sure = daemon.learner.gate(daemon.outcomes(), backlog=False).sure(made)
-    return Score.of(mailbox.folder[test], made.folders[:, 0], is_sure)
+    return score_of(mailbox.folder[test], made.folders[:, 0], is_sure)
 
 
 def _answered(mailbox: Mailbox, settings: Settings, observer: Observer | None, rounds: Sequence[int]) -> Daemon:
@@ -274,28 +251,15 @@ USERS: dict[str, Callable[..., Score]] = {
     "away": filer,
     "half": partial(filer, half=True),
     "half-archive": partial(filer, half=True, archive=True),
-    "lazy": partial(filer, lazy=0.3, answers=3),
-    "half-lazy": partial(filer, half=True, lazy=0.3, answers=3),
     "pile": piler,
     "cold-100": partial(beginner, rounds=[100]),
     "cold-dated": lambda mailbox, *rest: beginner(mailbox.with_random_dates(), *rest, rounds=[100]),
     "cold-450": partial(beginner, rounds=[100] + [50] * 7),
 }
-HEADING = "| mail | user | accuracy | filed | right | right in the worst mailbox |\n|---|---|---|---|---|---|"
 
 
 def suits(user: str, mailbox: Mailbox) -> bool:
     return user.startswith("cold") == mailbox.has_test_set
-
-
-def row(mail: str, user: str, scores: dict[str, Score]) -> str:
-    """Accuracy is the mean over the mailboxes. The rest is pooled."""
-    whole = sum(scores.values(), Score())
-    accuracy = np.mean([score.guessed / max(1, score.fileable) for score in scores.values()])
-    precisions = [(score.right / score.moves, name) for name, score in scores.items() if score.moves >= MANY_MOVES]
-    worst = "{:.3f} ({})".format(*min(precisions)) if precisions and len(scores) > 1 else ""
-    right = f"{whole.right / whole.moves:.3f}" if whole.moves else ""
-    return f"| {mail} | {user} | {accuracy:.3f} | {whole.filed / max(1, whole.fileable):.3f} | {right} | {worst} |"
 
 
 def read_mailboxes(paths: Iterable[Path]) -> list[Mailbox]:
@@ -307,23 +271,3 @@ def read_mailboxes(paths: Iterable[Path]) -> list[Mailbox]:
 
 def parse_users(context: click.Context, parameter: click.Parameter, text: str) -> list[str]:
     return [click.Choice(list(USERS)).convert(name, parameter, context) for name in text.split(",") if name]
-
-
-@click.command(help=__doc__)
-@click.argument("users", callback=parse_users)
-@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--model", default="blend", type=click.Choice(get_args(DaemonModel)))
-def main(users: list[str], paths: tuple[Path, ...], model: str) -> None:
-    mailboxes = read_mailboxes(paths)
-    print(HEADING)
-    for user in users:
-        scores = {}
-        for mailbox in filter(partial(suits, user), mailboxes):
-            scores[mailbox.name] = USERS[user](mailbox, Settings(model=model))
-            print(row(mailbox.name, user, {mailbox.name: scores[mailbox.name]}), flush=True)
-        if len(scores) > 1:
-            print(row("all", user, scores), flush=True)
-
-
-if __name__ == "__main__":
-    main()

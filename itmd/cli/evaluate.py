@@ -23,13 +23,14 @@ NAME_WIDTH = 36
 def evaluate(invocation: Invocation, feed: str | None, as_json: bool) -> None:
     """Show how well itmd would have filed your own past mail."""
     from itmd.lab import evaluate
+    from itmd.sorting.filing.gate_summary import gate_summary_of
     from itmd.sorting.passes import prepare
     from itmd.store.folders import OWN_TREE
 
     tree = invocation.tree(feed) or OWN_TREE
     with invocation.account() as account:
         prepare(account)
-        found = evaluate.evaluate(account, tree)
+        found, forecast = evaluate.evaluate(account, tree), gate_summary_of(account, tree)
     if found is None:
         raise InputError(
             "There is too little mail filed by hand to replay. `itmd sort` judges by your answers instead."
@@ -39,6 +40,8 @@ def evaluate(invocation: Invocation, feed: str | None, as_json: bool) -> None:
             emit(asdict(score))
     else:
         _say_evaluation(found)
+        if forecast:
+            say(found.compared_with(forecast))
 
 
 def _say_evaluation(found: Evaluation) -> None:

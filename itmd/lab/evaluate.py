@@ -15,9 +15,13 @@ from itmd.model.gate.threshold import Gate, Targets
 from itmd.model.replay import replay
 from itmd.sorting import models
 from itmd.sorting.account import Account
+from itmd.sorting.filing.forecast import WARM_UP
+from itmd.sorting.filing.gate_summary import GateSummary
+from itmd.sorting.filing.judge import policy_of
+from itmd.text import percent
 
 GATES = 50  # how often the gate is fitted anew; the daemon does so after every outcome
-WARM_UP = 0.25  # of the outcomes: the daemon's gate has a replay behind it on its first day, too
+AGREEING = 0.1  # the replay and the forecast may lie so far apart without a word on why
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,29 @@ class Evaluation:
             None, sum(p.messages for p in parts), self.in_folders.guessed, sum(p.filed for p in parts), parts[0].right
         )
 
+    def compared_with(self, forecast: GateSummary) -> str:
+        """A line on what `status` expects, and on why if that is not what the replay shows."""
+        if forecast.paused:
+            return f"Today filing is paused. {forecast.paused}"
+        expects = f"`itmd status` expects to file {percent(forecast.share)} of new mail"
+        gap = self.overall.filed / self.overall.messages - forecast.share
+        if abs(gap) <= AGREEING:
+            return f"{expects}."
+        reasons = []
+        if gap > 0 and forecast.after_waiting:
+            reasons.append(f"another {percent(forecast.after_waiting)} first waits until you have read it")
+            gap -= forecast.after_waiting
+        elif gap < 0 and forecast.by_rules:
+            reasons.append(f"your rules, pins and groups move {percent(forecast.by_rules)}")
+            gap += forecast.by_rules
+        if gap > AGREEING and forecast.full_folders:
+            reasons.append("a folder is at its cap of unconfirmed filings")
+        if gap > AGREEING:
+            reasons.append("it goes by your latest corrections and latest mail, also what is still in the inbox")
+        elif gap < -AGREEING:
+            reasons.append("it goes by all that it has learned by now, of which the replay knew less")
+        return f"{expects}: {'; '.join(reasons)}."
+
 
 def evaluate(account: Account, tree: str) -> Evaluation | None:
     """None if there is too little history."""
@@ -60,7 +87,8 @@ def evaluate(account: Account, tree: str) -> Evaluation | None:
     is_filed = judge(outcomes, made, first, targets)
     truth, is_right = outcomes.truth[first:], (outcomes.guess == outcomes.truth)[first:]
     every = account.folders.by_id
-    is_filed &= ~np.isin(outcomes.guess[first:], targets.closed)
+    policy = policy_of(account, account.folders.inboxes[tree], [])
+    is_filed &= np.isin(outcomes.guess[first:], [folder for folder in policy.fillable if folder not in policy.on_hold])
 
     def score(name: str | None, among: Mask) -> Score:
         guessed = int((among & is_right).sum()) if (truth[among] != STAYS).any() else None

@@ -214,7 +214,7 @@ class Learner:
         untouched[untouched] = ~np.isin(embedding.clusters_of(rest.message, rest.vectors), touched)
         return untouched
 
-    def _sample(self, backlog: bool) -> tuple[Ids, Predictions] | None:
+    def _sample(self, backlog: bool) -> Predictions | None:
         """Some of the mail that the gate is for."""
         if self.training_data is None:
             return None
@@ -225,7 +225,7 @@ class Learner:
         mail = mail[:: 1 + len(mail) // SAMPLE]
         predictions = self.assess(self.vectors(mail), mail)[0]
         predictions.features[:, GateFeature.LEFT] *= backlog  # new mail is like it, but has not been left
-        return mail, predictions
+        return predictions
 
 
 def usable(outcomes: Outcomes) -> Outcomes:

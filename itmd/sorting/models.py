@@ -20,7 +20,6 @@ from itmd.model.gate.threshold import Gate, Targets
 from itmd.model.learner import MAX_TOGETHER, Learner, signature
 from itmd.model.replay import replay
 from itmd.sorting.account import Account
-from itmd.sorting.retired import on_hold
 from itmd.store import evidence, messages, snapshots, states
 from itmd.store.evidence import Origin, Scope
 from itmd.store.folders import Folder
@@ -87,13 +86,8 @@ def settings_of(config: Config) -> Settings:
 
 
 def targets_of(account: Account, scope: Scope) -> Targets:
-    topics, held = account.folders.topics(scope.tree), on_hold(account)
-    return Targets(
-        usual=account.config.learning.precision_target,
-        by_folder={topic.id: own for topic in topics if (own := account.settings_of(topic.name).precision_target)},
-        closed=np.array([topic.id for topic in topics if topic.id in held or not account.fills(topic)], np.int64),
-        waiting=evidence.waiting(account.store, scope),
-    )
+    own = {topic.id: account.settings_of(topic.name).precision_target for topic in account.folders.topics(scope.tree)}
+    return Targets(account.config.learning.precision_target, {folder: aim for folder, aim in own.items() if aim})
 
 
 def keywords_of(account: Account, folder: Folder) -> list[str]:

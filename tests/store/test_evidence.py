@@ -75,16 +75,3 @@ def test_mail_that_the_server_marked_is_not_left_in_the_inbox(filer):
     marked, plain = filer.deliver("Chess", flags="S", X_Spam_Flag="YES"), filer.deliver("Chess", flags="S")
     filer.run()
     assert (labels(filer, marked), labels(filer, plain)) == ({}, {"stays": Basis.LEFT})
-
-
-def test_the_forecast_leaves_out_a_folder_that_is_switched_off_and_mail_that_would_wait(filer):
-    def share():
-        with filer.account() as account:
-            return current_model(account, "").gate.expected_share
-
-    before = share()
-    filer.configure(account="folders.Travel.fill = false")
-    assert share() == pytest.approx(2 / 3 * before, abs=0.05)
-    filer.deliver("Family", "Sent", "S", To=", ".join(f"writer{n}@receipts.example" for n in range(3)))
-    filer.run()
-    assert share() == pytest.approx(1 / 3 * before, abs=0.05)

@@ -37,12 +37,10 @@ _FOR_BACKLOG = _Caution(headroom=0, slack=0.05)  # which does not change, and is
 
 @dataclass(frozen=True)
 class Targets:
-    """How right the user wants filing to be, and which mail will not be filed however sure the gate is."""
+    """How right the user wants filing to be."""
 
     usual: float
     by_folder: Mapping[int, float] = field(default_factory=dict)
-    closed: Ids = field(default_factory=lambda: NO_IDS)  # folders that are switched off or on hold
-    waiting: Ids = field(default_factory=lambda: NO_IDS)  # messages that wait for their reader
 
 
 @dataclass(frozen=True)
@@ -53,11 +51,12 @@ class Gate:
     threshold: float = np.inf
     folder_thresholds: Mapping[int, float] = field(default_factory=dict)  # of those with a target of their own
     expected_precision: float | None = None
-    expected_share: float = 0.0
+    expected_share: float = 0.0  # of the mail that it is for, how much passes
+    unsure: Ids = field(default_factory=lambda: NO_IDS)  # the messages of the outcomes that would not pass
 
     @classmethod
     def measure(
-        cls, outcomes: Outcomes, targets: Targets, sample: tuple[Ids, Predictions] | None = None, backlog: bool = False
+        cls, outcomes: Outcomes, targets: Targets, sample: Predictions | None = None, backlog: bool = False
     ) -> Gate:
         """`sample` shows the mail that the gate is for, where the outcomes are not typical of it."""
         calibration, weights = Calibration.fit(outcomes), worth(outcomes)
@@ -67,10 +66,10 @@ class Gate:
             return gate.pause(f"{needed} {_ADVICE}")
         recent = np.cumsum(weights[::-1])[::-1] <= RECENT
         past = _Guesses(outcomes.guess, calibration.held_out, calibration.rightness, weights).take(recent)
-        messages, coming = outcomes.message[recent], past
+        coming = past
         if sample is not None:
-            messages, confidence = sample[0], gate.confidence(sample[1])
-            coming = _Guesses(sample[1].folders[:, 0], confidence, confidence, np.ones(len(messages)))
+            confidence = gate.confidence(sample)
+            coming = _Guesses(sample.folders[:, 0], confidence, confidence, np.ones(len(confidence)))
 
         caution = _FOR_BACKLOG if backlog else _FOR_NEW_MAIL
         if calibration.neglect:  # then many errors are only estimated, and cautiously so
@@ -83,11 +82,11 @@ class Gate:
         if usual.fault and all(bar.fault for bar in bars.values()):
             return gate.pause(usual.fault)
         gate = replace(gate, threshold=usual.threshold, folder_thresholds={f: b.threshold for f, b in bars.items()})
-        is_filed = (coming.confidence >= gate.thresholds(coming.folder)) & ~np.isin(coming.folder, targets.closed)
         every = [usual, *bars.values()]
         precision = np.average([bar.precision for bar in every], weights=[bar.passing for bar in every])
-        share = np.average(is_filed & ~np.isin(messages, targets.waiting), weights=coming.weight)
-        return replace(gate, expected_precision=float(precision), expected_share=float(share))
+        share = np.average(coming.confidence >= gate.thresholds(coming.folder), weights=coming.weight)
+        unsure = outcomes.message[calibration.held_out < gate.thresholds(outcomes.guess)]
+        return replace(gate, expected_precision=float(precision), expected_share=float(share), unsure=unsure)
 
     def pause(self, reason: str) -> Gate:
         return Gate(self.calibration, self.checked, reason)

@@ -9,17 +9,18 @@ Feeds have no cap: their topics bring articles to notice, and hide none.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from itmd.model.gate.features import is_settled
+from itmd.model.learner import signature
+from itmd.sorting.account import Account
+from itmd.sorting.models import Model, settings_of
 from itmd.store import recent
 from itmd.store.evidence import UNCORRECTED_AFTER
 from itmd.store.folders import OWN_TREE
-
-if TYPE_CHECKING:
-    from itmd.sorting.models import Model
+from itmd.store.recent import GuessedFiling
 
 MIN_CAP = 10
 
@@ -33,13 +34,18 @@ class Cap(NamedTuple):
         return max(0, self.most - len(self.unconfirmed))
 
 
+def unconfirmed_filings(account: Account) -> list[GuessedFiling]:
+    since = account.now() - UNCORRECTED_AFTER
+    return recent.unconfirmed_filings(account.store, OWN_TREE, signature(settings_of(account.config)), since)
+
+
 def caps_of(model: Model) -> dict[int, Cap]:
     """The cap of each topic that has one."""
     account, tree = model.account, model.scope.tree
     if tree != OWN_TREE:
         return {}
     unconfirmed = defaultdict(list)
-    for filing in recent.unconfirmed_filings(account.store, tree, model.signature, model.scope.now - UNCORRECTED_AFTER):
+    for filing in unconfirmed_filings(account):
         if not is_settled(np.frombuffer(filing.features, "<f4")):
             unconfirmed[filing.folder].append(filing.message)
     confirmed = Counter(model.training_data.labels.folder.tolist())

@@ -1,34 +1,58 @@
-"""What the gate expects, kept in the store so that it can be shown without loading the model."""
+"""What itmd expects to file, kept in the store so that it can be shown without loading the model."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 
 from itmd.sorting.account import Account
 from itmd.text import counted, percent
 
+NAMED_FOLDERS = 3
+
 
 @dataclass(frozen=True)
 class GateSummary:
-    """The gate for new mail, as of the last pass."""
+    """The gate and the forecast for new mail, as of the last pass. Shares are of all new mail."""
 
     paused: str | None
     checked: int
-    precision: float | None
-    share: float
+    precision: float | None  # of the guesses that are filed
+    share: float  # that is filed without waiting for its reader
+    by_rules: float = 0  # the part of `share` that rules, pins and groups move
+    after_waiting: float = 0  # that is filed besides, once it has waited
+    full_folders: Sequence[str] = ()  # those at their cap of unconfirmed filings
 
     def __str__(self) -> str:
         if self.paused or self.precision is None:
             return f"Filing is paused. {self.paused or ''}".strip()
-        return (
-            f"Judging by {counted(self.checked, 'message')} of your own, itmd expects to file {percent(self.share)} "
-            f"of new mail, {percent(self.precision)} of it rightly. The rest stays in the inbox."
-        )
+        basis = f"Judging by {counted(self.checked, 'message')} of your own"
+        sentences = [f"{basis}, itmd expects to file {percent(self.share)} of new mail{self._how()}."]
+        if self.after_waiting:
+            sentences.append(f"Another {percent(self.after_waiting)} waits, and goes a day after you have read it.")
+        sentences.append("The rest stays in the inbox.")
+        if self.full_folders:
+            sentences.append(self._caps())
+        return " ".join(sentences)
+
+    def _how(self) -> str:
+        guessed, rightly = self.share - self.by_rules, f"{percent(self.precision or 0)} of it rightly"
+        if not self.by_rules:
+            return f", {rightly}" if guessed else ""
+        if not guessed:
+            return ", by your rules, pins and groups"
+        return f": {percent(self.by_rules)} by your rules, pins and groups, and {percent(guessed)} by guess, {rightly}"
+
+    def _caps(self) -> str:
+        names, others = ", ".join(self.full_folders[:NAMED_FOLDERS]), self.full_folders[NAMED_FOLDERS:]
+        if others:
+            names += f" and {counted(len(others), 'other folder')}"
+        are = "is at its" if len(self.full_folders) == 1 else "are at their"
+        return f"{names} {are} cap of unconfirmed filings. To make room, read the new mail there, or answer `itmd ask`."
 
 
 def save_gate_summary(account: Account, tree: str, summary: GateSummary) -> None:
-    precision = None if summary.precision is None else float(summary.precision)
-    account.store.set_fact(f"gate:{tree}", [summary.paused, summary.checked, precision, float(summary.share)])
+    account.store.set_fact(f"gate:{tree}", astuple(summary))
 
 
 def gate_summary_of(account: Account, tree: str) -> GateSummary | None:

@@ -1,4 +1,4 @@
-"""Decides, once, on each new message of a tree, and notes how sure the tree's model is."""
+"""Decides, once, on each new message of a tree, and notes what it expects to file."""
 
 from __future__ import annotations
 
@@ -13,14 +13,16 @@ from itmd.model.learner import signature
 from itmd.sorting import models
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import Candidate, candidates_in
-from itmd.sorting.filing.caps import room_of
+from itmd.sorting.filing.caps import full_folders, room_of, unconfirmed_filings
 from itmd.sorting.filing.decide import Cause, Decision, Policy, held_back
-from itmd.sorting.filing.gate_summary import GateSummary, save_gate_summary
+from itmd.sorting.filing.forecast import summarise
+from itmd.sorting.filing.gate_summary import gate_summary_of, save_gate_summary
 from itmd.sorting.filing.judge import commit, judge
 from itmd.sorting.filing.rules import rules_of
 from itmd.sorting.filing.waiting import AFTER_READING, begin_waiting, begin_waiting_in_backlog
 from itmd.sorting.models import Model
-from itmd.store import correspondents, messages, record, states
+from itmd.sorting.retired import on_hold
+from itmd.store import answers, correspondents, messages, record, states
 from itmd.store.evidence import Origin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
@@ -72,10 +74,10 @@ def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bo
         return []
 
     model = fresh_model(account, tree, trainer)
-    note_gate_summary(model)
     made = model.predict([each.message.id for each in due]) if due else None
     decisions = judge(account, inbox, due, made, model.gate, room_of(model)) if made else []
     if dry_run:
+        note_gate_summary(model)
         return [*decisions, *later.values()]
     pending = {each.message.id for each in due if _awaits_a_topic(account, inbox, each, model.gate.paused)}
     with store.write():
@@ -85,7 +87,9 @@ def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bo
         decided = [decision for decision in decisions if decision.message.id not in stays_pending]
         commit(account, RunKind.FILING, decided, FilingState.BACKLOG)
         commit(account, RunKind.FILING, list(stays_pending.values()), FilingState.PENDING)
-        store.set_fact(f"fingerprint:{tree}", fingerprint)
+    if has_changed or len(full_folders(model)) != len(_noted_as_full(account, tree)):
+        note_gate_summary(model)
+    store.set_fact(f"fingerprint:{tree}", fingerprint)
     return decisions
 
 
@@ -115,7 +119,7 @@ def _remember(model: Model, decisions: Sequence[Decision], made: Predictions) ->
 
 
 def _fingerprint(account: Account, tree: str) -> int:
-    """A value that changes whenever the model, its gate or what waits in the backlog may have, and each day."""
+    """A value that changes whenever the model, the forecast or what waits in the backlog may have, and each day."""
     config, store, settings = account.config, account.store, account.settings
     folders = [folder for folder in account.folders.by_name.values() if folder.tree == tree]
     parts = (
@@ -123,12 +127,17 @@ def _fingerprint(account: Account, tree: str) -> int:
         [(folder.id, folder.role, folder.fill, folder.keywords, folder.successor) for folder in folders],
         states.label_revision(store, [folder.id for folder in folders]),
         [messages.count_outdated(store), correspondents.count(store)],
+        [answers.pins(store), list(on_hold(account))],
+        len(unconfirmed_filings(account)) if _noted_as_full(account, tree) else None,  # deleting one makes room
         account.now() // DAY,
     )
     return zlib.crc32(msgspec.json.encode(parts))
 
 
+def _noted_as_full(account: Account, tree: str) -> Sequence[str]:
+    summary = gate_summary_of(account, tree)
+    return summary.full_folders if summary else ()
+
+
 def note_gate_summary(model: Model) -> None:
-    gate = model.gate
-    summary = GateSummary(gate.paused, int(gate.checked), gate.expected_precision, gate.expected_share)
-    save_gate_summary(model.account, model.scope.tree, summary)
+    save_gate_summary(model.account, model.scope.tree, summarise(model))

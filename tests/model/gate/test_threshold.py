@@ -96,13 +96,6 @@ def test_a_folder_with_a_higher_target_is_held_back_alone():
     assert Gate.measure(outcomes, Targets(0.95, {2: 0.995})).sure(guesses([9, 9], [1, 2])).tolist() == [True, False]
 
 
-def test_closed_folders_and_waiting_mail_count_as_not_filed():
-    outcomes = judged(strong(200, np.arange(200) % 2 + 1), True)
-    assert Gate.measure(outcomes, USUAL).expected_share == 1
-    assert Gate.measure(outcomes, Targets(0.95, closed=np.array([2]))).expected_share == 0.5
-    assert Gate.measure(outcomes, Targets(0.95, waiting=np.arange(50))).expected_share == 0.75
-
-
 def test_accepted_groups_neither_open_the_gate_nor_drown_real_mistakes():
     accepted = judged(strong(3000), True, Basis.ACCEPTED)
     assert "10 of the 20" in Gate.measure(accepted, USUAL).paused

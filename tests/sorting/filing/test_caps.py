@@ -47,6 +47,7 @@ def test_it_says_why_asks_and_an_answer_makes_room(club):
     (held,) = from_strangers(club, 1)
     club.run()
     assert "Chess was at its cap" in club.itmd("explain", club.id_of(held)).output
+    assert "Chess is at its cap" in club.itmd("status").output
     for _ in range(2):
         with club.account() as account:
             (question,) = ask(account, 1)
@@ -67,6 +68,15 @@ def test_a_folder_whose_mail_is_deleted_keeps_being_filled(club):
         assert len(filed) == MIN_CAP
         for raw in filed:
             club.delete(raw)
+
+
+def test_status_stops_naming_a_folder_once_a_filing_is_deleted(club):
+    filed = filed_of(club, MIN_CAP)
+    assert "Chess is at its cap" in club.itmd("status").output
+    club.run()
+    club.delete(filed[0])
+    club.run()
+    assert "its cap" not in club.itmd("status").output
 
 
 def test_mail_that_was_read_before_it_was_filed_counts_for_two_weeks(club):

@@ -1,0 +1,60 @@
+"""What a pass would do with new mail, going by what it would do with the latest mail if that came now."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from itmd.model.gate.features import GateFeature
+from itmd.sorting.filing.candidates import as_if_new
+from itmd.sorting.filing.caps import full_folders
+from itmd.sorting.filing.decide import Cause, Prediction, decide, held_back
+from itmd.sorting.filing.gate_summary import GateSummary
+from itmd.sorting.filing.judge import policy_of, predictions_of
+from itmd.sorting.filing.waiting import AFTER_READING
+from itmd.sorting.models import Model
+from itmd.store import messages, recent
+
+MAX_SAMPLE = 200
+WARM_UP = 0.25  # the first share of a history, which is not scored, since it was guessed from so little
+
+
+def summarise(model: Model) -> GateSummary:
+    account, gate, data, now = model.account, model.gate, model.training_data, model.scope.now
+    size = min(MAX_SAMPLE, round((1 - WARM_UP) * (len(data.labels.strong()) + len(data.pool.message))))
+    latest = messages.summaries(account.store, recent.latest_received(account.store, model.scope.tree, size))
+    mail = as_if_new(account, [replace(each, first_seen=now, outdated=False) for each in latest.values()])
+    full = full_folders(model)
+    policy = replace(policy_of(account, account.folders.inboxes[model.scope.tree], mail), room=full)
+
+    waiting = held_back(mail, policy)
+    done_waiting = [replace(each, read_at=now - AFTER_READING) for each in mail]
+    filed = [each for each in decide(done_waiting, _as_if_unlearned(model, list(latest)), policy) if each.target]
+    at_once = [each for each in filed if each.message.id not in waiting]
+    total = max(1, len(mail))
+    return GateSummary(
+        paused=gate.paused,
+        checked=gate.checked,
+        precision=gate.expected_precision,
+        share=len(at_once) / total,
+        by_rules=sum(each.cause in (Cause.RULE, Cause.GROUP) for each in at_once) / total,
+        after_waiting=(len(filed) - len(at_once)) / total,
+        full_folders=sorted(account.folders.by_id[folder].name for folder in full),
+    )
+
+
+def _as_if_unlearned(model: Model, stored: list[int]) -> list[Prediction]:
+    """Today's predictions, which know the latest corrections.
+
+    The model is too sure of mail that it has learned from. So that counts as sure only if the guess from before is too.
+    """
+    if model.gate.paused or not stored:
+        return [Prediction()] * len(stored)
+    made = model.predict(stored)
+    made.features[:, GateFeature.LEFT] = 0
+    flattered = np.isin(stored, model.gate.unsure) & np.isin(stored, model.training_data.labels.strong().message)
+    return [
+        prediction._replace(is_sure=False) if is_flattered else prediction
+        for prediction, is_flattered in zip(predictions_of(model.account, made, model.gate), flattered, strict=True)
+    ]
