@@ -3,39 +3,35 @@
 from __future__ import annotations
 
 import fcntl
-import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_RETRY_SECONDS = 0.05
-
 
 @contextmanager
 def locked(path: Path, while_waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Excludes other threads as well as other processes. `while_waiting` may raise to give up."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        while not _take(descriptor):
+    """Hold the lock, against other threads as well as other processes. `while_waiting` may raise to give up."""
+    from filelock import FileLock, Timeout  # late, since `itmd status` only probes
+
+    lock = FileLock(path, mode=0o600, preserve_lock_file=True)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.05)
+        except Timeout:
             while_waiting()
-            time.sleep(_RETRY_SECONDS)
+    try:
         yield
     finally:
-        os.close(descriptor)
+        lock.release()
 
 
 def is_locked(path: Path) -> bool:
+    """Whether anyone holds the lock. Not by filelock, with which two that ask at once would see each other."""
     try:
         with path.open("rb") as file:
-            return not _take(file.fileno(), fcntl.LOCK_SH)
-    except FileNotFoundError:
-        return False
-
-
-def _take(descriptor: int, mode: int = fcntl.LOCK_EX) -> bool:
-    try:
-        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
-        return False
-    return True
+        return True
+    except FileNotFoundError:
+        pass
+    return False
