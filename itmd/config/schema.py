@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from itmd.datadir import DataDir
 from itmd.folders import Role
@@ -225,6 +226,11 @@ class Config(Section, frozen=True, kw_only=True):
     def tested_headers(self, account: str) -> frozenset[str]:
         """The headers, in lower case, whose values the store must keep for the account's rules."""
         return frozenset(name.lower() for rule in self.accounts[account].rules for name in rule.header)
+
+    def with_rules(self, account: str, rules: Iterable[RuleSettings]) -> Config:
+        """A copy in which the account has these rules in place of its own."""
+        changed = structs.replace(self.accounts[account], rules=tuple(rules))
+        return structs.replace(self, accounts=self.accounts | {account: changed})
 
     def feeds_of(self, account: str) -> dict[str, FeedSettings]:
         return {name: feed for name, feed in self.feeds.items() if feed.deliver_to == account}

@@ -15,7 +15,6 @@ from itmd.config.reading import read_text
 from itmd.config.schema import Config
 from itmd.connectors import providers
 from itmd.connectors.maildir.mailbox import Maildir
-from itmd.datadir import private_file
 from itmd.errors import ConfigError, InputError
 from itmd.folders import Role
 from itmd.setup.credentials import password_path
@@ -110,8 +109,7 @@ class Draft:
     def save(self) -> None:
         if _text_at(self.path) != self.earlier_text:
             raise ConfigError(f"{self.path} has changed meanwhile, and is left as it is. Run `itmd init` again.")
-        with private_file(self.path.resolve()) as file:  # a link into a repository of dotfiles stays a link
-            file.write(self.text)
+        writing.save(self.path, self.text, "Make it writable, or add the account by hand.")
 
 
 def draft_account(path: Path, options: AccountOptions, name: str | None = None) -> Draft:
@@ -128,7 +126,7 @@ def draft_account(path: Path, options: AccountOptions, name: str | None = None) 
     name = name or _free_name(base, options, mailbox_id)
     if not (options.maildir or options.has_secret or "oauth" in table):
         table["password_file"] = password_path(base, name)
-    text = writing.with_account(text, name, table, is_first=not base.accounts)
+    text = writing.with_account(text, name, table)
     return Draft(path, name, parse_config(text, path), text, earlier)
 
 

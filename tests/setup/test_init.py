@@ -113,11 +113,13 @@ def test_a_config_is_kept_and_a_mailbox_is_never_added_twice(world, tmp_path):
 def test_an_account_is_added_through_a_link_and_the_rest_stays(world, tmp_path):
     world.configure(top="# my own note")
     real = world.config_path.rename(tmp_path / "dotfile")
+    real.chmod(0o640)
     world.config_path.symlink_to(real)
     world.itmd("init", "--maildir", MaildirUser(tmp_path / "Work").root, "--address", "ada@work.example")
     config = load_config(world.config_path)
     assert list(config.accounts) == ["home", "work"] and config.accounts["work"].address == "ada@work.example"
     assert world.config_path.is_symlink() and "# my own note" in real.read_text()
+    assert real.stat().st_mode & 0o777 == 0o640
 
 
 def test_a_config_that_changed_meanwhile_is_left_alone(world, tmp_path):
@@ -193,7 +195,7 @@ def test_any_text_stays_one_value_in_the_config():
     dice = random.Random(0)
     for _ in range(200):
         name, value = ("".join(dice.choices("a\"'\\\n\r\t\x7f\x00[]#=.é😀 ", k=8)) for _ in range(2))
-        text = writing.with_account("", name, {"password_command": value}, is_first=True)
+        text = writing.with_account("", name, {"password_command": value})
         assert tomllib.loads(text) == {"accounts": {name: {"password_command": value}}}
 
 

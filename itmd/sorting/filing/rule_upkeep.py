@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from itmd.config import writing
 from itmd.config.schema import RuleSettings
 from itmd.errors import InputError
 from itmd.message.verdicts import WARNING_HEADERS
@@ -50,17 +49,19 @@ def remove_rule(account: Account, key: str, config_path: Path, take_back: bool =
 
     A running daemon follows a removed config rule until it is reloaded. On an error nothing has changed.
     """
+    from itmd.config.writing import removing_rule
     from itmd.sorting.moves.undo import undo_rule
 
     rule = next((each.rule for each in listed_rules(account) if each.rule.key == key), None)
     if rule is None:
         raise InputError("That rule or pin has been removed already.")
+    if rule.number:
+        with removing_rule(config_path, account.name, account.settings.rules[rule.number - 1]):
+            return undo_rule(account, key) if take_back else None
     with account.store.write():
         undone = undo_rule(account, key) if take_back else None
         if rule.pin:
             answers.remove_pin(account.store, rule.pin)
-        elif rule.number:
-            writing.remove_rule(config_path, account.name, account.settings.rules[rule.number - 1])
     return undone
 
 
