@@ -12,7 +12,7 @@ import itmd
 
 ROOT = Path(itmd.__file__).parent
 LAYERS = [
-    {"errors", "datadir", "folders", "kinds", "locks", "process", "terms", "text", "config"},
+    {"errors", "datadir", "folders", "kinds", "locks", "process", "shell", "terms", "text", "config"},
     {"message", "model"},
     {"connectors"},
     {"store"},

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from pathlib import Path
+from subprocess import TimeoutExpired
 
 from itmd.config.schema import Server
 from itmd.connectors.tls import require_privacy
 from itmd.errors import LoginError
+from itmd.shell import run_command
 
 COMMAND_SECONDS = 120  # long enough to unlock a keyring
 
@@ -40,10 +41,8 @@ def _read(path: Path) -> bytes:
 
 def _run(command: str, setting: str) -> bytes:
     try:
-        done = subprocess.run(
-            command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, timeout=COMMAND_SECONDS
-        )
-    except subprocess.TimeoutExpired:
+        done = run_command(command, COMMAND_SECONDS, {}, capture=True)
+    except TimeoutExpired:
         raise LoginError(
             f"The {setting} did not finish in {COMMAND_SECONDS} seconds. Is it waiting for a keyring to be unlocked?"
         ) from None

@@ -17,6 +17,7 @@ from itmd.config.schema import Config
 from itmd.daemon import systemd
 from itmd.daemon.worker import Worker
 from itmd.errors import ConfigError, describe
+from itmd.shell import interrupt_commands
 from itmd.sorting.account import Account
 from itmd.sorting.health import note_reload
 
@@ -76,6 +77,8 @@ class MainLoop:
                 systemd.notify("RELOADING=1" if assignment else "STOPPING=1")
 
     def _on_signal(self, number: int, _frame: object) -> None:
+        if number == signal.SIGINT:
+            interrupt_commands()
         is_reload = number == signal.SIGHUP and all(map(os.isatty, self._terminals))
         self._requests.put(_Request.RELOAD if is_reload else _Request.STOP)
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import logging
-import os
-import subprocess
+from subprocess import TimeoutExpired
 
+from itmd.shell import run_command
 from itmd.sorting.account import Account
 from itmd.text import printable
 
@@ -26,16 +26,7 @@ def _run(key: str, command: str | None, told: dict[str, str]) -> None:
     if not command:
         return
     try:
-        subprocess.run(
-            command,
-            shell=True,
-            check=True,
-            env=os.environ | told,
-            timeout=TIMEOUT_SECONDS,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-        )
-    except subprocess.CalledProcessError as error:
-        log.warning("%s ended with status %d. Try it in a shell.", key, error.returncode)
-    except subprocess.TimeoutExpired:
+        if status := run_command(command, TIMEOUT_SECONDS, told, capture=False).returncode:
+            log.warning("%s ended with status %d. Try it in a shell.", key, status)
+    except TimeoutExpired:
         log.warning("%s was stopped after %d seconds. Try it in a shell.", key, TIMEOUT_SECONDS)

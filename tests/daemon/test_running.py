@@ -52,9 +52,14 @@ def errors(world):
 @contextmanager
 def daemon(world, *arguments, **environment):
     log = world.home / "log"
+    with_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a job in the background ignores it
     with log.open("w") as file:
         process = subprocess.Popen(
-            command(world, "run", *arguments), stdout=file, stderr=file, env=os.environ | environment
+            command(world, "run", *arguments),
+            stdout=file,
+            stderr=file,
+            env=os.environ | environment,
+            preexec_fn=with_ctrl_c,
         )
     try:
         eventually(lambda: "Watching" in log.read_text() or process.poll() is not None)
@@ -213,3 +218,12 @@ def test_a_throttled_worker_rests_even_if_woken(world):
     throttled = worker.Worker("home", world.account().config, "home", job, Stop())
     throttled.run()
     assert pauses == [77]
+
+
+def test_ctrl_c_ends_a_hook_that_is_running(filer):
+    filer.configure(f'after_moves_command = "echo in the hook >&2; sleep 300"\n{NO_PAGE}')
+    filer.deliver("Travel")
+    with daemon(filer) as log:
+        eventually(lambda: "in the hook" in log.read_text())
+        log.process.send_signal(signal.SIGINT)
+        assert log.process.wait(60) == 0 and "after_moves_command ended" in log.read_text()
