@@ -18,7 +18,7 @@ from itmd.errors import ConfigError, InputError
 from itmd.folders import INBOX, Role, role_of, tidy_name
 
 _SECRET_KEYS = ("password_command", "password_file", "password_env", "token_command", "oauth")
-_ADDRESS = re.compile(r"[^\s<>@,;]+@[^\s<>@,;]+")
+_ADDRESS = re.compile(r"(?<![^\s<>@,;])[^\s<>@,;]+@[^\s<>@,;]+")  # not tried from within a word, which is slow
 
 
 def default_path() -> Path:

@@ -25,7 +25,7 @@ def read_toml(path: Path, shape: type[T]) -> T:
 
 
 def parse_toml(text: str, path: Path, shape: type[T]) -> T:
-    """Paths in the text may start with `~`, and are relative to the directory of its file."""
+    """Parse the text of the file at `path`. Paths in it may start with `~`, and are relative to that file."""
 
     def to_path(_: type, value: Any) -> Path:
         if not isinstance(value, str) or not value.strip() or "\0" in value:
@@ -53,7 +53,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A small UTF-8 file that the user has named."""
+    """Read a small UTF-8 file that the user has named."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -117,7 +117,7 @@ def _explain(complaint: str, convert: Callable[[], object], value: Any, shape: i
 
 
 def _key_at_fault(table: dict[str, Any], complaint: str, convert: Callable[[], object]) -> str:
-    """msgspec does not name the keys of a table such as [accounts], so leave each alone in it until one fails alike."""
+    """Find the key of a table such as [accounts] that fails alone in the same way. msgspec does not name it."""
     for key, value in list(table.items()):
         table.clear()
         table[key] = value
@@ -144,7 +144,7 @@ def _chosen(shape: inspect.Type, value: Any) -> inspect.Type:
 
 
 def _fields(shape: inspect.Type) -> dict[str, inspect.Type]:
-    """A table's keys. Until its kind is known, that is the only one."""
+    """A table's keys, with their types. While its `kind` is unknown, that is its only key."""
     if isinstance(shape, inspect.StructType):
         return {field.encode_name: field.type for field in shape.fields}
     kinds = [option for option in getattr(shape, "types", ()) if isinstance(option, inspect.StructType)]
@@ -170,7 +170,8 @@ def _described(shape: inspect.Type) -> str:
         case inspect.IntType() | inspect.FloatType():
             limits = {"at least": shape.ge, "above": shape.gt, "at most": shape.le, "below": shape.lt}
             within = " and ".join(f"{words} {limit:g}" for words, limit in limits.items() if limit is not None)
-            return f"a {'whole ' * isinstance(shape, inspect.IntType)}number, without quotes, {within}".rstrip(", ")
+            number = "a whole number" if isinstance(shape, inspect.IntType) else "a number"
+            return f"{number}, without quotes, {within}".rstrip(", ")
         case inspect.StrType(max_length=int(most)):
             return f"text in quotes, of at most {most:,} characters"
     return f"one of {', '.join(map(repr, _choices(shape)))}" if _choices(shape) else "text in quotes"

@@ -14,6 +14,9 @@ from itmd.folders import Role
 from itmd.kinds import Kind
 
 MAX_PATTERN_CHARACTERS = 1000
+# Larger numbers count as these, which are as good as endless and still fit a socket's timeout, a date or an array.
+LONGEST_TIME = 1_000_000  # seconds, minutes or days
+LARGEST_COUNT = 1_000_000_000
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -26,7 +29,11 @@ Kinds = Kind | Annotated[tuple[Kind, ...], Meta(min_length=1)]
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
+    def __post_init__(self) -> None:
+        for key in self.__struct_fields__:
+            if type(value := getattr(self, key)) is int:
+                is_time = key.endswith(("_seconds", "_minutes", "_days"))
+                structs.force_setattr(self, key, min(value, LONGEST_TIME if is_time else LARGEST_COUNT))
 
 
 class HtmlWeights(Section, frozen=True, kw_only=True):
@@ -48,7 +55,7 @@ class Learning(Section, frozen=True, kw_only=True):
     boosting_rounds: Positive = 500
 
 
-class Filing(Section, frozen=True, kw_only=True):
+class FilingSettings(Section, frozen=True, kw_only=True):
     when: Literal["arrival", "delay", "read"] = "arrival"
     delay_minutes: Positive = 10
 
@@ -61,7 +68,7 @@ class FolderSettings(Section, frozen=True, kw_only=True):
 
 
 class RuleSettings(Section, frozen=True, kw_only=True, omit_defaults=True):
-    """Every condition that is given must match, each by any one of its values."""
+    """A rule as the config has it. Every condition that is given must match, each by any one of its values."""
 
     sender: Patterns | None = None
     list: Patterns | None = None
@@ -190,7 +197,7 @@ class DigestSettings(Section, frozen=True, kw_only=True):
     listen: Listener | None = None
 
 
-class Page(Section, frozen=True, kw_only=True):
+class PageSettings(Section, frozen=True, kw_only=True):
     enabled: bool = True
     port: Port | None = None  # a free one at each start
 
@@ -206,9 +213,9 @@ class Config(Section, frozen=True, kw_only=True):
     after_moves_command: Text | None = None
     failure_command: Text | None = None
     learning: Learning = Learning()
-    filing: Filing = Filing()
+    filing: FilingSettings = FilingSettings()
     digest: DigestSettings = DigestSettings()
-    page: Page = Page()
+    page: PageSettings = PageSettings()
     accounts: dict[str, AccountSettings] = field(default_factory=dict)
     feeds: dict[str, FeedSettings] = field(default_factory=dict)
 

@@ -33,7 +33,7 @@ def sort_account(account: Account, dry_run: bool = False, trainer: Trainer = tra
 
 
 def _aside(step: Task, troubles: list[str], account: Account) -> None:
-    """Whatever goes wrong with the digest, the sorting goes on."""
+    """Do a step of the digest, and add any failure to `troubles`, so that the sorting goes on."""
     try:
         step(account)
     except Exception as error:
@@ -48,7 +48,7 @@ def pull(account: Account, feed: str) -> int:
 
 
 def _log_moves(account: Account, report: Report) -> None:
-    """By id and without subjects, since a log is often less private than the mail."""
+    """Log the moves by id and without subjects, since a log is often less private than the mail."""
     every = account.folders.by_id if report.moved else {}
     for move in report.moved:
         log.info("%s: moved message %d to %s", account.name, move.message, every[move.target].name)

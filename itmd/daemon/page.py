@@ -20,7 +20,7 @@ from itmd.web.server import serving
 from itmd.web.state import ConfigFile
 
 
-class Page:
+class PageKeeper:
     """Keeps the page's address from one config to the next, so that open tabs go on working."""
 
     def __init__(self, loop: MainLoop, read_only: bool) -> None:
@@ -41,7 +41,7 @@ def run_page(first: Assignment, announce: Callable[[Address], None]) -> None:
     """Serve the page until a signal. This makes the moves that are asked for, but files no new mail."""
     prepare_for_threads()
     loop = MainLoop()
-    page = Page(loop, read_only=False)
+    page = PageKeeper(loop, read_only=False)
 
     @contextmanager
     def at_work(assignment: Assignment) -> Iterator[list[Worker]]:

@@ -6,7 +6,7 @@ import logging
 import os
 import signal
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Assignment:
-    """What a process that goes on running works on."""
+    """The config and the accounts that the daemon or the page works on."""
 
     config_path: Path
     config: Config
@@ -45,13 +45,16 @@ class Assignment:
         return replace(self, config=config)
 
 
+AtWork = Callable[[Assignment], AbstractContextManager[Sequence[Worker]]]
+
+
 class _Request(Enum):
     STOP = auto()
     RELOAD = auto()
 
 
 class MainLoop:
-    """Takes over the signals as soon as it is made. SIGHUP reloads, unless it comes from a closed terminal."""
+    """Handles signals from the moment that it is made. SIGHUP reloads, unless it comes from a closed terminal."""
 
     def __init__(self) -> None:
         self._requests: SimpleQueue[_Request] = SimpleQueue()  # unlike an Event, it is safe in a signal handler
@@ -66,15 +69,34 @@ class MainLoop:
         """Ask for a reload, from any thread."""
         self._requests.put(_Request.RELOAD)
 
-    def run(self, first: Assignment, at_work: Callable[[Assignment], AbstractContextManager[Sequence[Worker]]]) -> None:
-        assignment: Assignment | None = first
-        while assignment:
-            with at_work(assignment) as workers:
-                self._watchdog.watch(workers)
-                systemd.notify("READY=1")
-                _note_reload(assignment, None)
-                assignment = self._next_assignment(assignment)
-                systemd.notify("RELOADING=1" if assignment else "STOPPING=1")
+    def run(self, first: Assignment, at_work: AtWork) -> None:
+        """Work until a signal says to stop. A reloaded config that can't be read or started is refused."""
+        current = first
+        with ExitStack() as work:
+            self._start(work, at_work, current)
+            while self._next_request() is _Request.RELOAD:
+                try:
+                    reloaded = current.reloaded()
+                except Exception as error:
+                    _refuse(current, error)
+                    continue
+                systemd.notify("RELOADING=1")
+                try:
+                    work.close()
+                    self._start(work, at_work, reloaded)
+                except Exception as error:
+                    work.close()
+                    self._start(work, at_work, current)
+                    _refuse(current, error)
+                else:
+                    log.info("Reloaded the config")
+                    current = reloaded
+            systemd.notify("STOPPING=1")
+
+    def _start(self, work: ExitStack, at_work: AtWork, assignment: Assignment) -> None:
+        self._watchdog.watch(work.enter_context(at_work(assignment)))
+        systemd.notify("READY=1")
+        _note_reload(assignment, None)
 
     def _on_signal(self, number: int, _frame: object) -> None:
         if number == signal.SIGINT:
@@ -82,23 +104,19 @@ class MainLoop:
         is_reload = number == signal.SIGHUP and all(map(os.isatty, self._terminals))
         self._requests.put(_Request.RELOAD if is_reload else _Request.STOP)
 
-    def _next_assignment(self, current: Assignment) -> Assignment | None:
-        """Wait for the reload of a config that can be used, or for the end, which gives None."""
+    def _next_request(self) -> _Request:
+        """Wait for one, and feed the watchdog meanwhile."""
         while True:
             with suppress(Empty):
-                if self._requests.get(timeout=self._watchdog.interval) is _Request.STOP:
-                    return None
-                try:
-                    reloaded = current.reloaded()
-                except Exception as error:
-                    refusal = f"itmd goes on with the config that it had, and refused the new one. {describe(error)}"
-                    log.error("%s", refusal)
-                    _note_reload(current, refusal)
-                else:
-                    log.info("Reloaded the config")
-                    return reloaded
+                return self._requests.get(timeout=self._watchdog.interval)
             self._watchdog.check()
             self._terminals = list(filter(os.isatty, self._terminals))  # one may close without a signal, after `disown`
+
+
+def _refuse(current: Assignment, error: Exception) -> None:
+    refusal = f"itmd goes on with the config that it had, and refused the new one. {describe(error)}"
+    log.error("%s", refusal)
+    _note_reload(current, refusal)
 
 
 def _note_reload(assignment: Assignment, refusal: str | None) -> None:

@@ -16,7 +16,7 @@ from itmd.config.schedule import parse_schedule, zone_of
 from itmd.config.schema import Config
 from itmd.connectors.opening import open_feed, open_mailbox
 from itmd.daemon import jobs
-from itmd.daemon.page import Page
+from itmd.daemon.page import PageKeeper
 from itmd.daemon.reloading import Assignment, MainLoop
 from itmd.daemon.training import BackgroundTrainer
 from itmd.daemon.worker import Worker, working
@@ -41,7 +41,7 @@ def run_daemon(assignment: Assignment, dry_run: bool, show: Show) -> None:
     loop, config = MainLoop(), assignment.config
     config.paths.account(assignment.accounts[0]).make()
     with locked(config.paths.daemon_lock, partial(_refuse_second_daemon, config, time.monotonic())):
-        loop.run(assignment, partial(_at_work, Page(loop, dry_run), dry_run, show))
+        loop.run(assignment, partial(_at_work, PageKeeper(loop, dry_run), dry_run, show))
     log.info("Stopped")
 
 
@@ -51,8 +51,8 @@ def _refuse_second_daemon(config: Config, since: float) -> None:
 
 
 @contextmanager
-def _at_work(page: Page, dry_run: bool, show: Show, assignment: Assignment) -> Iterator[list[Worker]]:
-    """Everything that depends on the config. The page starts first and ends last, so a reload hardly interrupts it."""
+def _at_work(page: PageKeeper, dry_run: bool, show: Show, assignment: Assignment) -> Iterator[list[Worker]]:
+    """Run all that depends on the config. The page starts first and ends last, so a reload hardly interrupts it."""
     config, stop = assignment.config, threading.Event()
     sorters = {name: _sorter(config, name, dry_run, show, stop) for name in assignment.accounts}
     pullers = {

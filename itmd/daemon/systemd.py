@@ -32,7 +32,7 @@ class Watchdog:
         self._stuck: list[Worker] = []
 
     def watch(self, workers: Iterable[Worker]) -> None:
-        """Add these. One that a reload could not stop is still watched, since it may hold its account's lock."""
+        """Watch these workers, and any that a reload could not stop, since it may hold its account's lock."""
         self._workers = [*filter(Worker.is_alive, self._workers), *workers]
 
     def check(self) -> None:

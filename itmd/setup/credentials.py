@@ -43,7 +43,7 @@ def password_hint(config: Config, name: str) -> str | None:
 
 
 def try_connection(config: Config, name: str, password: str | None = None) -> None:
-    """Raises what would stop a first sync. A typed password is tried without touching the disk."""
+    """Connect, and raise what would stop a first sync. A typed password is tried without touching the disk."""
     settings = config.accounts[name]
     if password is not None and settings.server:
         settings = replace(settings.server, password_file=None, password_env=_ON_TRIAL)

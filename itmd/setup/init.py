@@ -153,7 +153,7 @@ def _free_name(config: Config, options: AccountOptions, mailbox_id: str) -> str:
 
 
 def _has_learned_another(config: Config, name: str, mailbox_id: str) -> bool:
-    """An earlier or a second config may have used that name for another mailbox."""
+    """Whether the store of that name is another mailbox's, from an earlier or a second config."""
     if not (path := config.paths.account(name).store).exists():
         return False
     with closing(Store(path)) as store:
@@ -161,7 +161,7 @@ def _has_learned_another(config: Config, name: str, mailbox_id: str) -> bool:
 
 
 def find_maildirs() -> list[Path]:
-    """Those at the usual paths. A directory there may also hold one for each account, as mbsync is often set up."""
+    """The Maildirs at the usual paths. A directory there may hold one for each account, as is usual with mbsync."""
     usual = [Path.home() / path for path in USUAL_MAILDIRS]
     if named := os.environ.get("MAILDIR"):
         usual.insert(0, Path(named))
@@ -206,7 +206,7 @@ def why_server_is_better(maildir: Path) -> str | None:
 
 
 def why_only_one(account: Account) -> str | None:
-    """Say so if a second itmd could not tell what this one has moved."""
+    """A warning, if a second itmd could not tell what this one has moved."""
     if account.mailbox.keeps_claims():
         return None
     return "Run only one itmd for this account. A second one, on another machine, could file a message twice."

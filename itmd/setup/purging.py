@@ -50,7 +50,7 @@ def purge(plan: Purge) -> None:
 
 
 def account_dirs(config: Config) -> list[AccountDir]:
-    """Those that exist, also of accounts that have since left the config."""
+    """The accounts' directories that exist, also of accounts that have since left the config."""
     every = [AccountDir(path) for path in sorted(config.paths.accounts.glob("*")) if path.is_dir()]
     return [found for found in every if found.path.name in config.accounts or _is_ours(found.store)]
 

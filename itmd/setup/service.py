@@ -54,7 +54,7 @@ def is_current() -> bool:
 
 
 def install(config: Config, config_path: Path) -> None:
-    """Start it now, and at every login."""
+    """Write the unit, and start the service now and at every login."""
     _refuse_foreign_unit()
     _systemctl("show", "--property=Version")
     if is_locked(config.paths.daemon_lock) and not is_active():

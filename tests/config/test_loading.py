@@ -150,3 +150,20 @@ def test_any_value_in_any_place_is_taken_or_refused_in_plain_words(load):
             refusals += 1
             assert "Expected `" not in str(error)
     assert refusals > 200
+
+
+@pytest.mark.parametrize("number", ["nan", "inf", "-inf", "1e400", "-" + "9" * 400], ids=lambda number: number[:5])
+@pytest.mark.parametrize("key", ["subject_weight", "precision_target", "max_words"])
+def test_a_number_that_is_out_of_range_or_none_is_refused(load, key, number):
+    with pytest.raises(ConfigError, match=f"learning.{key} must be a"):
+        load(CLEAN.replace("precision_target = 0.97", f"{key} = {number}"))
+
+
+def test_a_huge_number_is_cut_to_what_fits(load):
+    config = load(CLEAN.replace("precision_target = 0.97", f"max_words = {10**40}") + f"timeout_seconds = {10**40}")
+    assert (config.learning.max_words, config.accounts["work"].timeout_seconds) == (10**9, 10**6)
+
+
+def test_a_huge_word_is_no_address(load):
+    with pytest.raises(ConfigError, match="is not one mail address"):
+        load(CLEAN.replace("Zoë <Zoe@Example.org>", "a" * 900_000))

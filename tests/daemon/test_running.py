@@ -14,7 +14,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from itmd.config.loading import load_config
 from itmd.daemon import systemd, worker
+from itmd.daemon.reloading import Assignment, MainLoop
 from itmd.errors import ThrottledError
 from tests.support.accounts import new_account, shared_dovecot  # noqa: F401
 from tests.support.mail_clients import letter
@@ -227,3 +229,36 @@ def test_ctrl_c_ends_a_hook_that_is_running(filer):
         eventually(lambda: "in the hook" in log.read_text())
         log.process.send_signal(signal.SIGINT)
         assert log.process.wait(60) == 0 and "after_moves_command ended" in log.read_text()
+
+
+def test_it_works_on_after_a_reload_with_huge_numbers(filer):
+    (filer.home / "docs").mkdir()
+    (filer.home / "docs/note.txt").write_text("A note")
+    with daemon(filer) as log:
+        filer.configure(
+            f"learning = {{ max_words = {10**30}, max_frequency = {10**30}, boosting_rounds = {10**30} }}\n"
+            f'[feeds.f]\nkind = "files"\ndeliver_to = "home"\npath = "docs"\n'
+            f"poll_minutes = {10**11}\nexpire_days = {10**400}"
+        )
+        log.reload(until="Reloaded")
+        raw = filer.deliver("Travel")
+        eventually(lambda: "delivered 1 item" in log.read_text() and filer.where(raw) == "Travel")
+        assert not errors(filer)
+
+
+def test_a_reloaded_config_that_can_not_be_started_gives_way_to_the_old_one(world, monkeypatch, caplog):
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    loop, first, started = MainLoop(), Assignment(world.config_path, load_config(world.config_path), None), []
+    world.configure(NO_PAGE)
+
+    @contextmanager
+    def at_work(assignment):
+        started.append(assignment)
+        if assignment != first:
+            loop._on_signal(signal.SIGTERM, None)
+            raise OSError("No more threads")
+        yield []
+
+    loop.reload()
+    loop.run(first, at_work)
+    assert [each == first for each in started] == [True, False, True] and "refused the new one" in caplog.text
