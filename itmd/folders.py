@@ -51,7 +51,9 @@ _NAMES_AT_ANY_DEPTH = {
         uønsket mail, uønsket e-mail, uønsket post, søppelpost, roskaposti, wiadomości-śmieci, niechciane,
         nevyžádaná pošta, nevyžádaná, levélszemét, gereksiz e-posta, önemsiz e-posta, спам, нежелательная почта,
         небажана пошта, 迷惑メール, 迷惑メールフォルダ, 垃圾邮件, 垃圾郵件, 垃圾箱, 垃圾信件匣, 病毒文件夹, 스팸함,
-        스팸메일함, 스팸편지함, 정크 메일, unerwuenscht, messages indésirables, 垃圾信""",
+        스팸메일함, 스팸편지함, 정크 메일, unerwuenscht, messages indésirables, 垃圾信, kéretlen, mēstule, mēstules,
+        šlamštas, rämpspost, nevyžiadaná pošta, neželjena pošta, istenmeyen, ανεπιθύμητα, thư rác, דואר זבל,
+        الرسائل العشوائية, هرزنامه, สแปม, 垃圾電郵""",
     Role.SENT: """sent, sent items, sent mail, sent messages, sentbox, sf_sent, gesendet, gesendete elemente,
         gesendete objekte, gesendete nachrichten, gesendete e-mails, envoyés, éléments envoyés, messages envoyés,
         enviados, elementos enviados, mensajes enviados, correo enviado, itens enviados, enviadas,
@@ -101,11 +103,14 @@ _INBOX_NAMES = """inbox, posteingang, boîte de réception, bandeja de entrada, 
 _EXCHANGE_NOT_MAIL = {"calendar", "contacts", "journal", "tasks"}  # topics, unless all four are there
 GMAIL_PREFIXES = ("[gmail]", "[google mail]")
 _SHORT_NAME = 6  # letters; without its accent, Czech Koš would be the island of Kos
+_SHORT_WORD = 4  # letters; by chance, such a word for Trash is also a firm, a place or a person
+_SPAM = ("spam", "спам")  # the word that all languages have borrowed
 _SMART_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
 _DATED = re.compile(r"(19|20)\d\d([-_. ]?(\d\d?|q[1-4]))?|\d\d?")
-_YEAR_AT_END = re.compile(r"([-_ ][a-z]{3}[-_ ]|[-_ ]*)(19|20)\d\d([-_ ]\d\d)?$")  # as in sent-mail-jan-2020
+_YEAR_AT_END = re.compile(r"([-_ ][a-z]{3}[-_ ])?(19|20)\d\d([-_ ]\d\d)?$")  # as in sent-mail-jan-2020
 _NUMBERING = re.compile(r"^\d\d?[-_. ]+|\d$|\(\d+\)$")  # as in 99 Spam, Sent Items 1 and Trash (2)
 _LEVEL_DOT = re.compile(r"(?<=[^. ])\.(?=[^. ])")
+_LAST_LEVEL = re.compile(r"(^|[/.])[^/.]*$")
 _FLATTENED = re.compile(r"(INBOX|\[Gmail]|\[Google Mail])[-_+~^|=:\\]+(.+)")  # mbsync's Flatten takes any separator
 _DOMAIN_END = re.compile(r"\.([a-z]{2,3}|info)$")
 
@@ -182,7 +187,39 @@ def roles_of(names: Collection[str], known: Mapping[str, Role]) -> dict[str, Rol
         if _EXCHANGE_NOT_MAIL.issubset(lasts.values()):
             by_siblings |= {name: Role.IGNORE for name, last in lasts.items() if last in _EXCHANGE_NOT_MAIL}
     given = by_siblings | dict(known)
-    return {name: role_of(name, given) for name in names}
+    roles = {name: role_of(name, given) for name in names}
+    if settled := _settle_short_words(roles, known):
+        roles = {name: role_of(name, given | settled) for name in names}
+    return roles
+
+
+def _settle_short_words(roles: Mapping[str, Role], known: Mapping[str, Role]) -> dict[str, Role]:
+    """The roles of folders such as Bin or Kosz, where the rest of the mailbox overrules their place.
+
+    Further down, one is Trash if it stands beside another special folder, or if the Trash at the top has its name. In
+    capitals, as in KUKA, it is a topic even at the top, if the mailbox has a Trash that is not written so.
+    """
+    parents = {name: _LAST_LEVEL.sub("", name) for name in roles}
+    lasts = {name: name[len(parents[name]) :].lstrip("/.") for name in roles}
+    trashes = [
+        lasts[name] for name in roles if roles[name] is Role.TRASH and roles.get(parents[name]) is not Role.TRASH
+    ]
+    trash_names, has_trash = set(map(fold, trashes)), not all(map(str.isupper, trashes))
+    with_special = {
+        parents[name]
+        for name, last in lasts.items()
+        if _role_by_name(fold(last), at_top=False) not in (Role.TOPIC, Role.ARCHIVE) or _key(fold(last)) in _INBOX_KEYS
+    }
+    settled = {}
+    for name, last in lasts.items():
+        if name in known or _key(fold(last)) not in _SHORT_TRASH_KEYS:
+            continue
+        if last.isupper() and has_trash:
+            if parents[name] in ("", INBOX):
+                settled[name] = Role.TOPIC
+        elif roles[name] is Role.TOPIC and (parents[name] in with_special or fold(last) in trash_names):
+            settled[name] = Role.TRASH
+    return settled
 
 
 def role_of(name: str, known: Mapping[str, Role]) -> Role:
@@ -192,19 +229,20 @@ def role_of(name: str, known: Mapping[str, Role]) -> Role:
     if name == INBOX:
         return Role.INBOX
     role = _implied_role(name, known)
-    return _role_by_joined_name(name.rpartition("/")[2]) if role is Role.TOPIC else role
+    joined = _role_by_joined_name(name.rpartition("/")[2]) if role in (Role.TOPIC, Role.OTHER) else Role.TOPIC
+    return role if joined is Role.TOPIC else joined
 
 
 def _role_by_joined_name(level: str) -> Role:
-    """Sync tools and migrations join levels into one name, as in INBOX.Trash or [Gmail]_Spam."""
+    """The role of a name into which a sync tool or a migration has joined levels, as in INBOX.Trash or [Gmail]_Spam."""
     if flattened := _FLATTENED.fullmatch(level):
         return role_of("/".join(flattened.groups()), {})
     first, *rest = _LEVEL_DOT.split(level)
     if not rest or is_domain(level):
         return Role.TOPIC
     # The dot may also be part of the name, so Shared.Photos is not taken for a shared folder.
-    is_doubtful = _role_by_name(fold(first), at_top=False) is Role.TOPIC and first.upper() != INBOX
-    return role_of("/".join([first, *rest]), {first: Role.TOPIC} if is_doubtful else {})
+    is_special = _role_by_name(fold(first), at_top=False) is not Role.TOPIC or _key(fold(first)) in _SHORT_TRASH_KEYS
+    return role_of("/".join([first, *rest]), {} if is_special or first.upper() == INBOX else {first: Role.TOPIC})
 
 
 def _implied_role(name: str, known: Mapping[str, Role]) -> Role:
@@ -232,11 +270,31 @@ def _implied_role(name: str, known: Mapping[str, Role]) -> Role:
 
 @lru_cache(maxsize=16384)
 def _role_by_name(level: str, at_top: bool) -> Role:
+    """What a folded level says by itself. One that only speaks of spam, as `Not spam` does too, is never filled."""
+    if not at_top and _key(level) in _SHORT_TRASH_KEYS:
+        return Role.TOPIC
     roles = _ROLES_AT_THE_TOP if at_top else _ROLES_AT_ANY_DEPTH
     if role := roles.get(_key(level)) or _ROLES_AT_ANY_DEPTH.get(_key(_NUMBERING.sub("", level))):
         return role
     role = _ROLES_AT_ANY_DEPTH.get(_key(_YEAR_AT_END.sub("", level)))
-    return role if role in (Role.ARCHIVE, Role.SENT, Role.TRASH, Role.JUNK) else Role.TOPIC
+    if role in (Role.ARCHIVE, Role.SENT, Role.TRASH, Role.JUNK):
+        return role
+    return Role.OTHER if _speaks_of_spam(level, at_top) else Role.TOPIC
+
+
+def _speaks_of_spam(level: str, at_top: bool) -> bool:
+    """Whether it holds a name of Junk, as in `confirmed-spam`. Further down, only the word spam itself counts."""
+    words = re.findall(r"[^\W\d_]+", level)
+    if _LEVEL_DOT.search(level):  # a domain, or levels that are judged one by one
+        return False
+    if not at_top:
+        return any(word in _SPAM for word in words)
+    phrases = {_key("".join(words[start : start + count])) for start in range(len(words)) for count in (1, 2, 3)}
+    return (
+        (len(words) == 1 and (words[0].startswith(_SPAM) or words[0].endswith(_SPAM)))  # a compound
+        or not phrases.isdisjoint(_JUNK_KEYS)
+        or any(key in _key(level) for key in _JUNK_KEYS if unicodedata.category(key[0]) == "Lo")  # unspaced scripts
+    )
 
 
 @lru_cache(maxsize=16384)
@@ -256,6 +314,8 @@ _INBOX_KEYS = frozenset(_keys(_INBOX_NAMES))
 _ROLES_AT_ANY_DEPTH = {key: role for role, names in _NAMES_AT_ANY_DEPTH.items() for key in _keys(names)}
 _ROLES_AT_THE_TOP = {key: role for role, names in _NAMES_AT_THE_TOP.items() for key in _keys(names)}
 _ROLES_AT_THE_TOP |= _ROLES_AT_ANY_DEPTH
+_JUNK_KEYS = frozenset(_keys(_NAMES_AT_ANY_DEPTH[Role.JUNK]))
+_SHORT_TRASH_KEYS = {key for key in _keys(_NAMES_AT_ANY_DEPTH[Role.TRASH]) if len(key) <= _SHORT_WORD and key.islower()}
 
 
 def tidy_name(typed: str) -> str:

@@ -36,12 +36,15 @@ ROLES = {
 
 SPELLED_OTHERWISE = {
     Role.TOPIC: """Orders/Bulk, Travel/Kos, Important, Todos, Draft 2024, Amazon.com, spam.org, Shared.Photos,
-        INBOX.Bank, Work.Notes, Dr. Junk, R&D, Trash talk, Sentences, Archive (Taxes), Fashion/Modelos, B&APw-cher,
-        INBOX_Bank, Inbox-Notes""",
+        INBOX.Bank, Work.Notes, Dr. Trash, R&D, Trash talk, Sentences, Archive (Taxes), Fashion/Modelos, B&APw-cher,
+        INBOX_Bank, Inbox-Notes, Clients/KUKA, Clients/Kosz, Projects/Bin, Travel/Lixo, Clients.Kuka, Junkers,
+        Recipes/Junk food, spamassassin-talk, Miss Pamela""",
     Role.TRASH: """INBOX.Trash, [Gmail].Papierkorb, Trash.Old, Work.Deleted Items, Gel&APY-schte Elemente,
         INBOX.&BBoEPgRABDcEOAQ9BDA-, Trash/Inbox/Travel, Trash/[Gmail]/Sent, deleted_items, Elements supprimes,
-        Удалённые, Archive/Trash, Deleted Items1, A/B/C/已删除邮件, 🗑 Trash, SF_TRASH, INBOX_Trash, [Gmail]-Bin""",
-    Role.JUNK: "Bulk, INBOX.Bulk, INBOX.spam, Junk E-mail, JunkMail, Spam 2023, !Lixo Eletrônico, Old/Niechciane",
+        Удалённые, Archive/Trash, Deleted Items1, A/B/C/已删除邮件, 🗑 Trash, SF_TRASH, INBOX_Trash, [Gmail]-Bin,
+        Kosz, INBOX/Kuka, Kosz (2), Kosz.Stare, Trash/KUKA, Old/ゴミ箱""",
+    Role.JUNK: """INBOX_Spam, [Gmail]-Spam,
+        Bulk, INBOX.Bulk, INBOX.spam, Junk E-mail, JunkMail, Spam 2023, !Lixo Eletrônico, Old/Niechciane""",
     Role.SENT: "[Gmail].Sent Mail, Archive/Sent, SentItems, Work/Wysłane, Sent Items (2), Old/送信済みトレイ",
     Role.ARCHIVE: "Archives.2025, INBOX.Archive",
     Role.OTHER: """[Gmail].Entw&APw-rfe, INBOX.Notes, Old/Черновики, Old/下書き, Old/Posteingang, [Mailspring]/Snoozed,
@@ -56,6 +59,33 @@ CASES += [(name.strip(), role) for role, names in SPELLED_OTHERWISE.items() for 
 @pytest.mark.parametrize(("name", "role"), CASES)
 def test_roles_by_name(name, role):
     assert role_of(name, {}) is role
+
+
+SPEAKING_OF_SPAM = """Potwierdzony spam, confirmed-spam, pourriel-confirme, bevestigde spam, bekräftad-skräppost,
+    Potvrzený spam, correo basura confirmado, 迷惑メール（確認済）, Posta indesiderata accertata,
+    已确认的垃圾邮件, Elfogadott kéretlen, Apstiprināta "mēstule", Junk Suspects, LearnSpam, Spamordner,
+    INBOX.Possible Spam, Old/Вероятно спам, Not spam"""
+
+
+@pytest.mark.parametrize("name", SPEAKING_OF_SPAM.split(","))
+def test_a_folder_that_speaks_of_spam_is_never_filled(name):
+    assert role_of(name.strip(), {}) is Role.OTHER
+
+
+@pytest.mark.parametrize(
+    ("names", "trash"),
+    [
+        ("Trash KUKA KUKA/Orders Clients/KUKA Clients/Sent Travel/Archive Travel/Bin Trash/BIN", "Trash Trash/BIN"),
+        ("KUKA Bank", "KUKA"),
+        ("TRASH KOSZ", "TRASH KOSZ"),
+        ("Trash Kosz PAPIERKORB", "Trash Kosz PAPIERKORB"),
+        ("Kosz Praca/Kosz Praca/Bin", "Kosz Praca/Kosz"),
+        ("Old/Wysłane Old/Kosz Old/Kosz/2020 Old/INBOX/Sent Old/INBOX/Bin", "Old/Kosz Old/Kosz/2020 Old/INBOX/Bin"),
+        ("Old.Robocze Old.Kosz Clients.Kosz", "Old.Kosz"),
+    ],
+)
+def test_a_short_word_for_trash_goes_by_the_rest_of_the_mailbox(names, trash):
+    assert [name for name, role in roles_of(names.split(), {}).items() if role is Role.TRASH] == trash.split()
 
 
 def test_a_known_role_wins_and_is_inherited():
