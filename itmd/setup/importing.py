@@ -1,27 +1,26 @@
-"""Works out which rules Thunderbird's filters would add to an account, and what they would make of its mail."""
+"""Works out which rules Thunderbird's filters would add to an account, and what `sort` would move by them."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from itmd.config.schema import RuleSettings
-from itmd.errors import InputError, UnreadableMessageError
+from itmd.errors import InputError
 from itmd.folders import Role
-from itmd.message.parse import parse
 from itmd.setup.thunderbird import Filter, InexpressibleError, Target, rules_for, target_of
 from itmd.sorting.account import Account
+from itmd.sorting.filing.backlog import preview
 from itmd.sorting.filing.rule_upkeep import hidden_by
-from itmd.sorting.filing.rules import Rule, matching, written_rules
+from itmd.sorting.filing.rules import Rule, written_rules
 from itmd.sorting.folder_tree import UnknownFolderError
-from itmd.store import lookup, messages
+from itmd.sorting.passes import prepare
 from itmd.store.folders import OWN_TREE
 from itmd.store.messages import Summary
 
-SAMPLE = 2000  # the newest messages are read again for a header that the store does not keep
 _RECEIVED = (Role.INBOX, Role.TOPIC, Role.ARCHIVE)
 
 
@@ -34,10 +33,6 @@ class Addition:
     settings: RuleSettings
     rule: Rule
     comment: str
-    among: int = 0  # how many messages it was tried on
-    is_sample: bool = False
-    matches: int = 0
-    in_folder: int = 0  # of the matches
 
 
 @dataclass
@@ -48,7 +43,7 @@ class Plan:
 
 
 def plan_import(account: Account, path: Path, filters: Sequence[Filter]) -> Plan:
-    """The rules to add, tried on a store that is up to date. `InputError` names filters whose folders are missing."""
+    """The rules to add. The store must be up to date. `InputError` names filters whose folders are missing."""
     plan, missing, own = Plan(), [], _own_account(account, filters)
     earlier = written_rules(account.settings.rules, account.folders, OWN_TREE)
     passed_over: list[tuple[Filter, int]] = []  # left out though it takes mail, with how many rules come before it
@@ -75,7 +70,6 @@ def plan_import(account: Account, path: Path, filters: Sequence[Filter]) -> Plan
         )
     if own and plan.additions and not any(_likeness(account, own)):
         plan.cautions.append(f"Thunderbird's account {own} is taken to be {account.name}.")
-    _count_matches(account, plan.additions)
     return plan
 
 
@@ -126,55 +120,14 @@ def _additions(account: Account, filter_: Filter, folder: str, earlier: list[Rul
     return additions
 
 
-def _count_matches(account: Account, additions: Sequence[Addition]) -> None:
-    store, places = account.store, defaultdict[int, dict[int, str]](dict)
-    received = [
-        each.id for each in account.folders.by_name.values() if each.role in _RECEIVED and each.tree == OWN_TREE
-    ]
-    for message, folder, key in lookup.mail_in(store, received) if additions else ():
-        places[message][folder] = key
-    mail = sorted(messages.summaries(store, places).values(), key=lambda message: -message.time)
-    sampled = [each for each in additions if each.rule.headers - {"from"}]
-    if from_store := [each for each in additions if each not in sampled]:
-        _count(from_store, list(map(_with_from, mail)), places)
-    if sampled:
-        headers = {name for each in sampled for name in each.rule.headers}
-        _count(sampled, list(_read_again(account, mail[:SAMPLE], places, headers)), places)
-        for each in sampled:
-            each.is_sample = len(mail) > SAMPLE
-
-
-def _with_from(message: Summary) -> Summary:
-    """The store keeps enough of each sender to try a rule on From without reading the mail again."""
-    name, address = message.sender_name, message.sender
-    return replace(
-        message, tested={"from": [f"{name} <{address}>" if name else address, address, name], **message.tested}
-    )
-
-
-def _count(additions: Sequence[Addition], mail: Sequence[Summary], places: dict[int, dict[int, str]]) -> None:
-    by_key, rules = {each.rule.key: each for each in additions}, [each.rule for each in additions]
-    for each in additions:
-        each.among = len(mail)
-    for message in mail:
-        for rule in matching(message, rules):
-            by_key[rule.key].matches += 1
-            by_key[rule.key].in_folder += bool(rule.folder and rule.folder.id in places[message.id])
-
-
-def _read_again(
-    account: Account, mail: Sequence[Summary], places: dict[int, dict[int, str]], headers: Collection[str]
-) -> Iterator[Summary]:
-    """The messages, each with the values of these headers, fetched from the mailbox."""
-    wanted, done = defaultdict[int, dict[str, Summary]](dict), 0
-    for message in mail:
-        folder, key = next(iter(places[message.id].items()))
-        wanted[folder][key] = message
-    for folder, by_key in wanted.items():
-        for fetched in account.mailbox.fetch(account.folders.by_id[folder].name, list(by_key)):
-            done += 1
-            account.progress("Trying the rules", done, len(mail))
-            with suppress(UnreadableMessageError):
-                parsed, known = parse(fetched.raw), by_key[fetched.key]
-                values = {name: parsed.tested_values(name) for name in headers}
-                yield replace(known, tested={**known.tested, **values})
+def moves_by_sort(account: Account, additions: Sequence[Addition]) -> tuple[int, list[list[Summary]]]:
+    """The size of the backlog, and what `sort` would move of it by each of these rules if they were added."""
+    rules = [*account.settings.rules, *(each.settings for each in additions)]
+    with Account(account.config.with_rules(account.name, rules), account.name, account.progress) as trial:
+        prepare(trial)
+        shown = preview(trial, OWN_TREE)
+    moved = defaultdict[str, list[Summary]](list)
+    for decision in shown.moves:
+        if decision.rule:
+            moved[decision.rule.key].append(decision.message)
+    return shown.backlog, [moved[each.rule.key] for each in additions]

@@ -26,7 +26,7 @@ _ROUNDS = (0x01, 0x20, 0x100)  # nsMsgFilterType, as they see new mail: before t
 _MOVE, _DELETE, _STOP = "Move to folder", "Delete", "Stop execution"
 _LINE = re.compile(r'(\w+)\s*=\s*"(.*)"')
 _KEYS = re.compile("version|logging|name|enabled|description|type|scriptname|action|actionvalue|condition|customid")
-_TERM = re.compile(r'\s*(AND|OR|)\s*\(((?:\\"|"(?:\\"|[^"])*+"|[^")])*+)\)\s*')
+_TERM = re.compile(r'\s*+(AND|OR|)\s*+\(((?:\\"|"(?:\\"|[^"])*+"|[^")])*+)\)\s*')
 _URI = re.compile(r"(\w+)://([^/]*)/(.+)")
 _PATTERNS = {"is": "{}", "contains": "*{}*", "begins with": "{}*", "ends with": "*{}"}
 _OTHER_OPERATORS = re.compile(

@@ -1,10 +1,11 @@
 """Thunderbird's filters become rules."""
 
+import re
+
 import pytest
 
 from itmd.config.loading import load_config
 from itmd.config.schema import RuleSettings
-from itmd.setup import importing
 from itmd.setup.thunderbird import read_filters, target_of
 from tests.support.accounts import new_account, shared_dovecot  # noqa: F401
 from tests.support.remote_world import DovecotWorld
@@ -61,15 +62,14 @@ def test_a_rule_takes_what_the_filter_took(world, bring, condition, taken, passe
     assert list(map(world.where, raws)) == ["Club", "INBOX"]
 
 
-def test_the_preview_counts_and_only_a_yes_adds_and_only_once(world, bring, monkeypatch):
-    for folder in ("Trash", "Club", "Club", "INBOX"):
-        world.deliver("Chess", folder, From="Ann <a@x.example>", X_Tag="t")
-    world.deliver("Travel")
-    monkeypatch.setattr(importing, "SAMPLE", 3)
+def test_the_preview_counts_and_only_a_yes_adds_and_only_once(world, bring):
+    for folder in ("Club", "INBOX", "INBOX"):
+        world.deliver("Chess", folder, From="Ann <a@x.example>", X_Tag="t", Subject="Openings")
+    tagged, _ = world.deliver("Travel", X_Tag="t"), world.deliver("Travel")
     filters = HEAD + a_filter("AND (from,contains,ann)") + a_filter('AND ("x-tag",is,t)')
     before, said = world.config_path.read_bytes(), bring(filters)
-    assert "matches 3 of 4 messages, 2 of them already in Club" in said
-    assert "matches 2 of your newest 3 messages, 1 of them" in said and world.config_path.read_bytes() == before
+    assert re.findall(r"would move (\d) of 4 messages", said) == ["2", "1"] and said.count("Ann: Openings") == 2
+    assert world.config_path.read_bytes() == before and world.where(tagged) == "INBOX"
     bring(filters, "--yes")
     after = world.config_path.read_bytes()
     assert after.startswith(before) and len(rules_of(world)) == 2
@@ -140,7 +140,7 @@ def test_on_imap_the_rules_go_to_the_named_account_and_reach_its_backlog(new_acc
     world.configure(account='[accounts.work]\nkind = "maildir"\npath = "work"')
     raws = [world.deliver("Chess", X_Tag=tag) for tag in ("book", "other")]
     (path := tmp_path / "filters.dat").write_text(HEAD + a_filter('AND ("x-tag",is,book)', f"{SERVER}/B&APw-cher"))
-    assert "matches 1 of 2 messages" in world.itmd("rules", "import", "--account", "home", "--yes", path).output
+    assert "move 1 of 2 messages" in world.itmd("rules", "import", "--account", "home", "--yes", path).output
     world.itmd("--account", "home", "sort", "--yes")
     assert list(map(world.where, raws)) == ["Bücher", "INBOX"]
 
@@ -152,6 +152,7 @@ def test_on_imap_the_rules_go_to_the_named_account_and_reach_its_backlog(new_acc
         (HEAD + a_filter() + a_filter("AND (from,is,a"), 'line 14: the filter "F" has a condition that can\'t be read'),
         (HEAD + a_filter("AND (from,resembles,a)"), 'line 8: the filter "F" has a test that Thunderbird does not'),
         (HEAD + a_filter("AND " + '("' * 50_000), "line 8"),
+        (HEAD + a_filter(" " * 900_000 + "x"), "line 8"),
         (HEAD + a_filter()[:-10], 'line 8: this is not key="value"'),
         (HEAD + a_filter().rpartition("condition")[0], 'line 3: the filter "F" has no condition'),
         (HEAD + a_filter() + a_filter().partition("\n")[2], "line 9: this enabled belongs to no filter"),
