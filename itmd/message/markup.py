@@ -1,36 +1,30 @@
 """The text of an HTML page.
 
-Tags are read in one pass and no tree is built: the standard's tree building takes quadratic time and memory on
+The page is only tokenised and no tree is built: the standard's tree building takes quadratic time and memory on
 deeply nested elements, and anyone can send those.
 """
 
 from __future__ import annotations
 
 import re
-from html import unescape
-from itertools import zip_longest
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from turbohtml import Token
 
 TAGGED = ("title", "h1", "h2", "a")
 
-# HTML Living Standard §13.2.5. Each branch also ends at the end of the input, so none is ever tried twice.
-_MARKUP = re.compile(
-    r"""<(?: !--(?:-?>|.*?(?:--!?>|\Z))
-           | (?:script|style|xml)(?=[\s>]).*?(?:</(?:script|style|xml)\s*>|\Z)
-           | (/?[a-z][^\s/>]*) [^>=]* (?:=\s*(?:"[^"]*"|'[^']*')?[^>=]*)* >?
-           | [!?/][^>]*>? )""",
-    re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
-)
+_HIDDEN = ("script", "style", "xml")
+_NESTING = ("blockquote", "pre")
+_TRACKED = frozenset([*TAGGED, *_HIDDEN, *_NESTING])
+_HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
 _WITHIN_WORDS = "abbr b bdi bdo big code em font i ins mark o:p s small span strike strong sub sup tt u wbr"
-_BESIDE_WORDS = "a img td th"
-_GAPS = {
-    slash + name: gap
-    for names, gap in ((_WITHIN_WORDS, ""), (_BESIDE_WORDS, " "))
-    for name in names.split()
-    for slash in ("", "/")
-}
-_HEADING_ENDS = frozenset(f"/h{level}" for level in range(1, 7))
-_ENDLESS_NUMBER = re.compile(r"&#\d{20,}")  # more than int() may agree to read
-_LIST_NUMBER = re.compile(r"\b(?:start|value)\s*=\s*[\"']?(\d{1,3})\b", re.IGNORECASE)
+_GAPS = dict.fromkeys([*_WITHIN_WORDS.split(), *_HIDDEN], "") | dict.fromkeys(["a", "img", "td", "th"], " ")
+# Within these, the standard takes tags for text (HTML Living Standard §13.2.6.2), so one <title/> would turn all of a
+# page's markup into words. A dash after the name makes them ordinary elements.
+_RAW_TEXT = re.compile(r"</?(?:title|textarea|iframe|no(?:script|frames|embed)|xmp|plaintext)\b", re.IGNORECASE)
+_LIST_NUMBER = re.compile(r"\d{1,3}")
 
 # Newsletters fill their previews with invisible characters. A single joiner or direction mark after a letter belongs
 # to its word, as in Persian and in emoji.
@@ -44,53 +38,75 @@ _LONG_GAP = re.compile(r"[^\S\n]{9,}")
 
 def read_html(page: str) -> tuple[str, dict[str, str]]:
     """All of the text, and the share of it that stands in each of the `TAGGED` elements."""
-    first, *rest = _MARKUP.split(_ENDLESS_NUMBER.sub("", page).replace("\n", " "))
-    pieces = [first]
+    pieces = []
     tagged: dict[str, list[str]] = {name: [] for name in TAGGED}
-    inside: set[str] = set()
-    for tag, text in zip(rest[::2], rest[1::2], strict=True):
-        if tag:
-            tag = tag.lower()
-            text = _GAPS.get(tag, "\n") + text
-            if tag in tagged:
-                inside.add(tag)
-            elif tag in _HEADING_ENDS:  # any of them closes any heading (§13.2.6.4.7)
-                inside -= {"h1", "h2"}
-            elif tag == "body":
-                inside.discard("title")
-            elif tag[0] == "/":
-                inside.discard(tag[1:])
+    for _, text, inside in _walk(page.replace("\r", " ").replace("\n", " ")):
         pieces.append(text)
         for name in inside:
-            tagged[name].append(text)
+            if name in tagged:
+                tagged[name].append(text)
     return _tidy(pieces), {name: text for name, within in tagged.items() if (text := _tidy(within))}
 
 
 def typed_lines(page: str) -> str:
     """The text as its writer would have typed it: with > before quoted lines, and with the numbers of lists."""
-    page = _ENDLESS_NUMBER.sub("", page)
-    tags = list(_MARKUP.finditer(page))
-    pieces = [page[: tags[0].start() if tags else None].replace("\n", " ")]
-    depth = dict.fromkeys(("blockquote", "pre", "title"), 0)
-    number, bullet = None, ""
-    for found, following in zip_longest(tags, tags[1:]):
-        tag, text = (found[1] or "").lower(), page[found.end() : following.start() if following else None]
-        if (name := tag.removeprefix("/")) in depth:
-            depth[name] = max(depth[name] + (1 if tag == name else -1), 0)
-        if tag == "ol" or (tag == "li" and number):  # editors turn a typed "1." into a list
-            stated = _LIST_NUMBER.search(found[0])
-            number = int(stated[1]) if stated else number if tag == "li" else 1
-        if tag == "li" and number:
-            bullet, number = f"{number}. ", number + 1
-        elif tag in ("/li", "/ol"):
-            bullet, number = "", number if tag == "/li" else None
-        new_line = "\n> " if depth["blockquote"] else "\n"
-        pieces.append(_GAPS.get(tag, new_line) if tag else "")
-        if text.strip():
-            text, bullet = bullet + text, ""
-        if not depth["title"]:
-            pieces.append(text.replace("\n", new_line if depth["pre"] else " "))
+    from turbohtml import TokenType
+
+    pieces, number, bullet = [], 0, ""  # editors turn a typed "1." into a list
+    for token, text, inside in _walk(page):
+        is_start = token.type is TokenType.START_TAG
+        if token.tag == "ol":
+            number, bullet = _number_in(token.attr("start"), 1) if is_start else 0, ""
+        elif token.tag == "li" and is_start and number:
+            number = _number_in(token.attr("value"), number)
+            number, bullet = number + 1, f"{number}. "
+        elif token.tag == "li":
+            bullet = ""
+        elif not token.tag:
+            text = text if "pre" in inside else text.replace("\n", " ")
+            if text.strip():
+                text, bullet = bullet + text, ""
+        if "title" not in inside:
+            pieces.append(text.replace("\n", "\n> ") if "blockquote" in inside else text)
     return _tidy(pieces)
+
+
+def _number_in(attribute: str | None, default: int) -> int:
+    return int(attribute) if attribute and _LIST_NUMBER.fullmatch(attribute) else default
+
+
+def _walk(page: str) -> Iterator[tuple[Token, str, Collection[str]]]:
+    """Each tag and run of text that a reader sees: its token, the gap or text that it gives, and what it stands in."""
+    from turbohtml import TokenType, tokenize  # slow to import, and much mail has no HTML
+
+    inside: dict[str, int] = {}  # how deep, for each of the `_TRACKED` that is open
+    for token in tokenize(_RAW_TEXT.sub(lambda tag: tag[0] + "-", page)):
+        if tag := token.tag:
+            tag = tag.removesuffix("-")
+            if token.type is TokenType.START_TAG:
+                _open(tag, inside)
+            elif inside:
+                _close(tag, inside)
+            text = _GAPS.get(tag, "\n")
+        elif token.type is TokenType.TEXT and token.data:
+            text = token.data
+        else:
+            continue
+        if not inside or inside.keys().isdisjoint(_HIDDEN):
+            yield token, text, inside
+
+
+def _open(tag: str, inside: dict[str, int]) -> None:
+    if tag in _TRACKED:
+        inside[tag] = inside.get(tag, 0) + 1 if tag in _NESTING else 1
+    elif tag == "body":
+        inside.pop("title", None)
+
+
+def _close(tag: str, inside: dict[str, int]) -> None:
+    for name in ("h1", "h2") if tag in _HEADINGS else (tag,):  # any heading's end closes any heading (§13.2.6.4.7)
+        if (depth := inside.pop(name, 0)) > 1:
+            inside[name] = depth - 1
 
 
 def without_padding(text: str) -> str:
@@ -104,7 +120,7 @@ def without_padding(text: str) -> str:
 
 
 def _tidy(pieces: list[str]) -> str:
-    text = unescape("".join(pieces))
+    text = "".join(pieces)
     if not text.isascii():
         text = _PADDING.sub("", text)
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))

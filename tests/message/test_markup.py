@@ -1,6 +1,6 @@
 import pytest
 
-from itmd.message.markup import read_html
+from itmd.message.markup import read_html, typed_lines
 
 
 def test_text_and_tagged_text():
@@ -24,14 +24,23 @@ def test_text_and_tagged_text():
         ("1 < 2 and 3 > 2", "1 < 2 and 3 > 2"),
         ("seen<a href='cut off", "seen"),
         ("preview&zwnj;&nbsp;&zwnj;&nbsp;&#847; rest", "preview\u200c rest"),
-        ("&#" + "9" * 5000 + "seen", "seen"),
+        ("&#" + "9" * 5000 + "seen", "\ufffdseen"),
+        ("<title/><body><p class=x>seen", "seen"),
+        ("<NOSCRIPT><a href=x>seen</a></NOSCRIPT><textarea><b>too", "seen\ntoo"),
+        ("<xml><o:PixelsPerInch>96</o:PixelsPerInch></xml>seen", "seen"),
+        ("one\r\ntwo\rthree", "one two three"),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_only_what_a_reader_sees(page, text):
     assert read_html(page)[0] == text
 
 
-@pytest.mark.parametrize("unit", ["<div>", "<b x=1><p>", "<!--", "<script ", '<a b="', "<a = ", "<"])
+def test_a_quote_lasts_until_its_own_end():
+    page = "<title>Re</title><blockquote>one<blockquote>two</blockquote><pre>3\n4</pre></blockquote>my\nown"
+    assert typed_lines(page) == "> one\n> two\n>\n> 3\n> 4\n>\nmy own"
+
+
+@pytest.mark.parametrize("unit", ["<div>", "<b x=1><p>", "<!--", "<script ", '<a b="', "<a = ", "<", "<title>"])
 def test_endless_markup(unit):
     assert read_html("seen " + unit * 50_000)[0].startswith("seen")
