@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from itmd.message.domains import registrable_domain
 from itmd.message.entity import values_in
 from itmd.message.kinds.authors import has_role_address, is_discussion
 from itmd.message.parsed import Message
@@ -99,15 +100,9 @@ def _came_through_list(message: Message, failure: _Report, reports: list[_Report
     if not passed.keys() & {"spf", "dkim"}:
         return doubts == 0
     homes = [message.list_id, *(address.partition("?")[0] for address in message.addresses("list-post")[:1])]
-    domains = passed.get("spf", []) + passed.get("dkim", [])
-    is_authentic = any(_are_related(domain, home.rpartition("@")[2]) for domain in domains for home in homes)
+    signers = set(map(registrable_domain, passed.get("spf", []) + passed.get("dkim", []))) - {""}
+    is_authentic = any(registrable_domain(home.rpartition("@")[2]) in signers for home in homes)
     return (is_authentic or (takes_posts and bool(passed.get("arc")))) and doubts <= 1
-
-
-def _are_related(domain: str, home: str) -> bool:
-    """Whether `home` lies below the domain or, as dev.example.org and bounces.example.org do, beside it."""
-    parent = domain.partition(".")[2]
-    return any("." in each and f".{home}".endswith(f".{each}") for each in (domain, parent))
 
 
 def _read_report(header: str) -> _Report:

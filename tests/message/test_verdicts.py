@@ -104,3 +104,18 @@ def test_a_list_that_breaks_signatures_is_not_forging(results):
 )
 def test_a_forger_gains_nothing_by_list_headers(results, headers):
     assert warnings(f"{RESULTS}mx.example.org; {results}", *headers) == FORGED
+
+
+@pytest.mark.parametrize(
+    ("signer", "home", "expected"),
+    [
+        ("bounces.eu.example.co.uk", "example.co.uk", ()),
+        ("other.co.uk", "example.co.uk", FORGED),
+        ("co.uk", "example.co.uk", FORGED),
+        ("other.github.io", "example.github.io", FORGED),
+        ("other.xn--55qx5d.cn", "example.xn--55qx5d.cn", FORGED),
+    ],
+)
+def test_only_the_lists_own_domain_vouches_for_it(signer, home, expected):
+    results = f"{RESULTS}mx.example.org; dkim=pass header.d={signer}; dmarc=fail"
+    assert warnings(results, ANN, f"List-Id: <dev.{home}>", f"List-Post: <mailto:dev@{home}>") == expected

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 
+from itmd.message.domains import own_labels
 from itmd.message.kinds.cues import address_words, tokens_of
 from itmd.message.parsed import Message
 
@@ -65,7 +66,7 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
     local = mailbox.partition("+")[0]
     local_words = _LETTERS.findall(local)
     name_words = [word for word in tokens_of(name) if word.isalpha()] if "@" not in name else []
-    labels = domain.replace("-", "").split(".")[:-1]
+    labels = [label.replace("-", "") for label in own_labels(domain)]
     known = address_words()
     groups = {group for group in _desks() if not known[group].isdisjoint(local_words)}
     if len(local_words) > 1 and set(local_words) <= set(name_words):

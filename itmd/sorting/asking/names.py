@@ -8,6 +8,7 @@ from itertools import combinations
 
 from itmd.folders import Role, fold, role_of
 from itmd.kinds import Kind
+from itmd.message.domains import own_labels
 from itmd.message.kinds.cues import address_words
 from itmd.sorting.account import Account
 from itmd.sorting.asking.groups import FOLDER_OF_KIND, LISTS, name_for_list
@@ -20,7 +21,6 @@ from itmd.terms import Documents, Field
 PROPOSALS = 2
 _WORD = re.compile(r"[^\W_]+")
 _WORDS_OF_A_NAME = 8  # that are looked at
-_REGISTRIES = ("com", "org", "net", "gov", "edu")  # as in shop.com.au
 
 
 def propose_names(
@@ -54,9 +54,9 @@ def firm_of(message: Summary) -> str | None:
     domain, known = message.sender.rpartition("@")[2], address_words()
     if any(address.endswith(f"@{domain}") for address in message.recipients):  # the user's own firm or provider
         return None
-    # What comes before a firm's name, such as "news", is a word of addresses; what comes after it, "co", is short.
-    labels = {label.replace("-", ""): label for label in domain.split(".")[:-1] if len(label) > 2}
-    own = set(labels).difference(*known.values(), _REGISTRIES)
+    # What comes before a firm's name, such as "news", is a word of addresses, or short like "m2".
+    labels = {label.replace("-", ""): label for label in own_labels(domain) if len(label) > 2}
+    own = set(labels).difference(*known.values())
     words = list(_WORD.finditer(message.sender_name)) if "@" not in message.sender_name else []
     for start, end in combinations(range(min(len(words), _WORDS_OF_A_NAME) + 1), 2):
         if fold("".join(word[0] for word in words[start:end])) in own:
