@@ -70,7 +70,7 @@ class Documents:
         return len(self.offsets) - 1
 
     def part(self, rows: slice) -> Documents:
-        """Some that follow each other, without a copy."""
+        """The terms of some messages that follow each other, without a copy."""
         start, stop, _ = rows.indices(len(self))
         offsets = self.offsets[start : stop + 1]
         return Documents(offsets - offsets[0], self.terms[offsets[0] : offsets[-1]])

@@ -57,7 +57,7 @@ class _NoDocument(Exception):
 
 
 class FilesSource(Feed):
-    """An item is known by its content, so a renamed file is not new and a rewritten one is.
+    """A directory's files as a feed. Each is known by its content: a rewritten file is new, a renamed one is not.
 
     The cursor holds a short digest of each file that has been dealt with, as it was then, and of each path that has
     been logged as passed over. So a pull, in any process, reads only the files that are new or have changed.
@@ -116,7 +116,7 @@ class FilesSource(Feed):
                 wake()
 
     def close(self) -> None:
-        """There is no connection."""
+        """Do nothing: there is no connection."""
 
     def _list(self) -> tuple[list[_File], dict[Path, str]]:
         """The files to read, oldest first, and why each other entry is passed over."""
@@ -163,7 +163,7 @@ def _digest(what: _File | Path) -> str:
 
 
 def _wait_until_quiet(files: list[_File]) -> None:
-    """Long enough to see whether the latest file changes again."""
+    """Wait long enough to see whether the latest file changes again."""
     now = time.time()
     ages = [now - file.modified for file in files if abs(now - file.modified) < QUIET_SECONDS]
     if ages:
@@ -181,7 +181,7 @@ def _read_whole(file: _File) -> bytes:
 
 
 def _has_writer(descriptor: int) -> bool:
-    """Linux refuses a read lease on a file that is open for writing (fcntl(2)). Elsewhere there is no telling."""
+    """Whether the file is open for writing. Only Linux tells, by refusing a read lease (fcntl(2))."""
     if sys.platform != "linux":
         return False
     try:

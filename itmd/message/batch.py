@@ -53,7 +53,7 @@ def read_messages(raws: Iterable[bytes | str], spellings: dict[int, str] | None 
 
 
 def in_chunks(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """As many messages at a time as may be read and counted together."""
+    """Cut the items into chunks that are small enough to be read and counted together."""
     chunk: list[Item] = []
     size = 0
     for item in items:
@@ -118,7 +118,7 @@ def _start_reader() -> None:
 
 
 def start_child() -> None:
-    """Leave Ctrl-C to the parent, and never outlive it."""
+    """Make this child process leave Ctrl-C to its parent, and end with it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

@@ -13,7 +13,7 @@ _IDLE_SHIFT = re.compile(rb"\x1b\([BJ](?=\x1b)")  # where two pieces of it were 
 
 
 def decode(data: bytes, charset: str = "") -> str:
-    """Read as a browser would, which forgives the usual wrong labels and works out a missing one."""
+    """Decode text as a browser would, which forgives the usual wrong labels and works out a missing one."""
     if data.isascii() and b"\x1b" not in data and not _SEVEN_BIT.search(charset):
         return data.decode("ascii")
     charset = _VENDOR_MARKS.sub("", charset.lower()).replace("win-", "windows-")
@@ -28,7 +28,7 @@ def decode(data: bytes, charset: str = "") -> str:
 
 
 def as_utf8(header: bytes, body_charset: str) -> bytes:
-    """A header that is not in UTF-8 (RFC 6532) is against the rules, and most likely in the charset of the body."""
+    """The header in UTF-8 (RFC 6532). One that is not is most likely in the charset of the body."""
     if b"\x1b" not in header and header.decode(errors="replace").encode() == header:
         return header
     if header.isascii():

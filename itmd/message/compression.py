@@ -37,7 +37,7 @@ def read_start(file: BufferedReader, limit: int) -> bytes:
 
 
 def _read_lz4(cramjam: ModuleType, file: BufferedReader, limit: int) -> bytes:
-    """After the magic and the size of a whole chunk come blocks, each after its own length."""
+    """Unpack LZ4. After the magic and the size of a whole chunk come blocks, each after its own length."""
     file.seek(len(_LZ4))
     chunk, content = bytearray(min(int.from_bytes(file.read(4)), _LZ4_MAX_CHUNK)), b""
     while len(content) < limit and (length := int.from_bytes(file.read(4))):

@@ -13,7 +13,7 @@ from itmd.message.kinds.recognise import kind_of
 from itmd.message.limits import MAX_WORD_CHARACTERS
 from itmd.message.parsed import Message
 from itmd.message.subjects import bare_subject
-from itmd.message.word_counts import Text, WordCounts
+from itmd.message.word_counts import FieldWords, WordCounts
 from itmd.terms import Counts, Field, key_of, pack
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class CountedTerms:
         self._values = [_values_of(message, kind) for message, kind in zip(messages, self.kinds, strict=True)]
         self._words = WordCounts(
             [
-                Text(place, field, _a_word_a_line(text))
+                FieldWords(place, field, _a_word_a_line(text))
                 for place, message in enumerate(messages)
                 for field, text in _texts_of(message).items()
             ]

@@ -47,7 +47,7 @@ def read_document(path: Path) -> bytes:
 
 
 def as_message(data: bytes, file_name: str) -> bytes:
-    """Mail and articles are returned as they are. Other text gets its title or first line for a subject."""
+    """A file's content as a message. Text that is not mail or news gets its title or first line for a subject."""
     return data if _is_mail(data, file_name) else Document.of(data, Path(file_name)).message
 
 

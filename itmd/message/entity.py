@@ -32,7 +32,7 @@ def split_message(raw: bytes) -> Entity:
 
 
 def split_entity(data: bytes) -> Entity:
-    """RFC 5322 §2.2. Lines of the header that are no fields count as text, so a missing blank line loses none."""
+    """Cut the header from the body (RFC 5322 §2.2). Lines that are no fields count as text, so none is lost."""
     if data.startswith(b"\n"):
         return Entity({}, data[1:], 0)
     header, _, body = data.partition(b"\n\n")

@@ -26,22 +26,22 @@ _SEPARATOR = re.compile(
 _FIELD = re.compile(rb"[!-9;-~]+:")
 
 
-class Entry(NamedTuple):
+class RawMessage(NamedTuple):
     source: str
     number: int | None = None  # in an mbox of several, from 1
     raw: bytes = b""  # as much as is ever parsed
     error: str | None = None
 
 
-def entries_in(source: str) -> Iterator[Entry]:
-    """In memory that does not grow with the file. What can't be read gives an entry with an error."""
+def entries_in(source: str) -> Iterator[RawMessage]:
+    """The messages in a file, read one at a time. What can't be read gives one with an error."""
     name = "standard input" if source == STDIN else source
     try:
         # `Path.open` with its default buffer would double the time of reading small files.
         with nullcontext(sys.stdin.buffer) if source == STDIN else open(source, "rb", 8192) as file:  # noqa: PTH123
             start = file.read(MAX_MESSAGE_BYTES) if source == STDIN else read_start(file, MAX_MESSAGE_BYTES)  # type: ignore[arg-type]
             if not _SEPARATOR.match(start):
-                yield Entry(source, None, as_message(start, name))
+                yield RawMessage(source, None, as_message(start, name))
                 while source == STDIN and file.read(MAX_MESSAGE_BYTES):
                     pass  # or the mail client that is writing would see a broken pipe
                 return
@@ -50,13 +50,13 @@ def entries_in(source: str) -> Iterator[Entry]:
             found = _split(start, file if is_plain else BytesIO())
             first = list(islice(found, 2))
             for number, raw in enumerate(chain(first, found), 1):
-                yield Entry(source, number if len(first) > 1 else None, raw)
+                yield RawMessage(source, number if len(first) > 1 else None, raw)
             if not is_plain and len(first) > 1 and len(start) == MAX_MESSAGE_BYTES:
-                yield Entry(source, error=f"Only the start of {name} was read, since it is compressed. Unpack it.")
+                yield RawMessage(source, error=f"Only the start of {name} was read, since it is compressed. Unpack it.")
     except OSError as error:
-        yield Entry(source, error=f"Can't read {name}: {error.strerror}. Check its name and permissions.")
+        yield RawMessage(source, error=f"Can't read {name}: {error.strerror}. Check its name and permissions.")
     except ItmdError as error:
-        yield Entry(source, error=str(error))
+        yield RawMessage(source, error=str(error))
 
 
 def _split(start: bytes, rest: IO[bytes]) -> Iterator[bytes]:

@@ -68,7 +68,7 @@ def read_content(message: Entity) -> Content:
 
 
 def inline_parts(entity: Entity) -> Iterator[TextPart]:
-    """Of a message within the limits: every alternative, and no attachment or enclosed message."""
+    """The text parts of a message within the limits: every alternative, and no attachment or enclosed message."""
     media_type, parameters, parts = _structure_of(entity, _PLAIN)
     if parts:
         for part in parts:
@@ -174,7 +174,7 @@ def _name_of(entity: Entity, parameters: dict[str, bytes]) -> bytes | None:
 
 
 def _calendar_method(entity: Entity, parameters: dict[str, bytes]) -> str:
-    """RFC 6047 §2.4 wants it both in the calendar and as a parameter. Senders leave out either."""
+    """The METHOD, from the calendar or else the parameter. RFC 6047 §2.4 wants both, but senders leave out either."""
     stated = _CALENDAR_METHOD.search(_body_of(entity))
     return (stated[1] if stated else parameters.get("method", b"")).decode("ascii", "ignore").lower()
 
@@ -193,7 +193,7 @@ def _body_of(entity: Entity) -> bytes:
 
 
 def _best_alternative(readings: list[list[_Text]]) -> list[_Text]:
-    """HTML wherever it stands, or else the last (RFC 2046 §5.1.4), unless that is a stub or was cut off."""
+    """The alternative to read: HTML, or else the last (RFC 2046 §5.1.4), unless that is a stub or was cut off."""
     ranked = sorted(readings, key=lambda reading: any(text.is_marked_up for text in reading))[::-1]
     shown = ["".join(text.text for text in reading if text.shown) for reading in ranked]
     sizes = [len(text) for text in shown]
@@ -204,7 +204,7 @@ def _best_alternative(readings: list[list[_Text]]) -> list[_Text]:
 
 
 def _parts_of(body: bytes, boundary: bytes) -> Iterator[bytes] | None:
-    """None if the body has no parts. Where the boundary is missing or wrong, the body shows its own."""
+    """The parts of a body, or None if it has none. A missing or wrong boundary is taken from the body itself."""
     body = b"\n" + body
     if not boundary or b"\n--" + boundary not in body:
         found = _FIRST_DELIMITER.search(body)
@@ -215,7 +215,7 @@ def _parts_of(body: bytes, boundary: bytes) -> Iterator[bytes] | None:
 
 
 def _cut(body: bytes, delimiter: bytes) -> Iterator[bytes]:
-    """RFC 2046 §5.1.1. The closing delimiter may be missing."""
+    """The parts between the delimiters (RFC 2046 §5.1.1). The closing one may be missing."""
     start = None
     position = 0
     while (found := body.find(delimiter, position)) >= 0:

@@ -67,7 +67,7 @@ def _recipients(fields: dict[bytes, bytes]) -> tuple[str, ...]:
 
 
 def _list_id(fields: dict[bytes, bytes]) -> str:
-    """RFC 2919 §3. A list without an id is known by its address, spelled as an id would be."""
+    """The list's id (RFC 2919 §3), or else its address, spelled as an id would be."""
     if value := fields.get(b"list-id"):
         return line_of(value.rpartition(b"<")[2].partition(b">")[0]).lower()
     for name in (b"list-post", b"x-mailing-list"):

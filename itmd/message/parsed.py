@@ -15,7 +15,7 @@ _ADDRESS_FIELDS = ("from", "sender", "reply-to", "to", "cc", "bcc", "resent-from
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """Every string is valid Unicode, and those from headers are a single line. None is safe to show unescaped."""
+    """A parsed message. Its strings are valid Unicode, and single lines if from headers, but not safe to show raw."""
 
     identity: bytes  # the same for every copy, whatever tools add and however much of its end is missing
     message_id: str  # as in the header, with its angle brackets; empty if it has none

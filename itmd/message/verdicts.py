@@ -120,7 +120,7 @@ def _read_report(header: str) -> _Report:
 
 
 def _without_comments(header: str) -> str:
-    """RFC 5322 §3.2.2. Quoted text is joined into one word. A comment or quote that never ends hides nothing."""
+    """Drop comments (RFC 5322 §3.2.2), and join quoted text into one word. One that never ends hides nothing."""
     kept, depth, quoted = [], 0, False
     for piece in _COMMENT_MARK.split(header):
         if piece == '"' and not depth:

@@ -1,4 +1,7 @@
-"""Counts the words of many texts at once, as arrays. A string for each word would double the time of reading."""
+"""Counts the words of many texts at once, as arrays.
+
+A `Counter` and `zlib.crc32` give the same terms, but would add an eighth to the time of `classify`.
+"""
 
 from __future__ import annotations
 
@@ -19,16 +22,16 @@ _ALL_BITS = 0xFFFFFFFF
 _CRC_STEPS = np.array([zlib.crc32(bytes([byte]), _ALL_BITS) ^ _ALL_BITS for byte in range(256)], np.uint32)
 
 
-class Text(NamedTuple):
+class FieldWords(NamedTuple):
     message: int  # its place among those that are counted
     field: Field
     lines: bytes  # a word on each, in UTF-8. If all of it is ASCII, those that are too short or too long may remain
 
 
 class WordCounts:
-    """The texts must be in the order of their messages."""
+    """The counts of the words of some texts, which must be in the order of their messages."""
 
-    def __init__(self, texts: Sequence[Text]) -> None:
+    def __init__(self, texts: Sequence[FieldWords]) -> None:
         self._messages, lines = [text.message for text in texts], [text.lines for text in texts]
         self._data = b"\n".join([b"", *lines, b""])
         data = np.frombuffer(self._data, np.uint8)

@@ -29,7 +29,7 @@ _AUTOMATIC = re.compile(
 
 
 class UnusableReplyError(InputError):
-    """Unlike an automatic reply, the user may have meant it as an answer, and must hear that it did not count."""
+    """A reply that does not count, though the user may have meant it as an answer. They must be told."""
 
 
 def admit(account: Account, message: Message) -> Digest:

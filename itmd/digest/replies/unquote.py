@@ -64,7 +64,7 @@ class _Echo:
 
 
 def text_of(raw: bytes) -> str:
-    """The plain part, unless it is empty or has lost its line breaks: then the HTML. Never what is attached."""
+    """A reply's text: its plain part, or its HTML if that part is empty or has lost its line breaks."""
     parts = list(inline_parts(split_message(raw)))
     plain = "\n".join(_read_plain(part) for part in parts if part.media_type == b"text/plain")
     html = "\n".join(typed_lines(part.text) for part in parts if part.media_type == b"text/html")
@@ -77,7 +77,7 @@ def _read_plain(part: TextPart) -> str:
     gap = "" if part.parameters.get("delsp", b"").lower() == b"yes" else " "  # RFC 3676 §4.2
 
     def unwrap(match: re.Match[str]) -> str:
-        """Keyboards leave a space after a word. If the next answer had room on that line, it was not wrapped."""
+        """Join two lines, unless the second is an answer that had room on the first: keyboards add spaces too."""
         has_room = len(f"{match[1]} {match[2]}".encode()) <= NARROWEST_WRAP
         return match[0] if has_room and _NUMBERED.match(match[2]) else match[1] + gap
 

@@ -93,7 +93,7 @@ def _desks() -> set[str]:
 
 @cache
 def _long_words() -> list[tuple[str, str]]:
-    """Each with its group."""
+    """The words of addresses that count within longer ones too, each with its group."""
     words = ((word, group) for group in _desks() for word in address_words()[group])
     return [(word, group) for word, group in words if len(word) >= _SHORTEST_COMPOUND]
 

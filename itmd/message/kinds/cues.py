@@ -63,7 +63,7 @@ def languages() -> tuple[str, ...]:
 
 @cache
 def group_bits() -> dict[str, int]:
-    """The English file names and explains every group."""
+    """The bit of each group. The English file names and explains them all."""
     return {group: 1 << number for number, group in enumerate(read_data("languages/en"))}
 
 
@@ -88,7 +88,7 @@ def _fold(text: str) -> str:
     return text.replace("%", " % ").replace("?", " ? ")
 
 
-def vocabulary_for(tokens: Iterable[str]) -> Vocabulary:
+def lexicon_for(tokens: Iterable[str]) -> Lexicon:
     """The cues of the text's language and of English, which mail mixes into any. If in doubt, those of all."""
     common = _common_words()
     counts: dict[str, int] = {}
@@ -100,8 +100,8 @@ def vocabulary_for(tokens: Iterable[str]) -> Vocabulary:
         most = max(counts.values())
         if most >= max(_ENOUGH_COMMON_WORDS, english / 3):
             best = [language for language, count in counts.items() if count == most]
-            return _vocabulary(("en", *best) if len(best) == 1 else languages())
-    return _vocabulary(("en",) if english >= _ENOUGH_COMMON_WORDS else languages())
+            return _lexicon(("en", *best) if len(best) == 1 else languages())
+    return _lexicon(("en",) if english >= _ENOUGH_COMMON_WORDS else languages())
 
 
 @cache
@@ -114,8 +114,8 @@ def _common_words() -> dict[str, list[str]]:
 
 
 @cache
-def _vocabulary(names: tuple[str, ...]) -> Vocabulary:
-    return Vocabulary([read_data(f"languages/{name}") for name in names])
+def _lexicon(names: tuple[str, ...]) -> Lexicon:
+    return Lexicon([read_data(f"languages/{name}") for name in names])
 
 
 class _Spellings(dict[str, tuple[str, ...]]):
@@ -142,7 +142,7 @@ class _Spellings(dict[str, tuple[str, ...]]):
         return found
 
 
-class Vocabulary:
+class Lexicon:
     """The cues of one or more languages."""
 
     def __init__(self, files: list[dict[str, str]]) -> None:
@@ -205,7 +205,7 @@ class Vocabulary:
 
 
 def _phrases_in(cues: str) -> Iterator[Sequence[str]]:
-    """Cues stand between commas or on lines of their own. "a/b c" is "a c" and "b c"."""
+    """The phrases in a list of cues, which commas or line breaks separate. "a/b c" is "a c" and "b c"."""
     text = _ALTERNATIVE.sub("/", _fold(cues.replace("\n", ",")))
     for cue in text.encode().translate(_SEPARATE_CUES).decode().split(","):
         if "/" in cue:

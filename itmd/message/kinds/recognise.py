@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from itmd.kinds import WAITING_KINDS, Kind
 from itmd.message.kinds import authors
-from itmd.message.kinds.cues import Sentence, group_bits, read_data, tokens_of, vocabulary_for
+from itmd.message.kinds.cues import Sentence, group_bits, lexicon_for, read_data, tokens_of
 from itmd.message.parsed import Message
 from itmd.message.subjects import is_reply
 
@@ -76,7 +76,7 @@ class _Wording(NamedTuple):
         return _kinds_in(self.subject, self.context, True)
 
     def kinds_of(self, groups: int) -> tuple[Kind, ...]:
-        """Those that a sentence of the text with these groups speaks for."""
+        """The kinds that a sentence of the text with these groups speaks for."""
         return _kinds_in(groups, self.context, False)
 
 
@@ -111,12 +111,12 @@ def _kind_by_structure(message: Message) -> Kind | None:
 
 
 def _kind_on_list(message: Message) -> Kind:
-    """For a program's post to a list. A team's address may be a list, and get codes and alerts."""
+    """The kind of a program's post to a list. A team's address may be a list, and get codes and alerts."""
     return _urgent_kind(_read(message.subject, _opening(message.text, _OPENING_CHARACTERS)), _Bar.TALK) or Kind.LIST
 
 
 def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
-    """For mail whose headers could be a person's. Only a firm's formulas make it another kind."""
+    """The kind of mail whose headers could be a person's: personal, unless it has a firm's formulas."""
     is_person = "person" in sender or authors.is_from_mail_client(message)
     has_html = b"text/html" in message.media_types
     if is_person and not has_html and not _may_be_urgent(message):
@@ -135,11 +135,11 @@ def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
 
 
 def _may_be_urgent(message: Message) -> bool:
-    """A quick look at the subject, without which a person's mail cannot earn enough. The text shows the language."""
+    """Whether the subject has a cue that a person's mail needs in order to wait. The text shows the language."""
     subject = tokens_of(message.subject[:_SUBJECT_CHARACTERS])
-    vocabulary = vocabulary_for(subject + message.text[:_BRIEF_CHARACTERS].lower().split())
+    lexicon = lexicon_for(subject + message.text[:_BRIEF_CHARACTERS].lower().split())
     groups = 0
-    for part in vocabulary.sentences(subject):
+    for part in lexicon.sentences(subject):
         groups |= part.stated
     return bool(groups) and any(kind in WAITING_KINDS for kind in _kinds_in(groups, 0, True))
 
@@ -221,7 +221,7 @@ def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:
 
 
 def _hinted_kind(wording: _Wording, routine_points: int) -> Kind | None:
-    """For a notice in words that no rule knows. To hide an alert is worse than to let a routine notice wait."""
+    """The kind that the subject hints at, where no rule fits. To hide an alert is worse than to let a notice wait."""
     if routine_points > _SENTENCE_POINTS or wording.has("offer"):
         return None
     for kind, hints in _groups_for("hints").items():
@@ -231,7 +231,7 @@ def _hinted_kind(wording: _Wording, routine_points: int) -> Kind | None:
 
 
 def _is_surely_a_program(message: Message, sender: frozenset[str]) -> bool:
-    """A person's mail may have a firm's footer."""
+    """Whether its sender or headers show a program. Wording can't: a person's mail may have a firm's footer."""
     return "role" in sender or authors.is_from_program(message)
 
 
@@ -252,11 +252,11 @@ def _routine_kind(wording: _Wording, sender: frozenset[str], text: str) -> tuple
 
 def _read(subject: str, text: str) -> _Wording:
     subject_tokens, text_tokens = tokens_of(subject[:_SUBJECT_CHARACTERS]), tokens_of(text)
-    vocabulary = vocabulary_for(subject_tokens + text_tokens)
+    lexicon = lexicon_for(subject_tokens + text_tokens)
     stated = mentioned = 0
-    for part in vocabulary.sentences(subject_tokens):
+    for part in lexicon.sentences(subject_tokens):
         stated, mentioned = stated | part.stated, mentioned | part.mentioned
-    sentences = vocabulary.sentences(text_tokens)
+    sentences = lexicon.sentences(text_tokens)
     for sentence in sentences:
         mentioned |= sentence.mentioned
     # A question in the text is mostly a footer's: "Trouble with your order?" In the subject it is the point.

@@ -11,7 +11,7 @@ import numpy as np
 
 from itmd.folders import INBOX, Role
 from itmd.message.batch import CHUNK_MESSAGES, in_chunks, in_parallel, read_messages
-from itmd.message.mbox import STDIN, Entry, entries_in
+from itmd.message.mbox import STDIN, RawMessage, entries_in
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import as_if_new
 from itmd.sorting.filing.decide import Decision
@@ -45,7 +45,7 @@ def classify(account: Account, tree: str, paths: Sequence[str]) -> Iterator[Clas
     """What the daemon would decide on each message in these files if it arrived now, in their order."""
     # Many files are opened by the children. A few may be large mboxes, whose messages are shared out from here.
     is_few = len(paths) <= CHUNK_MESSAGES or STDIN in paths
-    items: Iterator[str | Entry] = chain.from_iterable(map(entries_in, paths)) if is_few else iter(paths)
+    items: Iterator[str | RawMessage] = chain.from_iterable(map(entries_in, paths)) if is_few else iter(paths)
     read_chunk = partial(_read_chunk, account.config.tested_headers(account.name), account.now())
     with in_parallel(read_chunk, in_chunks(items, _size_of), 1 if is_few else CHUNKS_OF_PATHS_AHEAD) as results:
         # The children are reading while scipy and the model load.
@@ -59,7 +59,7 @@ def classify(account: Account, tree: str, paths: Sequence[str]) -> Iterator[Clas
             size = min(2 * size, MAX_TOGETHER)
 
 
-def _read_chunk(tested: Collection[str], now: float, items: Iterable[str | Entry]) -> list[_Read]:
+def _read_chunk(tested: Collection[str], now: float, items: Iterable[str | RawMessage]) -> list[_Read]:
     entries = (entry for item in items for entry in (entries_in(item) if isinstance(item, str) else [item]))
     return [
         _Read(entry.source, entry.number, error=read)
@@ -70,7 +70,7 @@ def _read_chunk(tested: Collection[str], now: float, items: Iterable[str | Entry
     ]
 
 
-def _size_of(item: str | Entry) -> int:
+def _size_of(item: str | RawMessage) -> int:
     return 0 if isinstance(item, str) else len(item.raw)
 
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from itmd.message.kinds.cues import Vocabulary, group_bits, languages, read_data, tokens_of, vocabulary_for
+from itmd.message.kinds.cues import Lexicon, group_bits, languages, lexicon_for, read_data, tokens_of
 
 FILE = {
     "sign_in": "sign/log in",
@@ -14,8 +14,8 @@ FILE = {
 }
 
 
-def stated(text, vocabulary=None):
-    sentences = (vocabulary or Vocabulary([FILE])).sentences(tokens_of(text))
+def stated(text, lexicon=None):
+    sentences = (lexicon or Lexicon([FILE])).sentences(tokens_of(text))
     return [{name for name, bit in group_bits().items() if sentence.stated & bit} for sentence in sentences]
 
 
@@ -43,8 +43,8 @@ def test_the_notation(text, groups):
 
 def test_a_word_counts_only_in_its_language():
     spanish, italian = "Hola, su vuelo se ha cancelado", "Ciao, se il tuo volo è cancellato"
-    assert "cancelled" in stated(spanish, vocabulary_for(tokens_of(spanish)))[0]
-    assert "cancelled" not in stated(italian, vocabulary_for(tokens_of(italian)))[0]
+    assert "cancelled" in stated(spanish, lexicon_for(tokens_of(spanish)))[0]
+    assert "cancelled" not in stated(italian, lexicon_for(tokens_of(italian)))[0]
 
 
 @pytest.mark.parametrize("language", languages())
