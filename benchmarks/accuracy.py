@@ -83,7 +83,7 @@ def daemon(model: str, task: Task) -> Iterator[Ids]:
 
 
 def paper_naive_bayes(task: Task) -> Iterator[Ids]:
-    """With the paper's subject weight. Its frequency limits are for one corpus, so there are none."""
+    """The paper's Naive Bayes with its subject weight, but not its frequency limits, which are for one corpus."""
     student = PaperStudent(task.corpus, Method(model="paper-naive-bayes", subject_weight=10))
     student.start(0)
     for _, new, coming in task.steps():
@@ -104,7 +104,7 @@ def linear_svm(task: Task) -> Iterator[Ids]:
 
 
 def ifile(task: Task) -> Iterator[Ids]:
-    """With its defaults."""
+    """ifile with its defaults."""
     with TemporaryDirectory() as scratch:
 
         def run(rows: Ids, *options: str) -> Iterator[bytes]:

@@ -47,7 +47,7 @@ class Mail(NamedTuple):
 
 
 def read_mail(mailbox: Path) -> list[Mail]:
-    """In the order of time. Mail with no date is shuffled, and a message that is there twice counts once."""
+    """Read a mailbox in the order of time. Mail with no date is shuffled, and a second copy is left out."""
     mail = {}
     for path in sorted(mailbox.glob("*/*")):
         message = parse(raw := path.read_bytes())

@@ -121,7 +121,7 @@ def _ranker(choices: Choices, units: int, decay: float) -> Network:
 
 
 def _any_folder(seen: Sequence[Seen]) -> Network:
-    """From the blend's best candidate alone, and features that mean the same for every model."""
+    """Fit whether mail has a folder, from the blend's best candidate and features that every model shares."""
     parts = [
         Choices(
             {name: one.choices.features[name][:, :1] for name in ABOUT_STAYING + ABOUT_FOLDER},

@@ -86,7 +86,7 @@ def time_tidy(browser: Browser, pid: int) -> tuple[float, float]:
 
 
 def time_answers(browser: Browser, truth: dict[str, str], count: int, pause: float) -> float:
-    """From sending an answer to having the next question."""
+    """Time each answer, from sending it to having the next question."""
     page, waits = browser.complete("ask", browser.load("ask")[0])[0], []
     while group := re.search(r'name="(group)" value="([^"]+)"', page):
         page = browser.complete("ask", browser.load("groups/decline", [(group[1], group[2])])[0])[0]
@@ -159,7 +159,7 @@ def main(corpus: Path, messages: int, answers: int, pause: float, only: str | No
 
 
 def truth_of(mailbox: Mailbox, topics: dict[int, str]) -> dict[str, str]:
-    """By itmd's id. The stream's Message-IDs are its serial numbers."""
+    """Each message's folder, by itmd's id. The stream's Message-IDs are its serial numbers."""
     with closing(sqlite3.connect(mailbox.home / "data/accounts/home/store.sqlite")) as store:
         rows = store.execute("SELECT message, message_id FROM headers WHERE message_id LIKE '%@bench.example>'")
         return {str(message): topics[int(header[1:].partition("@")[0])] for message, header in rows}

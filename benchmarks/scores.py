@@ -26,7 +26,7 @@ class Score:
 
 
 def row(mail: str, user: str, scores: Mapping[str, Score]) -> str:
-    """Accuracy is the mean over the mailboxes. The rest is pooled."""
+    """A row of the table for these mailboxes. Accuracy is their mean, and the rest is pooled."""
     whole = sum(scores.values(), Score())
     accuracy = fmean(score.guessed / max(1, score.fileable) for score in scores.values())
     precisions = [(score.right / score.moves, name) for name, score in scores.items() if score.moves >= MANY_MOVES]
@@ -38,7 +38,7 @@ def row(mail: str, user: str, scores: Mapping[str, Score]) -> str:
 
 
 def mailboxes_in(corpus: Path) -> list[Path]:
-    """A mailbox's folders hold files, and those of a directory of mailboxes hold none."""
+    """The corpus if it is one mailbox, whose folders hold files, and otherwise the mailboxes in it."""
     children = sorted(child for child in corpus.iterdir() if child.is_dir())
     holds_files = any(path.is_file() for child in children for path in child.iterdir())
     return [corpus] if holds_files or (corpus / "train").is_dir() else children

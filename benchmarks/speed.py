@@ -230,7 +230,7 @@ def running_daemon(mailbox: Mailbox, stream: Stream) -> None:
 
 
 def latency(mailbox: Mailbox, stream: Stream) -> None:
-    """A correction has taken effect once the next message like it is decided, so both end with a decision."""
+    """Time new mail and corrections. One of those has taken effect once the next message like it is decided."""
 
     def decided_after(*steps: Callable[[], object]) -> float:
         wait_until_idle(pid)

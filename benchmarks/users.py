@@ -52,7 +52,7 @@ Observer = Callable[[Shortlist, Ids], None]
 
 @dataclass(frozen=True)
 class Mailbox:
-    """A message's id is its place in the order of time."""
+    """One owner's mail as arrays. A message's id is its place in the order of time."""
 
     name: str
     documents: Documents
@@ -81,17 +81,17 @@ class Mailbox:
         return self.size < len(self.folder)
 
     def first(self, count: int) -> Mailbox:
-        """With at most so many messages, besides the test set."""
+        """The mailbox with at most so many messages, besides the test set."""
         size = min(count, self.size)
         kept = np.append(np.arange(size), np.arange(self.size, len(self.folder)))
         return Mailbox(self.name, self.documents.take(kept), self.times[kept], self.folder[kept], self.names, size)
 
     def with_random_dates(self) -> Mailbox:
-        """Spread over half a year. Without these, a fit would know topical mail by its having no dates."""
+        """The mailbox, spread over half a year. Otherwise a fit would know topical mail by its having no dates."""
         return replace(self, times=np.sort(np.random.default_rng(0).uniform(0, 180 * DAY, len(self.times))))
 
     def with_half_of_the_folders(self) -> Mailbox:
-        """Every second folder by size does not exist, and its mail belongs in the inbox."""
+        """The mailbox without every second folder by size. That mail belongs in the inbox."""
         hidden = [folder for folder, _ in Counter(self.folder.tolist()).most_common()[1::2]]
         return replace(self, folder=np.where(np.isin(self.folder, hidden), STAYS, self.folder))
 
@@ -136,7 +136,7 @@ class Daemon:
         return self.learner.rank(batch, shortlist)
 
     def remember(self, messages: Ids, made: Predictions) -> None:
-        """A message keeps the first guess at it."""
+        """Keep the guesses. A message keeps the first."""
         new = self.guess[messages] == NO_FOLDER
         self.guess[messages[new]], self.features[messages[new]] = made.folders[new, 0], made.features[new]
 

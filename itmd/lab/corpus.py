@@ -60,7 +60,7 @@ class Corpus:
 
 
 def read_corpus(pool: Sequence[Path], test: Path | None, warn: Callable[[str], None]) -> Corpus:
-    """Files are in the order of their labels and names. Those that can't be read are left out, with a warning."""
+    """Read labelled files, by label and name. Those that can't be read are left out, with a warning."""
     roots = [*pool, *([test] if test else [])]
     listed = [(index, label, path) for index, root in enumerate(roots) for label, path in _labelled_files(root, warn)]
     _refuse_overlap(roots)

@@ -17,7 +17,7 @@ FIRST_FOLDER = STAYS + 1  # the id of label 0
 
 
 class DaemonStudent:
-    """A message's id and time are its place in a shuffle, because the order of a corpus gives its labels away."""
+    """The daemon's learner. A message's id and time are its place in a shuffle, or they would give labels away."""
 
     def __init__(self, corpus: Corpus, method: Method) -> None:
         self._corpus = corpus

@@ -26,7 +26,7 @@ AGREEING = 0.1  # the replay and the forecast may lie so far apart without a wor
 
 @dataclass(frozen=True)
 class Score:
-    """Of the mail in one folder, in the inbox, or in all."""
+    """How the replay did on the mail in one folder, in the inbox, or in all."""
 
     folder: str | None  # None: all
     messages: int
@@ -73,7 +73,7 @@ class Evaluation:
 
 
 def evaluate(account: Account, tree: str) -> Evaluation | None:
-    """None if there is too little history."""
+    """Replay a tree's history and score it, unless there is too little."""
     model = models.current_model(account, tree)
     labels, targets = model.training_data.labels, model.targets
     if len(np.unique(labels.folder)) < 2:

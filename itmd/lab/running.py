@@ -47,7 +47,7 @@ class Output:
 def run_experiments(
     corpus: Corpus, experiments: Sequence[Experiment], output: Output | None, progress: Callable[[str, int, int], None]
 ) -> Iterator[tuple[Experiment, Curves]]:
-    """`progress` hears which curve is running and how many of all measurements are done."""
+    """Run the experiments. `progress` hears which curve is running and how many of all measurements are done."""
     methods = [method for experiment in experiments for method in experiment.curves.values()]
     for method in methods:
         check_keywords(corpus, method)

@@ -20,13 +20,13 @@ USUAL_LABELS = (25, 50, 100, 200, 400)
 
 
 class Student(Protocol):
-    """Files are rows of the corpus."""
+    """A learner in a simulation. It knows files as rows of the corpus."""
 
     def start(self, seed: int) -> None:
         """Forget every label."""
 
     def ask(self, count: int) -> Ids:
-        """`count` files of the pool that have no label yet."""
+        """Choose `count` files of the pool that have no label yet."""
 
     def learn(self, rows: Ids, labels: Ids) -> None: ...
 

@@ -7,7 +7,7 @@ import numpy as np
 from itmd.model.data import NO_FOLDER, Basis, Ids, Labels, Outcomes, Predictions, Purpose
 from itmd.model.ensemble import fit
 from itmd.model.features.vectors import find
-from itmd.model.ranking.neighbours import Batch
+from itmd.model.ranking.neighbours import MessageBatch
 from itmd.model.snapshot import Snapshot
 from itmd.model.unlabelled.pseudo_labels import ENOUGH_ANSWERED
 from itmd.model.vectoriser import Vectoriser
@@ -34,7 +34,7 @@ def cross_validate(snapshot: Snapshot, vectoriser: Vectoriser) -> tuple[Labels, 
         labels = whole.labels.take(~np.isin(whole.labels.message, held.labels.message))
         rest = examples.take(~np.isin(examples.labels.message, held.labels.message))
         classifier = fit(vectoriser, labels, rest, snapshot.embedding, whole)
-        batch = Batch(held.vectors, held.labels.time, held.labels.message)
+        batch = MessageBatch(held.vectors, held.labels.time, held.labels.message)
         parts.append(classifier.rank(classifier.shortlist(batch, batch.take(slice(0)), settings), settings))
     return examples.labels.take(np.concatenate(folds)), Predictions.join(parts)
 

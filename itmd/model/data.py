@@ -83,12 +83,12 @@ class Labels:
         return Labels(self.message[rows], self.folder[rows], self.basis[rows], self.time[rows])
 
     def strong(self) -> Labels:
-        """Without the mail that was merely left in the inbox."""
+        """The labels but for those of mail that was merely left in the inbox."""
         is_strong = self.basis != Basis.LEFT
         return self if is_strong.all() else self.take(is_strong)
 
     def by_hand(self) -> Labels:
-        """Those whose folder was not itmd's own guess, nor merely the inbox."""
+        """The labels whose folder was not itmd's own guess, nor merely the inbox."""
         return self.take(~np.isin(self.basis, [Basis.LEFT, Basis.CONFIRMED, Basis.ACCEPTED]))
 
     def pairs(self) -> Ids:

@@ -21,7 +21,7 @@ from itmd.model.gate.features import GateFeature, gate_features
 from itmd.model.odds import log_odds, posteriors
 from itmd.model.ranking import weights
 from itmd.model.ranking.history import FolderUse, Names, Precedents
-from itmd.model.ranking.neighbours import Batch, Neighbours, compare_with_unchecked
+from itmd.model.ranking.neighbours import MessageBatch, Neighbours, compare_with_unchecked
 from itmd.model.unlabelled.embedding import Embedding
 from itmd.model.unlabelled.pseudo_labels import SelfTrainedBayes, trust_in_pool
 from itmd.model.vectoriser import Vectoriser
@@ -68,7 +68,7 @@ class Classifier:
         return next((expert for expert in self.experts if isinstance(expert, kind)), None)
 
     @taking_turns()
-    def shortlist(self, batch: Batch, unchecked: Batch, settings: Settings) -> Shortlist:
+    def shortlist(self, batch: MessageBatch, unchecked: MessageBatch, settings: Settings) -> Shortlist:
         """Blend the experts' scores, and describe the best folders. `unchecked` is new mail that has no label yet."""
         shape, vectors, known = (len(batch), CANDIDATES), batch.vectors, self.examples.strong
         by_keywords = overrides.by_keywords(vectors, self.folders, self.keywords, known.vectors)
@@ -139,7 +139,7 @@ class Classifier:
         return terms | self._names.find(vectors)
 
     def _blend_weights(self, settings: Settings) -> dict[str, float]:
-        """An expert that has no fitted weight yet has 1."""
+        """The weight of each term of the blend. An expert that has no fitted weight yet has 1."""
         blend: dict[str, float] = {}
         for ranker, share in weights.load(settings.weights).models[settings.model].shares(self.pool_trust):
             for name, weight in ({expert.name: 1.0 for expert in self.experts} | ranker.blend).items():
@@ -208,5 +208,5 @@ def fit(
 
 
 def with_words(by_folder: Mapping[int, tuple[int, ...]]) -> dict[int, tuple[int, ...]]:
-    """Without the folders that have none, as after saving and loading."""
+    """The folders that have any words, which are all that is left after saving and loading."""
     return {folder: tuple(keys) for folder, keys in by_folder.items() if keys}

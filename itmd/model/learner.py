@@ -33,7 +33,7 @@ from itmd.model.features.tfidf import chunks
 from itmd.model.features.vectors import NO_VECTORS, Vectors, find, term_of
 from itmd.model.gate.features import GateFeature
 from itmd.model.gate.threshold import Gate, Targets
-from itmd.model.ranking.neighbours import Batch
+from itmd.model.ranking.neighbours import MessageBatch
 from itmd.model.ranking.weights import checksum_of
 from itmd.model.snapshot import Snapshot
 from itmd.model.vectoriser import Vectoriser
@@ -59,7 +59,7 @@ def signature(settings: Settings) -> str:
 
 @dataclass(frozen=True)
 class Learner:
-    """An update gives a new learner, so threads can share one. Only its caches are filled in later."""
+    """A trained model with its settings. An update gives a new learner, so threads can share one."""
 
     settings: Settings
     snapshot: Snapshot
@@ -68,13 +68,13 @@ class Learner:
 
     @classmethod
     def build(cls, training_data: TrainingData, settings: Settings, previous: Learner | None = None) -> Learner:
-        """The heavy step. What still serves is taken over from `previous`."""
+        """Train a learner, which is slow. What still serves is taken over from `previous`."""
         return cls(
             settings, Snapshot.build(training_data, settings, previous.snapshot if previous else None), training_data
         )
 
     def updated(self, training_data: TrainingData) -> Learner:
-        """`training_data` is the whole current state. Every difference to what has been learned counts at once."""
+        """A learner that has taken in every difference between this whole `training_data` and what it had learned."""
         snapshot = self.snapshot.updated(training_data, self.settings)
         return Learner(self.settings, snapshot, training_data, self._held_out if snapshot is self.snapshot else [])
 
@@ -92,7 +92,7 @@ class Learner:
         return cls(settings, restore(Snapshot, arrays, "snapshot", experts))
 
     def predict(self, documents: Documents, ids: Ids | None = None, times: Floats | None = None) -> Predictions:
-        """`ids` are given for stored messages. Others are dated by `times`, or else like the latest one known."""
+        """Guess each message's folder. Stored ones have `ids`; others are dated by `times`, or like the latest."""
         parts = []
         for rows in self._chunks(len(documents)):
             vectors = self.snapshot.weighting.vectors(documents.part(rows), self.settings)
@@ -110,18 +110,18 @@ class Learner:
             beliefs.append(shortlist.beliefs)
         return Predictions.join(parts), np.vstack(beliefs)
 
-    def batch(self, vectors: Vectors, ids: Ids | None, times: Floats | None = None) -> Batch:
+    def batch(self, vectors: Vectors, ids: Ids | None, times: Floats | None = None) -> MessageBatch:
         ids = np.full(len(vectors), -1) if ids is None else ids
         if times is None:
             known, known_times = self._times
             places, found = find(ids, known)
             times = np.append(known_times, known_times.max(initial=0))[np.where(found, places, -1)]
-        return Batch(vectors, times, ids)
+        return MessageBatch(vectors, times, ids)
 
-    def shortlist(self, batch: Batch) -> Shortlist:
+    def shortlist(self, batch: MessageBatch) -> Shortlist:
         return self.snapshot.classifier.shortlist(batch, self.unchecked, self.settings)
 
-    def rank(self, batch: Batch, shortlist: Shortlist) -> Predictions:
+    def rank(self, batch: MessageBatch, shortlist: Shortlist) -> Predictions:
         """The classifier's predictions, with the gate features that only stored messages have."""
         made, labels = self.snapshot.classifier.rank(shortlist, self.settings), self.snapshot.labels
         made.features[:, GateFeature.LEFT] = np.isin(batch.message, labels.message[labels.basis == Basis.LEFT])
@@ -137,14 +137,14 @@ class Learner:
         return self.vectoriser.vectors(messages)
 
     @cached_property
-    def unchecked(self) -> Batch:
+    def unchecked(self) -> MessageBatch:
         """The latest new mail, filed or not, of which the user has said nothing yet. Oldest first."""
         if self.training_data is None:
-            return Batch(NO_VECTORS, np.empty(0), np.empty(0, np.int64))
+            return MessageBatch(NO_VECTORS, np.empty(0), np.empty(0, np.int64))
         pool, labels = self.training_data.pool, self.snapshot.labels
         is_left = np.isin(pool.message, labels.message[labels.basis == Basis.LEFT])
         rows = np.flatnonzero(pool.arrived & ~is_left)[-MAX_UNCHECKED:]
-        return Batch(self.vectors(pool.message[rows]), pool.time[rows], pool.message[rows])
+        return MessageBatch(self.vectors(pool.message[rows]), pool.time[rows], pool.message[rows])
 
     def gate(self, outcomes: Outcomes, backlog: bool, targets: Targets | None = None) -> Gate:
         """The gate for new mail, or for sorting what is in the inbox already."""
@@ -188,7 +188,7 @@ class Learner:
         return self.snapshot.weighting.vocabulary()
 
     def _chunks(self, messages: int) -> Iterator[slice]:
-        """As many messages at a time as little memory allows."""
+        """Split the messages into slices that take little memory to judge."""
         return chunks(messages, min(MAX_TOGETHER, 1 + MAX_SCORES // (1 + len(self.snapshot.classifier.folders))))
 
     @cached_property
@@ -201,7 +201,7 @@ class Learner:
         order = np.argsort(messages)
         return messages[order], times[order]
 
-    def _untouched(self, batch: Batch, made: Predictions) -> Mask:
+    def _untouched(self, batch: MessageBatch, made: Predictions) -> Mask:
         """The mail that no answer speaks for: none is about its cluster, its list or sender, or a close message."""
         embedding, examples = self.snapshot.embedding, self.snapshot.classifier.examples.strong
         if embedding is None or self.training_data is None or not cross_validation.applies(self.snapshot.labels):

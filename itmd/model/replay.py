@@ -12,7 +12,7 @@ from itmd.model.ensemble import fit
 from itmd.model.features import recent
 from itmd.model.features.recent import RecentExamples
 from itmd.model.learner import Learner
-from itmd.model.ranking.neighbours import Batch
+from itmd.model.ranking.neighbours import MessageBatch
 from itmd.terms import Documents
 
 MAX_STRONG_REPLAYED = 2000
@@ -51,7 +51,7 @@ def replay(learner: Learner) -> tuple[Ids, Predictions]:
         past = replace(past, age=past.age - len(future))
         classifier = fit(vectoriser, labels.take(slice(begin)), past, snapshot.embedding, classifier, max_lag)
         max_lag = (len(labels) - start) / SLOW_FITS
-        batch = Batch(coming.vectors.compact(), coming.labels.time, coming.labels.message)
+        batch = MessageBatch(coming.vectors.compact(), coming.labels.time, coming.labels.message)
         messages.append(batch.message)
         parts.append(classifier.rank(classifier.shortlist(batch, batch, learner.settings), learner.settings))
     predictions = Predictions.join(parts)

@@ -49,12 +49,12 @@ class Model:
 
     @cached_property
     def gate(self) -> Gate:
-        """For new mail."""
+        """The gate for new mail."""
         return self.learner.gate(self.outcomes, backlog=False, targets=self.targets)
 
     @cached_property
     def backlog_gate(self) -> Gate:
-        """For sorting what is in the inbox already."""
+        """The gate for sorting what is in the inbox already."""
         return self.learner.gate(self.outcomes, backlog=True, targets=self.targets)
 
     @cached_property
@@ -119,7 +119,7 @@ def _keys(phrases: Sequence[str]) -> tuple[int, ...]:
 
 
 def current_model(account: Account, tree: str) -> Model:
-    """Every label counts in it, however old the snapshot is. Writes nothing."""
+    """Load a tree's model with every label in it, however old the snapshot is. Writes nothing."""
     settings, scope, path = settings_of(account.config), scope_of(account, tree), account.paths.snapshot(tree)
     with _updating:
         training_data = training_data_of(account, scope)
@@ -137,7 +137,7 @@ def current_model(account: Account, tree: str) -> Model:
 
 
 def must_train(account: Account, tree: str) -> bool:
-    """Nothing can be decided before `train`: there is no snapshot or replay of this signature."""
+    """Whether the tree lacks a snapshot or replay of this signature, without which nothing can be decided."""
     trained = account.store.fact(f"trained:{tree}")
     if not trained or trained["signature"] != signature(settings_of(account.config)):
         return True
@@ -145,7 +145,7 @@ def must_train(account: Account, tree: str) -> bool:
 
 
 def train(account: Account, tree: str) -> None:
-    """The heavy step: build a fresh snapshot, and replay history if the gate needs that. Needs no account lock."""
+    """Build a fresh snapshot, and replay history if the gate needs that. It is slow, and needs no account lock."""
     store, settings, path = account.store, settings_of(account.config), account.paths.snapshot(tree)
     account.progress("Learning", 0, 0)
     with locked(account.paths.training_lock(tree)):

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from itmd.model import ensemble
+from itmd.model.cross_validation import cross_validate
 from itmd.model.data import Basis, Ids, Settings
+from itmd.model.gate.features import GateFeature
 from itmd.model.learner import Learner, signature
 from itmd.model.replay import replay
 from itmd.terms import Documents, Field, key_of, pack
-from tests.support.topics import NO_OUTCOMES, Topics
+from tests.support.topics import Topics
 
 
 @dataclass(frozen=True)
@@ -42,20 +44,25 @@ def test_a_new_expert_takes_one_class_and_one_line(monkeypatch):
     assert signature(Settings()) != before
 
 
-def test_filing_replay_and_cross_validation_fit_the_same_experts(monkeypatch):
-    mail, fitted = Topics().file(5).pile(30), []
-    for message in range(15, 45):
-        mail.label(message, mail.topic[message], Basis.ANSWERED)
-    real = Contrarian.fit
-    monkeypatch.setattr(
-        Contrarian, "fit", lambda training, old: fitted.append(len(training.labels)) or real(training, old)
-    )
+def test_the_replay_and_cross_validation_guess_with_the_experts_that_file(monkeypatch):
+    mail = Topics().file(30, [1, 2]).file(2, [3]).file(10, [1, 2])
+    for _ in range(20):
+        for topic in (1, 2):
+            mail.add(topic, topic, Basis.ANSWERED)
+
+    def belief_in_the_smallest_folder():
+        learner = Learner.build(mail.training_data(), Settings())
+        _, held_out = cross_validate(learner.snapshot, learner.vectoriser)
+        ids, replayed = replay(learner)
+        latest = replayed.take(ids >= np.sort(ids)[-10])
+        return [
+            (made.features[:, GateFeature.ODDS] * np.where(made.folders[:, 0] == 3, 1, -1)).mean()
+            for made in (latest, held_out)
+        ]
+
+    assert max(belief_in_the_smallest_folder()) < 0
     monkeypatch.setitem(ensemble.MODELS, "blend", (*ensemble.MODELS["blend"], Contrarian))
-    learner = Learner.build(mail.training_data(), Settings())
-    learner.gate(NO_OUTCOMES, backlog=False)
-    assert fitted == [45] + [39] * 5
-    replay(learner)
-    assert fitted[6:] == [0, 2, 4, 6, 9, 11, 13]
+    assert min(belief_in_the_smallest_folder()) > 0
 
 
 @pytest.mark.parametrize("model", ["blend", "naive-bayes"])

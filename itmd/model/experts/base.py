@@ -37,7 +37,7 @@ class Training:
 
 
 class Expert(Protocol):
-    """A frozen dataclass of arrays, numbers and other such dataclasses, so that it can be saved without pickle."""
+    """Scores every folder. It is a frozen dataclass of arrays, numbers and the like, to be saved without pickle."""
 
     name: ClassVar[str]  # of its score in `weights.json`
 

@@ -58,7 +58,7 @@ class Booster:
         return cls(features, folders, rules, np.sort(every.pairs()), training.folders, 0)
 
     def scores(self, vectors: Vectors, examples: RecentExamples) -> Singles:
-        """A folder that is newer than the rules gets the lowest vote."""
+        """The rules' votes for each folder. One that is newer than the rules gets the lowest."""
         votes = self.rules.scores(vectors.over(self.features))
         places, found = find(self.folders, self.rule_folders)
         scores = np.repeat(votes.min(axis=1, initial=0, keepdims=True), len(self.folders), axis=1)

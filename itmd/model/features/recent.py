@@ -24,12 +24,12 @@ class RecentExamples:
 
     @property
     def strong(self) -> RecentExamples:
-        """Without the mail that was merely left in the inbox."""
+        """The examples but for mail that was merely left in the inbox."""
         return self._strong_part or self
 
     @cached_property
     def _strong_part(self) -> RecentExamples | None:
-        """Never `self`: in a cycle, the vectors of every outdated model would stay in memory."""
+        """The strong examples, or None if all are: caching `self` would keep every outdated model in memory."""
         is_strong = self.labels.basis != Basis.LEFT
         return None if is_strong.all() else self.take(is_strong)
 

@@ -31,7 +31,7 @@ class Index:
         self._usage, self.lengths = np.diff(self._sparse.indptr), vectors.lengths()
 
     def products(self, vectors: Vectors, cells: int = BLOCK_CELLS) -> Iterator[tuple[slice, Singles]]:
-        """A few rows of `vectors` at a time, by all messages of the index."""
+        """The dot products of `vectors` with all messages of the index, a few rows at a time."""
         common, rare = vectors.over(self._common), vectors.over(self._rare)
         for rows in chunks(len(vectors), max(1, cells // max(1, len(self.lengths)))):
             block = common[rows] @ self._dense

@@ -42,7 +42,7 @@ CHUNK = 4000  # messages whose terms are in memory at once
 
 
 def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
-    """At least one, so that no rows give an empty result of the right kind."""
+    """Split `count` rows into slices of `size`. No rows give one empty slice, so that a result has its shape."""
     return (slice(start, start + size) for start in range(0, max(count, 1), size))
 
 

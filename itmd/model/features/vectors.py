@@ -97,7 +97,7 @@ class Vectors:
         return self.columns(self.usage() >= least_usage)
 
     def lengths(self) -> Singles:
-        """Never zero, so that they can be divided by."""
+        """The length of each vector. It is never zero, so that it can be divided by."""
         squares = sparse.csr_array((self.matrix.data**2, self.matrix.indices, self.matrix.indptr), self.matrix.shape)
         return np.asarray(np.sqrt(squares.sum(axis=1) + 1e-12), np.float32)
 
@@ -122,7 +122,7 @@ def stack(parts: Sequence[Vectors]) -> Vectors:
 
 
 def distinct(values: Ids) -> Ids:
-    """As `np.unique`, whose hash table is several times slower than a sort at these sizes."""
+    """The different values, ascending. `np.unique` hashes, which is several times slower at these sizes."""
     ordered = np.sort(values)
     return np.asarray(ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0])
 
@@ -154,7 +154,7 @@ def count_features(documents: Documents, settings: Settings) -> Vectors:
 
 
 def weigh(counts: Vectors, idf: Singles) -> Vectors:
-    """`idf` has a value for each of the columns; 0 leaves that feature out."""
+    """Turn counts into tf-idf. `idf` has a value for each column; 0 leaves that feature out."""
     matrix = counts.matrix
     if not idf.all():
         matrix = keep_entries(matrix, idf[matrix.indices] > 0)

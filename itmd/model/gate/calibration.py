@@ -16,8 +16,8 @@ from itmd.model.gate.logistic import Cases, Logistic, Prior, sigmoid, with_const
 HALF_LIFE = 1000  # of an outcome's weight, in outcomes
 MIN_PROMISE = 0.3
 RECENT_AUDITS = 30
-NEGLECT_SLOPE = 3  # log-odds of neglect for each of likeness to filed mail, until answers say otherwise
-NEGLECT = Prior(np.array([0.7, 3]), folder_deviation=0.7)
+LIKENESS_SLOPE = 3  # how much likelier left mail is to have a folder if it looks like filed mail, until answers tell
+LEFT_MAIL = Prior(np.array([0.7, 3]), folder_deviation=0.7)
 ACCEPTED_WORTH = 0.1  # of a guess that was accepted with its whole group, against one that was checked
 MAX_ACCEPTED_WORTH = 10  # of all of those together, which is too little to open the gate
 
@@ -42,7 +42,7 @@ ANY_FOLDER = Prior(np.append(np.full(len(_CORRECTED), 0.25), 2), folder_deviatio
 
 
 @dataclass(frozen=True)
-class Neglect:
+class LeftMail:
     """For mail that was left in the inbox, the chance that it belongs in a folder all the same.
 
     Only answers about such mail can tell. They are carried over to the rest by how much it looks like filed mail.
@@ -54,7 +54,7 @@ class Neglect:
     ceiling: float  # a few answers can't prove much
 
     @classmethod
-    def fit(cls, outcomes: Outcomes, weights: Floats) -> Neglect | None:
+    def fit(cls, outcomes: Outcomes, weights: Floats) -> LeftMail | None:
         asked = outcomes.was_left & (outcomes.basis != Basis.LEFT)
         named = outcomes.truth[asked] != STAYS
         if not named.any():
@@ -63,7 +63,7 @@ class Neglect:
         filed = Logistic.fit(_any(outcomes.features, outcomes.guess), unasked * 1.0, weights, ANY_FOLDER)
         typical = float(filed.held_out[asked].mean())
         cases = _by_likeness(filed.held_out[asked] - typical, outcomes.guess[asked])
-        answers = Logistic.fit(cases, named * 1.0, np.ones(len(named)), NEGLECT)
+        answers = Logistic.fit(cases, named * 1.0, np.ones(len(named)), LEFT_MAIL)
         return cls(filed, typical, answers, named.sum() / (named.sum() + 1))
 
     def chance(self, cases: Cases) -> Floats:
@@ -75,7 +75,7 @@ class Neglect:
 class Calibration:
     which_folder: Logistic
     any_folder: Logistic
-    neglect: Neglect | None
+    left_mail: LeftMail | None
     rightness: Floats  # of each outcome: 1 if it was right, 0 if wrong, and in between if that is not known
     held_out: Floats  # for each outcome, the confidence that it would have had if it had not been among them
 
@@ -90,16 +90,16 @@ class Calibration:
         unseen = outcomes.basis == Basis.UNCORRECTED
         right = (outcomes.truth == outcomes.guess) * np.where(unseen, _audited_precision(outcomes), 1)
         which = Logistic.fit(which_cases, right, weights * promise * filed, WHICH_FOLDER)
-        neglect = Neglect.fit(outcomes, weights)
-        belongs = np.where(left, neglect.chance(any_cases) if neglect else 0.0, filed)
+        left_mail = LeftMail.fit(outcomes, weights)
+        belongs = np.where(left, left_mail.chance(any_cases) if left_mail else 0.0, filed)
         anywhere = Logistic.fit(any_cases, belongs, weights, ANY_FOLDER)
         held_out = sigmoid(which.held_out) * sigmoid(anywhere.held_out)
-        return cls(which, anywhere, neglect, np.where(filed, right, belongs * sigmoid(which.held_out)), held_out)
+        return cls(which, anywhere, left_mail, np.where(filed, right, belongs * sigmoid(which.held_out)), held_out)
 
     def confidence(self, features: Singles, guess: Ids) -> Floats:
         cases = _any(features, guess)
         belongs = sigmoid(self.any_folder.log_odds(cases))
-        belongs_though_left = np.minimum(belongs, self.neglect.chance(cases)) if self.neglect else 0
+        belongs_though_left = np.minimum(belongs, self.left_mail.chance(cases)) if self.left_mail else 0
         belongs = np.where(features[:, GateFeature.LEFT], belongs_though_left, belongs)
         return np.asarray(belongs * self.confidence_if_filed(features, guess))
 
@@ -133,4 +133,4 @@ def _any(features: Singles, guess: Ids) -> Cases:
 
 
 def _by_likeness(likeness: Floats, guess: Ids) -> Cases:
-    return Cases(NEGLECT_SLOPE * likeness, with_constant(likeness), guess)
+    return Cases(LIKENESS_SLOPE * likeness, with_constant(likeness), guess)

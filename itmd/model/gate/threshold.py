@@ -58,7 +58,7 @@ class Gate:
     def measure(
         cls, outcomes: Outcomes, targets: Targets, sample: Predictions | None = None, backlog: bool = False
     ) -> Gate:
-        """`sample` shows the mail that the gate is for, where the outcomes are not typical of it."""
+        """Fit a gate to the outcomes. `sample` shows the mail that it is for, where those are not typical of it."""
         calibration, weights = Calibration.fit(outcomes), worth(outcomes)
         gate = cls(calibration, int(weights.sum() + 1e-6))
         if gate.checked < MIN_OUTCOMES:
@@ -72,18 +72,21 @@ class Gate:
             coming = _Guesses(sample.folders[:, 0], confidence, confidence, np.ones(len(confidence)))
 
         caution = _FOR_BACKLOG if backlog else _FOR_NEW_MAIL
-        if calibration.neglect:  # then many errors are only estimated, and cautiously so
-            caution = caution._replace(headroom=caution.headroom * (1 - calibration.neglect.ceiling))
+        if calibration.left_mail:  # then many errors are only estimated, and cautiously so
+            caution = caution._replace(headroom=caution.headroom * (1 - calibration.left_mail.ceiling))
         own = list(targets.by_folder)
-        usual = _bar(past.into(own, invert=True), coming.into(own, invert=True), targets.usual, caution, MIN_CONFIDENT)
-        bars = {
-            f: _bar(past.into([f]), coming.into([f]), target, caution, 1) for f, target in targets.by_folder.items()
+        usual = _threshold(
+            past.into(own, invert=True), coming.into(own, invert=True), targets.usual, caution, MIN_CONFIDENT
+        )
+        of_own = {
+            f: _threshold(past.into([f]), coming.into([f]), target, caution, 1)
+            for f, target in targets.by_folder.items()
         }
-        if usual.fault and all(bar.fault for bar in bars.values()):
+        if usual.fault and all(each.fault for each in of_own.values()):
             return gate.pause(usual.fault)
-        gate = replace(gate, threshold=usual.threshold, folder_thresholds={f: b.threshold for f, b in bars.items()})
-        every = [usual, *bars.values()]
-        precision = np.average([bar.precision for bar in every], weights=[bar.passing for bar in every])
+        gate = replace(gate, threshold=usual.value, folder_thresholds={f: t.value for f, t in of_own.items()})
+        every = [usual, *of_own.values()]
+        precision = np.average([each.precision for each in every], weights=[each.passing for each in every])
         share = np.average(coming.confidence >= gate.thresholds(coming.folder), weights=coming.weight)
         unsure = outcomes.message[calibration.held_out < gate.thresholds(outcomes.guess)]
         return replace(gate, expected_precision=float(precision), expected_share=float(share), unsure=unsure)
@@ -143,11 +146,11 @@ class _Guesses:
 
 
 @dataclass(frozen=True)
-class _Bar:
+class _Threshold:
     """The threshold for the folders that share one target."""
 
     fault: str | None  # why there is none
-    threshold: float = np.inf
+    value: float = np.inf
     precision: float = 0
     passing: float = 0  # how many of the coming guesses reach it
 
@@ -158,23 +161,25 @@ def _floor(past: _Guesses, target: float, slack: float) -> float:
     return float(np.interp(proof, [0, 1], [max(FLOOR, target - slack), FLOOR]))
 
 
-def _bar(past: _Guesses, coming: _Guesses, target: float, caution: _Caution, min_confident: int) -> _Bar:
+def _threshold(past: _Guesses, coming: _Guesses, target: float, caution: _Caution, min_confident: int) -> _Threshold:
     """The lowest threshold at which the past guesses meet the target, unless the latest have gone wrong."""
     floor = _floor(past, target, caution.slack)
     confident = np.sort(past.confidence[past.confidence >= floor])
     if len(confident) < min_confident:
-        return _Bar("Too few of its guesses have been both sure and right so far.")
+        return _Threshold("Too few of its guesses have been both sure and right so far.")
     thresholds = np.append(floor, confident[: len(confident) + 1 - min_confident])
     # The precision as measured, but drawn towards the mean confidence, since a few outcomes are noisy.
     measured, count = past.sums_above(thresholds, past.rightness)
     promised, passing = coming.sums_above(thresholds, coming.confidence)
     precision = (measured + CALIBRATION_WORTH * (promised + thresholds) / (passing + 1)) / (count + CALIBRATION_WORTH)
     if precision.max() < target:
-        return _Bar(f"Even its surest guesses were only {int(100 * precision.max())}% right, too few for {target:.0%}.")
+        return _Threshold(
+            f"Even its surest guesses were only {int(100 * precision.max())}% right, too few for {target:.0%}."
+        )
     # The lowest threshold that passes has been lucky so far, and mail changes. So leave some room, as far as there is.
     aim = 1 - (1 - target) / (1 + caution.headroom)
     lowest = int(np.argmax(precision >= min(aim, precision.max())))
     latest = past.rightness[(past.confidence >= thresholds[lowest]) & (past.weight == 1)][-LATEST:]
     if (wrong := float(np.sum(1 - latest))) > (1 - target + DROP) * LATEST:
-        return _Bar(f"{wrong:.0f} of its last {len(latest)} sure guesses were wrong.")
-    return _Bar(None, float(thresholds[lowest]), float(precision[lowest]), float(passing[lowest]) + 1e-6)
+        return _Threshold(f"{wrong:.0f} of its last {len(latest)} sure guesses were wrong.")
+    return _Threshold(None, float(thresholds[lowest]), float(precision[lowest]), float(passing[lowest]) + 1e-6)

@@ -30,7 +30,7 @@ from itmd.model.gate.logistic import sigmoid
 from itmd.model.learner import Learner, usable
 from itmd.model.questions import typical
 from itmd.model.questions.strategies import Candidates, most_uncertain
-from itmd.model.questions.twins import Wording
+from itmd.model.questions.twins import Phrasing
 from itmd.model.unlabelled.embedding import smoothed_part
 
 MAX_CANDIDATES = 4000
@@ -67,7 +67,7 @@ def choose_questions(
     form: Callable[[int], str] = lambda message: "",
     all_if_room: bool = True,
 ) -> list[ChosenMessage]:
-    """`count` questions, unless the pool has too few that differ. The learner must have been built or updated.
+    """Choose `count` questions, unless the pool has too few that differ. The learner must be built or updated.
 
     `capped` has the unconfirmed filings of each folder that is at its cap, best to ask about first. The questions leave
     out `pointless`, and as far as possible resemble neither each other nor `just_asked`.
@@ -77,8 +77,8 @@ def choose_questions(
     assert learner.training_data is not None
     pool, rng = learner.training_data.pool, np.random.default_rng(seed)
     pool = replace(pool, askable=pool.askable & ~np.isin(pool.message, pointless))
-    wording = cache(partial(Wording.of, read=learner.training_data.read, form=form))
-    chooser = _Chooser(learner, pool, usable(outcomes), count, rng, wording, just_asked)
+    phrasing = cache(partial(Phrasing.of, read=learner.training_data.read, form=form))
+    chooser = _Chooser(learner, pool, usable(outcomes), count, rng, phrasing, just_asked)
     testing = partial(chooser.caps, capped), chooser.audits, chooser.conflicts, chooser.spot_checks
     teaching = chooser.typical, chooser.uncertain, partial(chooser.whatever_is_left, all_if_room)
     for step in (*testing, *teaching):
@@ -101,7 +101,7 @@ class _Chooser:
     outcomes: Outcomes
     count: int
     rng: np.random.Generator
-    wording: Callable[[int], Wording]
+    phrasing: Callable[[int], Phrasing]
     just_asked: Sequence[int]
     chosen: list[ChosenMessage] = field(default_factory=list)
 
@@ -163,7 +163,7 @@ class _Chooser:
             self._add(candidates.message[rows], Purpose.UNCERTAIN)
 
     def whatever_is_left(self, all_if_room: bool) -> None:
-        """Mail that resembles other questions comes last."""
+        """Fill the round with any mail. That which resembles other questions comes last."""
         unfiled, purpose = self._unfiled(), Purpose.UNCERTAIN if self._is_trained else Purpose.TYPICAL
         rest = [ChosenMessage(message, purpose) for message in self.rng.permutation(unfiled).tolist()]
         filed = self.rng.permutation(np.setdiff1d(self.unasked(), unfiled))
@@ -172,7 +172,7 @@ class _Chooser:
             self.chosen += rest
             return
         self._take(rest)
-        self._take(rest, clash=Wording.is_twin_of)
+        self._take(rest, clash=Phrasing.is_twin_of)
         if not self.chosen:
             self.chosen += rest[:1]
 
@@ -183,7 +183,7 @@ class _Chooser:
         self,
         questions: Iterable[ChosenMessage],
         most: int | None = None,
-        clash: Callable[[Wording, Wording], bool] = Wording.resembles,
+        clash: Callable[[Phrasing, Phrasing], bool] = Phrasing.resembles,
     ) -> None:
         """Choose the first of these that may be asked, and that clash with no other question."""
         full = self.count if most is None else min(self.count, len(self.chosen) + most)
@@ -191,8 +191,8 @@ class _Chooser:
             return
         unasked = set(self.unasked().tolist())
         for question in islice((each for each in questions if each.message in unasked), full + MAX_PASSED_OVER):
-            wording, others = self.wording(question.message), (each.message for each in self.chosen)
-            if not any(clash(wording, self.wording(other)) for other in (*self.just_asked, *others)):
+            phrasing, others = self.phrasing(question.message), (each.message for each in self.chosen)
+            if not any(clash(phrasing, self.phrasing(other)) for other in (*self.just_asked, *others)):
                 self.chosen.append(question)
                 unasked.remove(question.message)
                 if len(self.chosen) == full:
@@ -212,7 +212,7 @@ class _Chooser:
         return rows[np.argsort(turns, kind="stable")]
 
     def _quota(self, share: float) -> int:
-        """Counted over all answers so far, so that rounds of any size come to the same shares."""
+        """How many of this round make that share of all answers, so that rounds of any size come to the same."""
         return floor((self._answers + self.count) * share) - floor(self._answers * share)
 
     def _unfiled(self) -> Ids:

@@ -10,7 +10,7 @@ from scipy import sparse
 from itmd.model.data import STAYS, Floats, Ids, Labels, Mask, Singles
 from itmd.model.features.recent import RecentExamples
 from itmd.model.features.vectors import Block, Vectors, features_of, keep_entries, rows_of
-from itmd.model.ranking.neighbours import DAY, Batch
+from itmd.model.ranking.neighbours import DAY, MessageBatch
 
 HALF_LIFE = 100  # of a label's weight in what is called recent, in labels
 YOUNG = 200  # a folder is young while its first label is among this many latest ones
@@ -36,7 +36,7 @@ class Precedents:
             for weights in (examples.labels.weights(), 0.5 ** (examples.age / HALF_LIFE))
         )
 
-    def describe(self, batch: Batch, candidates: Ids) -> dict[str, Singles]:
+    def describe(self, batch: MessageBatch, candidates: Ids) -> dict[str, Singles]:
         features, every = {}, batch.vectors.within(*_PRECEDENTS.values())
         for name, block in _PRECEDENTS.items():
             marks = every.within(block)
@@ -86,7 +86,7 @@ class FolderUse:
         self._times = [known.labels.time[column == place] for place in range(len(folders))]
         self._all_times = known.labels.time
 
-    def describe(self, batch: Batch, candidates: Ids) -> dict[str, Singles]:
+    def describe(self, batch: MessageBatch, candidates: Ids) -> dict[str, Singles]:
         gaps = np.zeros(candidates.shape)
         for place in np.unique(candidates).tolist():
             rows, ranks = np.nonzero(candidates == place)
@@ -123,7 +123,7 @@ class Names:
 
 
 def _rarest(vectors: Vectors) -> Vectors:
-    """Only the heaviest feature of each row."""
+    """Keep only the heaviest feature of each row."""
     rows = rows_of(vectors.matrix)
     kept = np.zeros(len(rows), np.bool_)
     kept[np.lexsort((vectors.matrix.indices, vectors.matrix.data, rows))[np.diff(rows, append=-1) != 0]] = True

@@ -30,7 +30,7 @@ _ASPECTS = {
 
 
 @dataclass(frozen=True)
-class Batch:
+class MessageBatch:
     """Messages to be judged."""
 
     vectors: Vectors
@@ -40,8 +40,8 @@ class Batch:
     def __len__(self) -> int:
         return len(self.time)
 
-    def take(self, rows: Ids | slice) -> Batch:
-        return Batch(self.vectors.take(rows), self.time[rows], self.message[rows])
+    def take(self, rows: Ids | slice) -> MessageBatch:
+        return MessageBatch(self.vectors.take(rows), self.time[rows], self.message[rows])
 
     @cached_property
     def index(self) -> Index:
@@ -63,8 +63,8 @@ class Neighbours:
         self._recency = (0.2 + 0.5 ** (examples.age / VOTE_HALF_LIFE)).astype(np.float32)
         self._indexes = [Index(examples.vectors.within(*blocks)) for blocks in _ASPECTS.values()]
 
-    def describe(self, batch: Batch, candidates: Ids) -> dict[str, Singles]:
-        """`candidates` has places in the folders."""
+    def describe(self, batch: MessageBatch, candidates: Ids) -> dict[str, Singles]:
+        """How like each candidate's examples the messages are. `candidates` has places in the folders."""
         found = self._compare(batch)
         nearest, vote, close_vote, lately = (found.pop(name) for name in ("nearest", "vote", "close vote", "lately"))
 
@@ -91,7 +91,7 @@ class Neighbours:
             "close vote to stay": staying(close_vote),
         }
 
-    def _compare(self, batch: Batch) -> dict[str, Singles]:
+    def _compare(self, batch: MessageBatch) -> dict[str, Singles]:
         """Messages by groups: the highest cosines, and sums of powers of them."""
         found: dict[str, Singles] = defaultdict(lambda: np.zeros((len(batch), len(self._stays)), np.float32))
         aspects = [batch.vectors.within(*blocks) for blocks in _ASPECTS.values()]
@@ -128,7 +128,7 @@ class Neighbours:
 
 
 def _faded(values: Singles, weeks: Singles, other_weeks: Singles) -> Singles:
-    """Halved for each week between a row's message and a column's. No column's week is above 0."""
+    """Halve each value for each week between its row's message and its column's. No column's week is above 0."""
     if weeks.min(initial=0) >= 0:  # new mail, for which the distance is a sum, and the power a quick product
         return np.asarray(values * _halved(weeks)[:, None] * _halved(other_weeks))
     return np.asarray(values * _halved(weeks[:, None] - other_weeks))
@@ -138,7 +138,7 @@ def _halved(weeks: Singles) -> Singles:
     return np.asarray(np.exp(np.abs(weeks).clip(0, MAX_WEEKS) * -log(2)))
 
 
-def compare_with_unchecked(batch: Batch, unchecked: Batch, nearest_label: Singles) -> dict[str, Singles]:
+def compare_with_unchecked(batch: MessageBatch, unchecked: MessageBatch, nearest_label: Singles) -> dict[str, Singles]:
     """How much each message is like earlier new mail that has no label. That is how a new subject shows itself."""
     cosine = _cosines_with_earlier(batch, unchecked)
     nearest = cosine.max(axis=1, initial=0, keepdims=True)
@@ -146,7 +146,7 @@ def compare_with_unchecked(batch: Batch, unchecked: Batch, nearest_label: Single
     return {"novelty": np.maximum(nearest - nearest_label, 0), "nearest unchecked": nearest, "run": np.log1p(run)}
 
 
-def _cosines_with_earlier(batch: Batch, unchecked: Batch) -> Singles:
+def _cosines_with_earlier(batch: MessageBatch, unchecked: MessageBatch) -> Singles:
     """Messages by unchecked ones, with 0 for the message itself and those that came later."""
     if not len(unchecked):
         return np.zeros((len(batch), 0), np.float32)

@@ -120,7 +120,8 @@ def verdict_on(moves: list[Decision], gate: Gate) -> str:
         return f"Only your rules, pins and groups move mail, and no guess does. {why}" if moves else why
     advice = "More answers would let it sort more." if gate.more_answers_help else "More answers would add little."
     if not causes[Cause.MODEL]:
-        return f"{'These moves follow your rules, pins and groups. ' * has_others}No guess is sure enough. {advice}"
+        no_guess = f"No guess is sure enough. {advice}"
+        return f"These moves follow your rules, pins and groups. {no_guess}" if has_others else no_guess
     which = "the moves that follow no rule, pin or group" if has_others else "the moves"
     basis = counted(gate.checked, "checked message")
     return f"Judging by {basis}, about {percent(gate.expected_precision)} of {which} are right. {advice}"

@@ -58,5 +58,5 @@ def room_of(model: Model) -> dict[int, int]:
 
 
 def full_folders(model: Model) -> dict[int, int]:
-    """As `room_of`, for messages that are each judged as if they came alone."""
+    """The topics that have no room, as `Policy.room` for messages that are each judged as if they came alone."""
     return {folder: room for folder, room in room_of(model).items() if not room}

@@ -66,7 +66,7 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class WordList:
     size: int
     used: int
     words: list[Word]
@@ -161,7 +161,7 @@ def rounds(account: Account, tree: str, skip: int, count: int) -> list[Round]:
     ]
 
 
-def vocabulary(account: Account, tree: str, query: str, skip: int, count: int) -> Vocabulary:
+def vocabulary(account: Account, tree: str, query: str, skip: int, count: int) -> WordList:
     """The words that tell most about a folder first. With a query, those that contain one of its words."""
     model = current_model(account, tree)
     (keys, frequencies, is_used), telling = model.learner.vocabulary(), _TellingTerms(model)
@@ -181,4 +181,4 @@ def vocabulary(account: Account, tree: str, query: str, skip: int, count: int) -
         Word(spelled.get(key, "(unknown)"), int(frequencies[row]), bool(is_used[row]), telling.tendency(key))
         for row, key in zip(rows, keys[rows].tolist(), strict=True)
     ]
-    return Vocabulary(len(keys), int(is_used.sum()), shown)
+    return WordList(len(keys), int(is_used.sum()), shown)

@@ -73,7 +73,7 @@ def _plausible_span(times: Sequence[float]) -> tuple[float, float]:
 
 
 def over_answers(hits: Sequence[bool]) -> list[Point]:
-    """In equal runs of answers. The last run also takes the remainder."""
+    """How often the guess was right, over equal stretches of answers. The last also takes the remainder."""
     size = max(FEWEST_IN_A_POINT, -(-len(hits) // MOST_POINTS))
     starts = list(range(0, max(len(hits) - size, 0) + 1, size)) if hits else []
     ends = [*starts[1:], len(hits)]

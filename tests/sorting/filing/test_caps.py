@@ -96,6 +96,15 @@ def test_a_sender_or_list_whose_mail_has_always_gone_there_has_no_cap_and_takes_
     assert "its cap" not in filer.itmd("status").output
 
 
+def test_new_senders_are_capped_though_all_mail_of_their_domain_has_gone_there(filer):
+    for number in range(7):
+        filer.deliver("Chess", "Chess", "S", From=f"friend{number}@freemail.example")
+    filer.run()
+    mail = [filer.deliver("Chess", From=f"stranger{number}@freemail.example") for number in range(20)]
+    filer.run()
+    assert sum(filer.where(raw) == "Chess" for raw in mail) == MIN_CAP
+
+
 def test_rules_and_sort_are_not_capped_and_take_no_room(club):
     club.configure(account='[[accounts.home.rules]]\nsubject = "ruled"\nfolder = "Chess"')
     assert len(filed_of(club, 15, Subject="ruled")) == 15
