@@ -33,7 +33,7 @@ def row(mail: str, user: str, scores: Mapping[str, Score]) -> str:
     worst = "{:.3f} ({})".format(*min(precisions)) if precisions and len(scores) > 1 else ""
     right = f"{whole.right / whole.moves:.3f}" if whole.moves else ""
     filed = whole.filed / max(1, whole.fileable)
-    forecast = f"{whole.expected / whole.messages:.3f}" if whole.expected else ""
+    forecast = f"{whole.expected / whole.moves:.2f}" if whole.expected and whole.moves else ""
     return f"| {mail} | {user} | {accuracy:.3f} | {filed:.3f} | {right} | {worst} | {forecast} |"
 
 

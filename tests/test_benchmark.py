@@ -26,7 +26,7 @@ def test_it_counts_the_moves_that_the_owner_takes_back(tmp_path, user):
     write(tmp_path, writer, ["Chess"] * 10, "INBOX")
     ((_, _, accuracy, filed, right, _, forecast),) = table(user, tmp_path)
     assert (accuracy, filed, right) == ("1.000", "1.000", "0.750")
-    assert float(forecast) > 0.9
+    assert float(forecast) == pytest.approx(1, abs=0.1)
 
 
 def test_the_beginner_starts_with_no_folders(tmp_path):
