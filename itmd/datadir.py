@@ -51,7 +51,7 @@ class AccountDir:
 
     @property
     def stamp(self) -> Path:
-        """An empty file whose time of birth tells this directory from a copy of it."""
+        """An empty file whose time of change tells this directory from a copy of it."""
         return self.path / "stamp"
 
     @property

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from itmd.cli.doubts import HOW_TO_ANSWER, say_doubt
 from itmd.cli.invocation import Invocation, feed_option, json_option, with_account
 from itmd.cli.output import emit, is_interactive, say
 from itmd.cli.reports import message_fields
@@ -22,6 +23,7 @@ def ask(invocation: Invocation, count: int, feed: str | None, as_json: bool) -> 
     """Ask about the messages that would teach itmd most."""
     from itmd.cli.dialogue import say_question
     from itmd.sorting.asking import questions
+    from itmd.sorting.doubts import open_doubts
     from itmd.sorting.passes import prepare
 
     tree = invocation.tree(feed)
@@ -30,13 +32,17 @@ def ask(invocation: Invocation, count: int, feed: str | None, as_json: bool) -> 
         if is_interactive() and not as_json:
             converse(account, count, tree)
             return
-        asked = questions.ask(account, count, tree)
+        doubts, asked = [] if as_json else open_doubts(account), questions.ask(account, count, tree)
+    for doubt in doubts:
+        say_doubt(doubt)
+    if doubts:
+        say(HOW_TO_ANSWER)
     for question in asked:
         if as_json:
             _emit_question(question)
         else:
             say_question(question)
-    if not as_json:
+    if not as_json and (asked or not doubts):
         say("Answer with `itmd label ID FOLDER`." if asked else "There is nothing to ask.")
 
 

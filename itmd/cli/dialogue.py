@@ -1,4 +1,4 @@
-"""`itmd ask` on a terminal: whole groups first, then one question after another, with a way back."""
+"""`itmd ask` on a terminal: doubts and whole groups first, then one question after another, with a way back."""
 
 from __future__ import annotations
 
@@ -12,16 +12,18 @@ from typing import NamedTuple
 
 import click
 
+from itmd.cli.doubts import say_doubt
 from itmd.cli.output import ProgressLine, say, warn
 from itmd.cli.reports import headline
 from itmd.errors import ConnectorError, InputError
 from itmd.sorting.account import Account
-from itmd.sorting.asking import questions
+from itmd.sorting.asking import questions, settling
 from itmd.sorting.asking.answers import Seen, StaleError
-from itmd.sorting.asking.choices import as_asked, choose, choose_for_group, singles_out_folder
+from itmd.sorting.asking.choices import SKIP_WORDS, as_asked, choose, choose_for_group, singles_out_folder
 from itmd.sorting.asking.groups import Group, accept_group, decline_group, groups_on_offer
 from itmd.sorting.asking.interview import Interview, Step
 from itmd.sorting.asking.questions import Question
+from itmd.sorting.doubts import WordedDoubt, open_doubts
 from itmd.sorting.folder_tree import UnknownFolderError
 from itmd.sorting.moves.undo import Undone, undo_run
 from itmd.sorting.passes import prepare, sync_then_move
@@ -32,6 +34,8 @@ _HELP = """Type a letter, a folder or new NAME. Add +sender or +list to cover al
 keep leaves a message where it is, and inbox puts it back there. Or type skip, undo or quit."""
 _GROUP_HELP = """Some of your mail falls into groups. New mail of a group that you accept is filed from then on.
 Press Enter to accept one under the name shown. Or type another name, skip, undo or quit."""
+
+Subject = WordedDoubt | Group | Question
 
 
 def converse(account: Account, count: int, tree: str | None = None) -> None:
@@ -47,9 +51,9 @@ def converse(account: Account, count: int, tree: str | None = None) -> None:
 
 
 class _Turn(NamedTuple):
-    """A group or a question that the user has dealt with."""
+    """A doubt, a group or a question that the user has dealt with."""
 
-    about: Group | Question
+    about: Subject
     is_skipped: bool
     take_back: Callable[[], Undone | None]
 
@@ -59,7 +63,7 @@ class _Dialogue:
         self._account, self._count, self._tree = account, count, tree
         self._interview = Interview()
         self._groups = [] if tree else groups_on_offer(account)
-        self._ahead: list[Group | Question] = list(self._groups)
+        self._ahead: list[Subject] = [*open_doubts(account), *self._groups]
         self._past: list[_Turn] = []
         self._help = {_HELP, _GROUP_HELP}  # each is said once
 
@@ -69,11 +73,11 @@ class _Dialogue:
 
     @property
     def answers(self) -> int:
-        return sum(not turn.is_skipped for turn in self._past) - self.accepted
+        return sum(isinstance(turn.about, Question) and not turn.is_skipped for turn in self._past)
 
     @property
     def _questions_done(self) -> int:
-        return sum(turn.about not in self._groups for turn in self._past)
+        return sum(isinstance(turn.about, Question) for turn in self._past)
 
     def hold(self) -> None:
         while self._ahead or self._questions_done < self._count:
@@ -84,7 +88,7 @@ class _Dialogue:
             if not self._deal_with(self._ahead[0]):
                 return
 
-    def _deal_with(self, about: Group | Question) -> bool:
+    def _deal_with(self, about: Subject) -> bool:
         """Prompt until the user has answered, or gone back to the one before. False if they have had enough."""
         prompt, default = self._show(about)
         while True:
@@ -97,18 +101,22 @@ class _Dialogue:
                 if command == "undo":
                     self._undo()
                     return True
-                turn = self._answer(about, typed) if isinstance(about, Question) else self._accept(about, typed)
-                self._past.append(turn)
+                self._past.append(self._follow(about, typed))
             except StaleError as reason:
                 say(str(reason))
             except InputError as error:
-                warn(f"{error}{' To make a folder, type: new NAME' * isinstance(error, UnknownFolderError)}")
+                warn(
+                    f"{error} To make a folder, type: new NAME" if isinstance(error, UnknownFolderError) else str(error)
+                )
                 continue
             del self._ahead[0]
             return True
 
-    def _show(self, about: Group | Question) -> tuple[str, str]:
+    def _show(self, about: Subject) -> tuple[str, str]:
         """Return the prompt, and what Enter stands for."""
+        if isinstance(about, WordedDoubt):
+            say_doubt(about)
+            return "Letter", "skip"
         if (help_text := _HELP if isinstance(about, Question) else _GROUP_HELP) in self._help:
             self._help.remove(help_text)
             for line in ["", *help_text.splitlines()]:
@@ -121,6 +129,21 @@ class _Dialogue:
         for sample in about.samples:
             say(f"        {headline(sample)}")
         return f"Folder (group {self._groups.index(about) + 1} of {len(self._groups)})", about.name or "skip"
+
+    def _follow(self, about: Subject, typed: str) -> _Turn:
+        if isinstance(about, WordedDoubt):
+            return self._settle(about, typed)
+        return self._answer(about, typed) if isinstance(about, Question) else self._accept(about, typed)
+
+    def _settle(self, doubt: WordedDoubt, typed: str) -> _Turn:
+        account = self._account
+        if typed.lower() in SKIP_WORDS:
+            return _Turn(doubt, True, lambda: None)
+        chosen = settling.read_answer(account, doubt.id, typed, doubt.settlements)
+        say(settling.settle(account, doubt.id, *chosen), dim=True)
+        with suppress(ConnectorError), sync_then_move(account):  # otherwise the next pass makes its moves
+            pass
+        return _Turn(doubt, False, partial(settling.reopen, account, doubt.id))
 
     def _answer(self, question: Question, typed: str) -> _Turn:
         account, asked = self._account, as_asked(question, self._account.folders)
@@ -159,7 +182,7 @@ class _Dialogue:
         with sync_then_move(self._account):
             undone = turn.take_back()
         say(" ".join(["Taken back.", *(undone.notes() if undone else [])]), dim=True)
-        self._ahead = [turn.about, *(about for about in self._ahead if about in self._groups)]
+        self._ahead = [turn.about, *(about for about in self._ahead if not isinstance(about, Question))]
 
 
 def say_question(question: Question) -> None:
@@ -167,6 +190,7 @@ def say_question(question: Question) -> None:
     say(f"{question.message.id:>6}  {headline(question.message)}", bold=True)
     for line in textwrap.wrap(question.message.snippet, min(shutil.get_terminal_size().columns, 110) - 9):
         say(f"        {line}")
-    say(f"        {f'Now in {question.place.name}. ' * question.place.is_topic}{question.why}", dim=True)
+    place = f"Now in {question.place.name}. " if question.place.is_topic else ""
+    say(f"        {place}{question.why}", dim=True)
     choices = zip(string.ascii_lowercase, question.suggestions, strict=False)
-    say("        " + "   ".join(f"{letter}) {'new ' * s.is_new}{s.folder}" for letter, s in choices))
+    say("        " + "   ".join(f"{letter}) {'new ' if s.is_new else ''}{s.folder}" for letter, s in choices))

@@ -110,13 +110,13 @@ def _undo_message(invocation: Invocation, message: str | None, from_stdin: bool)
 
 
 def _undo_run(invocation: Invocation, number: int | None, name: str | None, yes: bool) -> None:
-    from itmd.sorting.filing.rules import folder_named
+    from itmd.sorting.filing.rules import TARGET_ROLES
     from itmd.sorting.moves.undo import run_to_undo, undo_run
     from itmd.sorting.passes import sync_then_move
     from itmd.store.folders import OWN_TREE
 
     with invocation.account() as account:
-        folder = None if name is None else folder_named(name, account.folders, OWN_TREE)
+        folder = None if name is None else account.folders.find(name, OWN_TREE, TARGET_ROLES)
         run = run_to_undo(account, number, folder)
         if not yes and is_interactive() and not confirm(f"Take back {run}?"):
             return

@@ -23,6 +23,7 @@ COMMANDS = {
     "run": "run:run",
     "status": "status:status",
     "ask": "ask:ask",
+    "doubts": "doubts:doubts",
     "label": "label:label",
     "digest": "digest:digest",
     "page": "page:page",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from itmd.cli.doubts import doubt_fields
 from itmd.cli.invocation import Invocation, json_option, with_account
 from itmd.cli.output import emit, say
 from itmd.cli.reports import headline, message_fields
@@ -30,13 +31,18 @@ def status(invocation: Invocation, as_json: bool) -> None:
         with invocation.account(name) as account:
             found = status_of(account)
         if as_json:
-            trees = [asdict(tree) | {"inbox": tree.inbox.name} for tree in found.trees]
-            waiting = [
-                message_fields(wait.message) | {"kind": wait.message.kind, "why": str(wait)} for wait in found.waiting
-            ]
-            emit(asdict(replace(found, waiting=())) | {"trees": trees, "waiting": waiting, "running": is_running})
+            emit(_fields(found) | {"running": is_running})
         else:
             _say_status(found)
+
+
+def _fields(found: AccountStatus) -> dict[str, object]:
+    trees = [asdict(tree) | {"inbox": tree.inbox.name} for tree in found.trees]
+    for tree in trees:
+        tree["outlook"] = tree.pop("gate")
+    waiting = [message_fields(wait.message) | {"kind": wait.message.kind, "why": str(wait)} for wait in found.waiting]
+    doubts = [doubt_fields(doubt) for doubt in found.doubts]
+    return asdict(replace(found, waiting=(), doubts=())) | {"trees": trees, "waiting": waiting, "doubts": doubts}
 
 
 def _say_waiting(found: AccountStatus) -> None:
@@ -61,11 +67,13 @@ def _say_status(found: AccountStatus) -> None:
             say(f"  {name} was last synced at {local_time(source.last_ok)}.")
         else:
             say(f"  {source.name} has not been synced yet. Run `itmd run --once`.")
+    for doubt in found.doubts:
+        say(f"  Doubt {doubt.id}: {doubt} `itmd ask` takes your answer.")
     for tree in found.trees:
         known = f"itmd knows {counted(tree.topics, 'folder')}, and the place of {counted(tree.labels, 'message')}"
         say(f"  {tree.inbox.name} holds {counted(tree.in_inbox, 'message')}. {known}.")
-        if tree.outlook:
-            say(f"    {tree.outlook}")
+        if tree.gate:
+            say(f"    {tree.gate}")
     _say_waiting(found)
     say(f"  Filed in the last week: {found.filed_this_week:,}. Answers so far: {found.answers:,}.")
     if found.open_moves:

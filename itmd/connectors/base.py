@@ -27,6 +27,7 @@ class Flag(IntFlag):
     DELETED = 4
     DRAFT = 8
     CLAIMED = 16  # some itmd, on any machine, has set out to move it: see `Mailbox.claim`
+    HELD = 32  # some itmd knows that it stays by the user's word: see `Mailbox.mark_held`
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class Changes:
     cursor: str
     complete: bool  # a key that is not listed has gone
     gone: frozenset[str] = field(default_factory=frozenset)  # keys known to have gone, where not `complete`
+    missed: int = 0  # how many messages are known to have come and gone again since the cursor
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +112,18 @@ class Mailbox(ABC):
     def keeps_claims(self) -> bool:
         """Whether the inbox keeps the mark of `claim`, so that several itmds can share the account."""
         return False
+
+    def mark_held(self, folder: str, holds: Mapping[str, bool]) -> None:
+        """Set or clear `Flag.HELD`, by key, if the folder can keep that mark."""
+        return
+
+    def last_synced(self) -> float | None:
+        """When a sync tool is last known to have dealt with the inbox. None if there is no such tool."""
+        return None
+
+    def unsent(self, folder: str, keys: Sequence[str]) -> set[str]:
+        """Those that `move` has put there, and that the sync tool has not sent to the server."""
+        return set()
 
     def postponed(self) -> str:
         """Why `fetch` leaves out old mail just now, and until when. Empty if it doesn't. Needs no connection."""

@@ -12,7 +12,7 @@ from itmd.digest.addresses import Route, route_of
 from itmd.digest.outgoing.contents import Contents, gather, record_of
 from itmd.digest.outgoing.deliver import clear_older, deliver, new_letter, reconcile
 from itmd.digest.outgoing.error_notes import send_notes
-from itmd.digest.outgoing.render import Wording
+from itmd.digest.outgoing.render import DigestText
 from itmd.digest.replies.collect import read_replies
 from itmd.errors import ConfigError, ConnectorError
 from itmd.message.marks import new_token
@@ -119,5 +119,5 @@ def _send(account: Account, route: Route, contents: Contents) -> None:
         digests.forget_before(account.store, min(contents.since, contents.now - timing.VALID_DAYS * DAY))
 
 
-def _wording(account: Account, contents: Contents) -> Wording:
-    return Wording(contents, zone_of(account.config.digest.timezone))
+def _wording(account: Account, contents: Contents) -> DigestText:
+    return DigestText(contents, zone_of(account.config.digest.timezone))

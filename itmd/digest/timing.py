@@ -33,7 +33,9 @@ def pass_over(account: Account) -> None:
 
 def _pause(account: Account) -> float:
     heard = digests.last_heard(account.store)
-    unanswered = sum(bool(digest.asked) and digest.created > heard for digest in digests.sent(account.store))
+    unanswered = sum(
+        bool(digest.asked or digest.doubts) and digest.created > heard for digest in digests.sent(account.store)
+    )
     if unanswered < PATIENCE:
         return 0
     days: int = min(2 ** (unanswered - PATIENCE + 1), LONGEST_PAUSE_DAYS)

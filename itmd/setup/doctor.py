@@ -24,10 +24,11 @@ from itmd.errors import RefusedError, describe
 from itmd.folders import INBOX, Role, loose_spelling, with_parents
 from itmd.setup import probe, service
 from itmd.setup.purging import account_dirs
-from itmd.sorting import former_names
 from itmd.sorting.account import Account
+from itmd.sorting.doubts import open_doubts
 from itmd.sorting.filing.rule_upkeep import rule_faults
 from itmd.sorting.folder_tree import FolderTree
+from itmd.sorting.moves.unsent import overdue_folders
 from itmd.sorting.sync.roles import roles_and_trees
 from itmd.store import backup
 from itmd.store.database import VERSION
@@ -195,6 +196,13 @@ def _check_mailbox(config: Config, name: str) -> Iterator[tuple[Verdict, str]]:
         known = account.folders.by_name if _opens_unchanged(account.paths) else {}
         listed = _as_listed(roles_and_trees(account, stated, known), known)
         roles = {folder.name: folder.role for folder in listed.by_name.values()}
+        if known:
+            yield from ((Verdict.FAULT, f"{doubt} `itmd ask` takes your answer.") for doubt in open_doubts(account))
+            for folder in overdue_folders(account)[1]:
+                yield (
+                    Verdict.FAULT,
+                    f"Your sync tool has not sent the mail filed in {folder.name}. Run `itmd run --once`.",
+                )
         yield from _check_named_folders(account.settings, listed)
         yield from ((Verdict.FAULT, fault) for fault in rule_faults(account.settings.rules, listed))
         yield from ((Verdict.FAULT, problem) for problem in list(mailbox.problems(roles)) or _try_reading(mailbox))
@@ -229,20 +237,12 @@ def _try_reading(mailbox: Mailbox) -> list[str]:
 def _check_named_folders(settings: AccountSettings, listed: FolderTree) -> Iterator[tuple[Verdict, str]]:
     """The folders that the config names, and that are not there under that name."""
     spelled = {loose_spelling(level): level for level in with_parents(listed.by_name)}
-    of_rules = [rule.folder for rule in settings.rules if not listed.knows(rule.folder)]
-    for typed in dict.fromkeys([*settings.folders, *of_rules]):
-        if loose_spelling(typed) in spelled:
+    for typed in dict.fromkeys([*settings.folders, *(rule.folder for rule in settings.rules)]):
+        if listed.has_level(typed):
             continue
-        if folder := former_names.renamed(listed, typed):
-            yield (
-                Verdict.NOTE,
-                f"{typed} is now called {folder.name}, and itmd follows it. Use that name in the config.",
-            )
-        elif typed not in settings.folders:  # among the faults of rules
-            continue
-        elif folder := former_names.deleted(listed, typed):
-            yield Verdict.NOTE, f"{typed} has been deleted: it lies in {folder.name}. You can remove its settings."
-        else:
+        if folder := listed.once_called(typed):
+            yield Verdict.NOTE, f"{typed} is now called {folder.name}. Use that name in the config."
+        elif typed in settings.folders:  # a rule's is among the faults of rules
             nearest = difflib.get_close_matches(loose_spelling(typed), spelled, n=1)
             hint = f"Did you mean {spelled[nearest[0]]}?" if nearest else "Give its whole name, or remove them."
             yield Verdict.FAULT, f"The config has settings for {typed!r}, but there is no such folder. {hint}"

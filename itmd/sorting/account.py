@@ -12,10 +12,10 @@ from typing import Self
 from itmd.config.schema import Config, FolderSettings
 from itmd.connectors.base import Mailbox
 from itmd.connectors.opening import open_mailbox
-from itmd.folders import fold, loose_spelling
+from itmd.folders import Role
 from itmd.locks import locked
-from itmd.sorting.folder_tree import FolderTree
-from itmd.sorting.former_names import followed_settings
+from itmd.sorting.folder_settings import followed_settings
+from itmd.sorting.folder_tree import FolderTree, spelling
 from itmd.store import backup, folders
 from itmd.store.database import Store
 from itmd.store.folders import Folder
@@ -30,7 +30,7 @@ def no_progress(task: str, done: int, total: int) -> None:
 
 
 class Account:
-    """Belongs to one thread. Its directory, store and mailbox are made or opened when first used."""
+    """One account, in one thread. Its directory, store and mailbox are made or opened when first used."""
 
     def __init__(
         self, config: Config, name: str, progress: Progress = no_progress, clock: Callable[[], float] = time.time
@@ -54,7 +54,7 @@ class Account:
 
     @property
     def store(self) -> Store:
-        """A store that is missing, empty or too damaged to open is restored first."""
+        """The account's store. One that is missing, empty or too damaged to open is restored first."""
         if self._store is None:
             self.paths.make()
             self._store = backup.open_unless_lost(self.paths)
@@ -107,30 +107,34 @@ class Account:
 
     @cached_property
     def _folder_settings(self) -> dict[str, FolderSettings]:
-        written = {name.strip("/"): settings for name, settings in self.settings.folders.items()}
-        as_on_disk = {loose_spelling(name): settings for name, settings in written.items()}
-        return as_on_disk | {fold(name): settings for name, settings in written.items()}
+        return {spelling(name): settings for name, settings in self.settings.folders.items()}
 
-    def _configured(self, folder: str) -> FolderSettings | None:
-        return self._folder_settings.get(fold(folder)) or self._folder_settings.get(loose_spelling(folder))
+    def is_configured(self, folder: str) -> bool:
+        return spelling(folder) in self._folder_settings
+
+    def has_rule_for(self, folder: str) -> bool:
+        return any(spelling(rule.folder) == spelling(folder) for rule in self.settings.rules)
+
+    def ignores(self, folder: str) -> bool:
+        return self.settings_of(folder).role is Role.IGNORE
 
     def settings_of(self, folder: str) -> FolderSettings:
         """What the config says under that name. If the store is open, a former name of the folder counts too."""
         if not self.settings.folders:
             return FolderSettings()
-        return self._configured(folder) or self._followed_settings().get(folder) or FolderSettings()
+        return self._folder_settings.get(spelling(folder)) or self._followed_settings().get(folder) or FolderSettings()
 
     def _followed_settings(self) -> dict[str, FolderSettings]:
         if self._store is None:
             return {}
         known = self.folders
         if self._followed is None or self._followed[0] is not known:
-            self._followed = known, followed_settings(known, self._configured)
+            self._followed = known, followed_settings(known, self._folder_settings)
         return self._followed[1]
 
     def fills(self, folder: Folder) -> bool:
         """Whether itmd may put mail there on its own."""
-        return folder.is_topic and folder.fill and self.settings_of(folder.name).fill
+        return folder.is_topic and folder.fill and not folder.is_unsynced and self.settings_of(folder.name).fill
 
     def close_store(self) -> None:
         if self._store is not None:

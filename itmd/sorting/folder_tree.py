@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import difflib
+from bisect import bisect
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from itmd.errors import InputError
-from itmd.folders import INBOX, Role, fold, plain_spelling, role_of, tidy_name, with_parents
-from itmd.store.folders import OWN_TREE, Folder
+from itmd.folders import INBOX, Role, fold, loose_spelling, role_of, tidy_name, with_parents
+from itmd.store.folders import OWN_TREE, Folder, with_successors
 
 MAX_CHOICES = 8
 MAX_COMPARED_CHARACTERS = 200
@@ -39,6 +40,8 @@ class FolderTree:
         self.by_id = {folder.id: folder for folder in folders}  # also those that have gone
         self.by_name = {folder.name: folder for folder in self.by_id.values() if folder.gone is None}
         inboxes = sorted((f for f in self.by_name.values() if f.role is Role.INBOX), key=lambda folder: folder.tree)
+        went = sorted((folder for folder in self.by_id.values() if folder.gone), key=lambda folder: folder.gone or 0)
+        self.gone = {folder.name: folder for folder in went}  # the last of each name, which may yet come back
         self.inboxes = {folder.tree: folder for folder in inboxes}  # by tree, the account's own first
 
     def topics(self, tree: str) -> list[Folder]:
@@ -51,7 +54,7 @@ class FolderTree:
         """
         if exact := self.exactly(typed, tree, roles):
             return exact
-        wanted, topics = _spelling(typed), [folder for folder in self.by_name.values() if folder.role in roles]
+        wanted, topics = spelling(typed), [folder for folder in self.by_name.values() if folder.role in roles]
         by_end = [folder for folder in topics if fold(folder.name).endswith(f"/{wanted}")]
         by_end = [folder for folder in by_end if folder.tree == tree] or by_end
         if len(by_end) == 1:
@@ -65,11 +68,11 @@ class FolderTree:
 
     def exactly(self, typed: str, tree: str, roles: Collection[Role] = (Role.TOPIC,)) -> Folder | None:
         """The folder with this whole name, in any letter case. One with another role raises `InputError`."""
-        inbox, wanted = self.inboxes.get(tree), _spelling(typed)
+        inbox, wanted = self.inboxes.get(tree), spelling(typed)
         if inbox and wanted in (fold(INBOX), fold(inbox.name)):
             return inbox
-        for spelling in [f"{fold(inbox.name)}/{wanted}", wanted] if inbox and tree != OWN_TREE else [wanted]:
-            matches = self._by_spelling.get(spelling, [])
+        for whole in [f"{fold(inbox.name)}/{wanted}", wanted] if inbox and tree != OWN_TREE else [wanted]:
+            matches = self._by_spelling.get(whole, [])
             matches = [folder for folder in matches if folder.name == typed] or matches
             if len(matches) > 1:
                 choices = [folder.name for folder in matches]
@@ -81,16 +84,34 @@ class FolderTree:
                 )
             if matches:
                 return matches[0]
-        # As it lies on the disk, such as offlineimap's Lists.Travel
-        on_disk = _spelling(plain_spelling(typed))
-        return self.exactly(on_disk, tree, roles) if on_disk != wanted and on_disk in self._by_spelling else None
+        return None
+
+    def once_called(self, typed: str) -> Folder | None:
+        """The folder that had this whole name before it was renamed."""
+        return self._by_former_name.get(spelling(typed))
+
+    def has_level(self, typed: str) -> bool:
+        """Whether that is the whole name of a folder, or of a level above one."""
+        return spelling(typed) in self._levels
+
+    def namesakes(self, typed: str) -> list[Folder]:
+        """The folders that may be meant by a name which none has: those with its last part, in any spelling."""
+        return self._by_last_part.get(loose_spelling(typed).rpartition("/")[2], [])
+
+    def made_after(self, moment: float) -> list[Folder]:
+        return self._by_age[bisect(self._by_age, moment, key=lambda folder: folder.created) :]
+
+    def taking_mail_of(self, folder: int) -> Folder:
+        """The folder's last successor that is a topic, or else the folder itself."""
+        line = with_successors(self.by_id[folder], self.by_id)
+        return next((each for each in reversed(line) if each.is_topic), line[0])
 
     def knows(self, typed: str) -> bool:
         """Whether that is the whole name of any folder, or its last levels."""
-        return _spelling(typed) in self._endings
+        return spelling(typed) in self._endings
 
     def nearly_knows(self, typed: str) -> bool:
-        return bool(difflib.get_close_matches(_spelling(typed)[:MAX_COMPARED_CHARACTERS], self._endings, 1, NEARLY))
+        return bool(difflib.get_close_matches(spelling(typed)[:MAX_COMPARED_CHARACTERS], self._endings, 1, NEARLY))
 
     def new_name(self, typed: str, tree: str) -> str:
         """The whole name that a new folder would have. `lists/rust` belongs in an existing `Lists`, not in a twin."""
@@ -122,15 +143,35 @@ class FolderTree:
     def _by_spelling(self) -> dict[str, list[Folder]]:
         found: dict[str, list[Folder]] = {}
         for folder in self.by_name.values():
-            found.setdefault(_spelling(folder.name), []).append(folder)
+            found.setdefault(spelling(folder.name), []).append(folder)
         return found
+
+    @cached_property
+    def _by_former_name(self) -> dict[str, Folder]:
+        return {spelling(name): folder for folder in self._by_age for name in folder.former_names}
+
+    @cached_property
+    def _by_last_part(self) -> dict[str, list[Folder]]:
+        found: dict[str, list[Folder]] = {}
+        for folder in self.by_name.values():
+            found.setdefault(loose_spelling(folder.name).rpartition("/")[2], []).append(folder)
+        return found
+
+    @cached_property
+    def _by_age(self) -> list[Folder]:
+        return sorted(self.by_name.values(), key=lambda folder: folder.created)
+
+    @cached_property
+    def _levels(self) -> set[str]:
+        return with_parents(self._by_spelling)
 
     @cached_property
     def _endings(self) -> set[str]:
         return {name.split("/", depth)[-1] for name in self._by_spelling for depth in range(name.count("/") + 1)}
 
 
-def _spelling(typed: str) -> str:
+def spelling(typed: str) -> str:
+    """The form in which a typed name equals its folder's: in any letter case, and with stray spaces or slashes."""
     return "/".join(" ".join(part.split()) for part in fold(typed).strip().strip("/").split("/"))
 
 

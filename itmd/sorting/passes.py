@@ -11,8 +11,9 @@ from itmd.sorting.account import Account
 from itmd.sorting.filing.decide import Decision
 from itmd.sorting.filing.new_mail import Trainer, file_new_mail, fresh_model, note_gate_summary, train_here
 from itmd.sorting.health import watched
-from itmd.sorting.moves.execute import MoveReport, carry_out
+from itmd.sorting.moves.execute import MoveReport, carry_out, share_holds
 from itmd.sorting.moves.reconcile import drop_overtaken_undos, reconcile
+from itmd.sorting.moves.unsent import doubt_unsent
 from itmd.sorting.recovery import keep_house, notice_old_copy, restoring, stamp
 from itmd.sorting.sync.mirror import mirror
 from itmd.sorting.sync.reread import read_again
@@ -40,6 +41,7 @@ def sync_then_move(account: Account, dry_run: bool = False) -> Iterator[Report]:
             yield report
             if not dry_run:
                 _move(account, report)
+                share_holds(account)
     finally:
         # Outside the lock, since a mail indexer's own hook may well run itmd.
         if report.moved:
@@ -49,7 +51,7 @@ def sync_then_move(account: Account, dry_run: bool = False) -> Iterator[Report]:
 def run_pass(
     account: Account, dry_run: bool = False, trainer: Trainer = train_here, before_filing: Sequence[Task] = ()
 ) -> Report:
-    """`before_filing` may request moves and teach, as replies to a digest do. A dry run leaves those out."""
+    """Make one pass. `before_filing` may request moves and teach, as replies do. A dry run leaves those out."""
 
     def attempt() -> Report:
         with watched(account, account.name) as problems:
@@ -93,6 +95,8 @@ def _catch_up(account: Account, dry_run: bool) -> list[Move]:
     drop_overtaken_undos(account)
     learn_from_user(account)
     follow_successions(account)
+    if not dry_run:
+        doubt_unsent(account)
     return done
 
 

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import ctypes
 import logging
 import sqlite3
-import struct
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from itmd.errors import describe
 from itmd.sorting.account import Account
-from itmd.sorting.sync.arrivals import doubt_mail_until
+from itmd.sorting.sync.arrivals import no_new_mail_until
 from itmd.store import backup, forgetting, journal, states
 from itmd.store.backup import STAMP
 from itmd.store.journal import Drop
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-
-# statx(2). Of its answer, only the mask and the seconds and nanoseconds of stx_btime are read.
-_AT_FDCWD, _STATX_BTIME, _STATX = -100, 0x800, struct.Struct("=I76xqI164x")
 
 
 def keep_house(account: Account) -> list[str]:
@@ -31,7 +26,7 @@ def keep_house(account: Account) -> list[str]:
             store, now = account.store, account.now()
             if backup.is_due(store, now):
                 backup.note_attempt(store, now)
-                forgetting.forget_deleted(store, now)
+                forgetting.forget_deleted(store, account.paths, now)
                 backup.back_up(store, now)
                 forgetting.erase_traces(store, account.paths, now)
     except (OSError, sqlite3.Error) as error:
@@ -61,22 +56,11 @@ def stamp(account: Account) -> None:
     account.store.set_fact(STAMP, None)  # so that a crash in between is not taken for a restore
     path.unlink(missing_ok=True)
     path.touch(0o600)
-    account.store.set_fact(STAMP, _birth_time(path))
+    account.store.set_fact(STAMP, _change_time(path))
 
 
-def _birth_time(path: Path) -> list[int] | None:
-    """When a file was made, or None if it is missing.
-
-    Where the system doesn't tell, its time of change stands in, which `chown` and `chmod` set too.
-    """
-    if not path.exists():
-        return None
-    statx, answer = getattr(ctypes.CDLL(None), "statx", None), ctypes.create_string_buffer(_STATX.size)
-    if statx and statx(_AT_FDCWD, bytes(path), 0, _STATX_BTIME, answer) == 0:  # Python has no call for it on Linux
-        mask, *moment = _STATX.unpack(answer.raw)
-        if mask & _STATX_BTIME:
-            return moment
-    return [path.stat().st_ctime_ns]
+def _change_time(path: Path) -> int | None:
+    return path.stat().st_ctime_ns if path.exists() else None
 
 
 def notice_old_copy(account: Account) -> None:
@@ -86,7 +70,7 @@ def notice_old_copy(account: Account) -> None:
     """
     store, paths = account.store, account.paths
     stamped = store.fact(STAMP)
-    if stamped is not None and stamped == _birth_time(paths.stamp):
+    if stamped is not None and stamped == _change_time(paths.stamp):
         return
     if stamped is not None:
         # A copy is in place since it was written, or since a directory above it was renamed.
@@ -100,7 +84,7 @@ def notice_old_copy(account: Account) -> None:
                     journal.drop(store, move, Drop.RESTORED, account.now())
             if not keeps_claims:
                 states.make_backlog(store)
-                doubt_mail_until(store, since)
+                no_new_mail_until(store, since)
         if not keeps_claims:
             log.warning(
                 "%s: itmd's data has been copied or restored. The mail that was in the inbox by then is backlog now, "

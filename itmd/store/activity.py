@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from itmd.folders import fold
-from itmd.store import messages, states
+from itmd.store import doubts, messages, states
 from itmd.store.database import AMONG, Store, listed
 from itmd.store.evidence import SKIPPED_FOR
 from itmd.store.journal import Drop, why_not_moved
@@ -157,7 +157,7 @@ def mail_version(store: Store) -> tuple[object, ...]:
 
 def labels_version(store: Store) -> tuple[object, ...]:
     """A value that changes with the labels, the folders, the pins and the mail that may be asked about."""
-    shape = store.rows("SELECT id, name, role, gone, fill, keywords FROM folders")
+    shape = store.rows("SELECT id, name, role, gone, fill, keywords, successor FROM folders"), doubts.load(store)
     skips = store.rows("SELECT count(skipped), max(skipped) FROM questions")[0]
     trained = store.rows("SELECT value FROM facts WHERE name LIKE 'trained:%'")
     pins = store.column("SELECT id FROM pins")

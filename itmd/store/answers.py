@@ -12,7 +12,7 @@ from itmd.store.states import State
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class StoredAnswer:
     run: int
     folder: int
     before: State
@@ -29,11 +29,7 @@ class StoredPin:
 
 
 def record_question(store: Store, message: int, purpose: int, guess: int | None, now: float) -> None:
-    store.execute(
-        """INSERT INTO questions VALUES (?, ?, ?, ?, NULL) ON CONFLICT (message) DO UPDATE
-           SET purpose = excluded.purpose, asked = excluded.asked, guess = excluded.guess""",
-        [message, int(purpose), now, guess],
-    )
+    store.table("questions").upsert({"message": message, "purpose": int(purpose), "asked": now, "guess": guess})
 
 
 def set_skipped(store: Store, message: int, when: float | None) -> None:
@@ -54,13 +50,13 @@ def record(
     )
 
 
-def standing_answers(store: Store, message: int) -> list[Answer]:
+def standing_answers(store: Store, message: int) -> list[StoredAnswer]:
     """The answers about a message that were not undone, oldest first."""
     rows = store.rows(
         "SELECT run, folder, before FROM answers WHERE message = ? AND undone IS NULL ORDER BY id",
         [message],
     )
-    return [Answer(run, folder, msgspec.json.decode(before, type=State)) for run, folder, before in rows]
+    return [StoredAnswer(run, folder, msgspec.json.decode(before, type=State)) for run, folder, before in rows]
 
 
 def answered_in(store: Store, run: int) -> list[int]:
@@ -118,7 +114,7 @@ def senders_that_beat_groups(store: Store) -> set[str]:
     senders = store.column(
         f"""SELECT DISTINCT headers.sender FROM labels CROSS JOIN messages ON messages.id = labels.message
             CROSS JOIN headers ON headers.message = messages.id
-            WHERE ended IS NULL AND basis IN ({Basis.MOVED}, {Basis.ANSWERED}, {Basis.JUNKED})
+            WHERE ended IS NULL AND basis IN ({Basis.MOVED}, {Basis.ANSWERED}, {Basis.JUNKED}) AND NOT forgotten
             AND (SELECT coalesce(successor, id) FROM folders WHERE id = labels.folder) != (
                 SELECT coalesce(successor, folder) FROM pins JOIN folders ON folders.id = pins.folder
                 WHERE is_group AND (pins.list = list_id OR pins.kind = messages.kind)

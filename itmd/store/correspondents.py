@@ -25,24 +25,23 @@ _PUNYCODE = "xn--"  # RFC 5890 §2.3.2.1
 
 def add(store: Store, addresses: Iterable[str], own: Collection[str]) -> None:
     """Remember that the user has written to these addresses, leaving out their own."""
-    others = set(map(_one_spelling, addresses)).difference(map(_one_spelling, own))
+    others = set(map(one_spelling, addresses)).difference(map(one_spelling, own))
     store.execute_many("INSERT OR IGNORE INTO correspondents VALUES (?)", ([address] for address in others))
 
 
 def among(store: Store, addresses: Iterable[str]) -> set[str]:
     """Those that the user has written to, in any spelling."""
-    spellings = {address: _one_spelling(address) for address in addresses}
-    wanted = listed({*spellings, *spellings.values()})
-    known = set(store.column(f"SELECT address FROM correspondents WHERE address {AMONG}", [wanted]))
-    return {address for address, spelling in spellings.items() if address in known or spelling in known}
+    spellings = {address: one_spelling(address) for address in addresses}
+    known = set(store.column(f"SELECT address FROM correspondents WHERE address {AMONG}", [listed(spellings.values())]))
+    return {address for address, spelling in spellings.items() if spelling in known}
 
 
 def count(store: Store) -> int:
     return int(store.value("SELECT count(*) FROM correspondents"))
 
 
-def _one_spelling(address: str) -> str:
-    """Without a +tag (RFC 5233), and with its domain in Unicode."""
+def one_spelling(address: str) -> str:
+    """The address without a +tag (RFC 5233), and with its domain in Unicode."""
     local, _, domain = address.rpartition("@")
     domain = ".".join(map(_in_unicode, domain.rstrip(".").split(".")))
     local, domain = local.partition("+")[0] or local, _SAME_DOMAINS.get(domain, domain)

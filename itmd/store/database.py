@@ -14,8 +14,9 @@ from itmd.errors import StoreError
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
+    from sqlite_utils.db import Table
 
-VERSION = 2  # the number of migrations, kept in PRAGMA user_version
+VERSION = 3  # the number of migrations, kept in PRAGMA user_version
 BUSY_SECONDS = 60
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes `listed(values)`, however many they are
 
@@ -96,6 +97,10 @@ class Store:
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
         return self._db.execute(sql, parameters)
+
+    def table(self, name: str) -> Table:
+        """For changing single rows by their key."""
+        return self._db.table(name)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> None:
         with self.write():

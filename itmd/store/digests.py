@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 import msgspec
+from msgspec.json import decode
 
 from itmd.connectors.base import Flag
 from itmd.store.database import Store
+from itmd.store.doubts import Settlement
 from itmd.store.journal import RunKind
 from itmd.text import DAY, local_time, shorten
 
@@ -30,12 +33,22 @@ class Asked(msgspec.Struct, frozen=True):
     options: list[Option]
 
 
+class AskedDoubt(msgspec.Struct, frozen=True):
+    doubt: int
+    answers: list[Settlement]  # in the order of their letters
+
+
 @dataclass(frozen=True, slots=True)
 class Digest:
     token: str
     created: float
     unread_since: float
     asked: list[Asked]
+    doubts: Sequence[AskedDoubt] = ()  # they have the first numbers
+
+    @property
+    def numbered_questions(self) -> dict[int, Asked]:
+        return dict(enumerate(self.asked, len(self.doubts) + 1))
 
 
 class Fate(StrEnum):
@@ -83,13 +96,15 @@ class UnusedReply(msgspec.Struct, frozen=True):
 
 
 def add(store: Store, digest: Digest) -> None:
-    asked = msgspec.json.encode(digest.asked).decode()
-    store.execute("INSERT INTO digests VALUES (?, ?, ?, ?)", [digest.token, digest.created, digest.unread_since, asked])
+    store.table("digests").insert(msgspec.to_builtins(digest))
 
 
 def _digests(store: Store, where: str, *parameters: object) -> list[Digest]:
     rows = store.rows(f"SELECT * FROM digests WHERE {where} ORDER BY rowid", parameters)
-    return [Digest(row[0], row[1], row[2], msgspec.json.decode(row[3], type=list[Asked])) for row in rows]
+    return [
+        Digest(token, created, since, decode(asked, type=list[Asked]), decode(doubts, type=list[AskedDoubt]))
+        for token, created, since, asked, doubts in rows
+    ]
 
 
 def find(store: Store, token: str) -> Digest | None:
@@ -111,10 +126,7 @@ def forget_before(store: Store, moment: float) -> None:
 
 
 def add_letter(store: Store, letter: Letter) -> None:
-    store.execute(
-        "INSERT INTO letters VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [letter.identity, letter.token, letter.reply, letter.subject, letter.plain, letter.shown, letter.fate],
-    )
+    store.table("letters").insert(asdict(letter))
 
 
 def letters_of(store: Store, token: str) -> list[Letter]:
@@ -214,6 +226,15 @@ def note_unused(store: Store, reply: UnusedReply) -> None:
 def unused_since(store: Store, moment: float) -> list[UnusedReply]:
     """The last few replies since that moment that did not count, oldest first."""
     return [reply for reply in msgspec.convert(store.fact(_UNUSED) or [], list[UnusedReply]) if reply.noted > moment]
+
+
+def forget_quotes(store: Store, before: float) -> None:
+    """Drop what older digests and replies say of mail. The last digest is kept for as long as no other is sent."""
+    old = "token IN (SELECT token FROM digests WHERE created < ?)"
+    store.execute(f"UPDATE letters SET plain = '', shown = '' WHERE {old}", [before])
+    store.execute(f"UPDATE replies SET message_id = '', words = '', complaints = '[]' WHERE {old}", [before])
+    store.execute("UPDATE digests SET asked = '[]' WHERE created < ?", [before])
+    store.set_fact(_UNUSED, msgspec.to_builtins(unused_since(store, before)))
 
 
 def recently_unused(store: Store, now: float) -> list[UnusedReply]:

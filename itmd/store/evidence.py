@@ -32,12 +32,19 @@ _LEFT = f"""messages.tree = :tree AND category = 'mail' AND filing_state IN ('ba
 _RULED = "SELECT message FROM moves WHERE rule IS NOT NULL AND state = 'done'"
 
 # The labels that the model learns from. Mail that a pin moved is left out, so that no trace outlasts the pin.
-_TEACHES = f"""ended IS NULL AND basis NOT IN ({Basis.JUNKED}, {Basis.COVERED})
+_TEACHES = f"""ended IS NULL AND NOT forgotten AND basis NOT IN ({Basis.JUNKED}, {Basis.COVERED})
     AND (basis != {Basis.CONFIRMED} OR message NOT IN ({_RULED} AND rule LIKE 'pin %'))"""
 
-# The user had filed it where itmd guessed, and has since moved it on. That says nothing against the guess.
-_REORGANISED = f"""role = 'topic' AND folder != judged.guess AND judged.id || ' ' || judged.guess IN (
-    SELECT message || ' ' || folder FROM labels WHERE ended IS NOT NULL AND basis IN ({Basis.FOUND}, {Basis.MOVED}))"""
+# The user has moved it on with most of its folder, or had filed it where itmd guessed. Neither faults the guess.
+_REORGANISED = f"""role = 'topic' AND folder != judged.guess AND (
+    judged.id IN (SELECT message FROM doubts JOIN doubted_mail ON doubt = doubts.id WHERE about = 'moved')
+    OR EXISTS (SELECT 1 FROM labels AS was WHERE was.message = judged.id AND was.ended IS NOT NULL
+               AND +was.folder = judged.guess AND was.basis IN ({Basis.FOUND}, {Basis.MOVED})))"""
+
+# Mail that was put away from a topic goes on teaching that topic, unless the user has said that it took its place.
+_PUT_AWAY = """SELECT message, other, folder FROM doubts JOIN doubted_mail ON doubt = doubts.id
+    JOIN folders ON folders.id = folder
+    WHERE about = 'moved' AND coalesce(answer, 'old') = 'old' AND gone IS NULL ORDER BY doubts.id DESC"""
 
 # While there are few predictions, the time of the oldest. The search for the latest can stop there.
 _PREDICTED_SINCE = f"""SELECT iif(count(*) < {MAX_OUTCOMES}, min(time), -9e999)
@@ -75,25 +82,27 @@ def scope_of(store: Store, tree: str, now: float, inbox_means_stays: bool) -> Sc
     return Scope(tree, now, inbox_means_stays, oldest[0] if len(oldest) == FILED_BY_HABIT else float("inf"))
 
 
-def heirs(store: Store) -> Ids:
+def taught_topics(store: Store) -> Ids:
     """By a folder's id, the topic that learns from its mail: its last successor, or itself, or else NO_FOLDER.
 
     STAYS and NO_FOLDER can be looked up too, and give themselves.
     """
     every = {folder.id: folder for folder in folders.load(store)}
-    heir = np.full(max(every, default=0) + 2, NO_FOLDER)
-    heir[STAYS] = STAYS
+    taught = np.full(max(every, default=0) + 2, NO_FOLDER)
+    taught[STAYS] = STAYS
     for folder in every.values():
-        line = [folder]
-        while (successor := every.get(line[-1].successor or NO_FOLDER)) and successor not in line:
-            line.append(successor)
-        heir[folder.id] = next((each.id for each in reversed(line) if each.is_topic), NO_FOLDER)
-    return heir
+        line = folders.with_successors(folder, every)
+        taught[folder.id] = next((each.id for each in reversed(line) if each.is_topic), NO_FOLDER)
+    return taught
+
+
+heirs = taught_topics
 
 
 def taught_counts(store: Store) -> dict[int, int]:
     """How many messages the model learns each folder from."""
-    return dict(store.rows(f"SELECT folder, count(*) FROM labels WHERE {_TEACHES} GROUP BY folder"))
+    sql = f"SELECT folder, count(*) FROM labels JOIN messages ON messages.id = message WHERE {_TEACHES} GROUP BY folder"
+    return dict(store.rows(sql))
 
 
 def labels(store: Store, scope: Scope) -> Labels:
@@ -111,7 +120,12 @@ def labels(store: Store, scope: Scope) -> Labels:
     table = np.array([np.fromstring(text or "", np.int64, sep=",") for text in texts])
     packed, microseconds = table[:, np.lexsort(table)]
     message, folder, basis = packed >> 28, packed >> 4 & (1 << 24) - 1, packed & 15
-    found = Labels(message, heirs(store)[folder], basis, microseconds / 1e6)
+    topic = folder.copy()
+    if put_away := store.rows(_PUT_AWAY):
+        came_from = {(each, lies_in): source for each, lies_in, source in put_away}
+        for row in np.flatnonzero(np.isin(message, [each for each, _ in came_from])):
+            topic[row] = came_from.get((message[row], folder[row]), folder[row])
+    found = Labels(message, taught_topics(store)[topic], basis, microseconds / 1e6)
     is_second_copy = np.zeros(len(found), np.bool_)  # in a folder and in its successor
     if (found.folder != folder).any():
         is_second_copy = ~np.isin(np.arange(len(found)), np.unique(found.pairs(), return_index=True)[1])
@@ -183,18 +197,28 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
                 iif(basis = {Basis.ANSWERED}, coalesce(purpose, 0), 0),
                 basis IS {Basis.ANSWERED}
                 AND EXISTS (SELECT 1 FROM answers WHERE answers.message = judged.id AND was_left AND undone IS NULL),
-                evidence
+                coalesce((SELECT guess FROM arrivals WHERE arrivals.message = judged.id), judged.guess), evidence
             FROM judged LEFT JOIN labels ON labels.id = label LEFT JOIN folders ON folders.id = folder
             LEFT JOIN questions ON questions.message = judged.id
             WHERE label IS NOT NULL AND basis != {Basis.COVERED} AND NOT ({_REORGANISED}) OR is_left OR stood
             ORDER BY time DESC, judged.id DESC LIMIT {MAX_OUTCOMES}""",
         vars(scope) | {"signature": signature},
     )[::-1]
-    message, guess, truth, basis, purpose, was_left = np.array([row[:6] for row in rows], np.int64).reshape(-1, 6).T
-    heir = heirs(store)
-    guess, truth = (np.where(heir[folder] == NO_FOLDER, folder, heir[folder]) for folder in (guess, truth))
-    features = np.frombuffer(b"".join(row[6] for row in rows), "<f4").reshape(len(rows), -1 if rows else 0)
+    columns = np.array([row[:-1] for row in rows], np.int64).reshape(-1, 7).T
+    message, guess, truth, basis, purpose, was_left, first_guess = columns
+    features = np.frombuffer(b"".join(row[-1] for row in rows), "<f4").reshape(len(rows), -1 if rows else 0)
+    guess, truth = _after_successions(store, guess, truth, first_guess)
     return Outcomes(message, guess, features, truth, basis, purpose, was_left.astype(bool))
+
+
+def _after_successions(store: Store, guess: Ids, truth: Ids, first_guess: Ids) -> tuple[Ids, Ids]:
+    """Put successors in place of retired folders. A guess that the user corrected to a successor stays wrong."""
+    taught, every = taught_topics(store), {folder.id: folder for folder in folders.load(store)}
+    new_guess, new_truth = (np.where(taught[folder] == NO_FOLDER, folder, taught[folder]) for folder in (guess, truth))
+    for row in np.flatnonzero((new_guess == new_truth) & (first_guess != truth) & (first_guess > STAYS)):
+        if every.get(truth[row]) in folders.with_successors(every[first_guess[row]], every):
+            new_guess[row] = first_guess[row]
+    return new_guess, new_truth
 
 
 def save_predictions(store: Store, tree: str, signature: str, origin: Origin, messages: Ids, made: Predictions) -> None:

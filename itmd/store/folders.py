@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 
 from itmd.folders import Role
 from itmd.store.database import AMONG, Store, listed
@@ -29,6 +29,9 @@ class Folder:
     keywords: tuple[str, ...] = ()
     former_names: tuple[str, ...] = ()  # the latest last
     successor: int | None = None
+    retired_since: float | None = None  # mail from then on that the user files here ends the succession
+    retired_by: int | None = None  # the corrected message that began it, if one did
+    is_unsynced: bool = False  # a sync tool does not send its mail to the server, so it takes none
 
     @property
     def is_topic(self) -> bool:
@@ -38,15 +41,25 @@ class Folder:
 def load(store: Store) -> list[Folder]:
     """All of them by name, also those that have gone."""
     found = []
-    for row in store.records("SELECT * FROM folders ORDER BY name"):
+    columns = ", ".join(field.name for field in fields(Folder) if field.name != "is_unsynced")
+    unsynced = "SELECT name FROM doubts WHERE about = 'unsent' AND answer IS NULL"
+    for row in store.records(f"SELECT {columns}, name IN ({unsynced}) AS is_unsynced FROM folders ORDER BY name"):
         row.update({column: tuple(json.loads(row[column])) for column in ("keywords", "former_names")})
         row.update(role=Role(row["role"]))
         found.append(Folder(**row))
     return found
 
 
+def with_successors(folder: Folder, every: Mapping[int, Folder]) -> list[Folder]:
+    """The folder, its successor, that one's successor, and so on."""
+    line = [folder]
+    while (successor := every.get(line[-1].successor or 0)) and successor not in line:
+        line.append(successor)
+    return line
+
+
 def revision(store: Store) -> int:
-    """Differs whenever any folder's row does."""
+    """A number that changes with every folder and every doubt."""
     return int(store.fact("folder revision"))
 
 
@@ -65,6 +78,16 @@ def set_unlisted(store: Store, names: list[str]) -> None:
         store.set_fact("unlisted folders", names)
 
 
+def unread(store: Store) -> list[str]:
+    """Those that are ignored only because they may be a missed folder that the config ignores."""
+    return list(store.fact("unread folders") or [])
+
+
+def set_unread(store: Store, names: list[str]) -> None:
+    if names != unread(store):
+        store.set_fact("unread folders", names)
+
+
 def add(store: Store, name: str, role: Role, tree: str, now: float, named: bool = False) -> int:
     return store.insert(
         "INSERT INTO folders (name, role, tree, created, named, wanted) VALUES (?, ?, ?, ?, ?, ?)",
@@ -73,7 +96,10 @@ def add(store: Store, name: str, role: Role, tree: str, now: float, named: bool 
 
 
 def revive(store: Store, folder: int) -> None:
-    store.execute("UPDATE folders SET gone = NULL WHERE id = ?", [folder])
+    """Bring back a folder that had gone. A successor that it got for having gone lapses."""
+    store.execute(
+        "UPDATE folders SET gone = NULL, successor = iif(retired_since >= gone, NULL, successor) WHERE id = ?", [folder]
+    )
 
 
 def rename(store: Store, folder: Folder, name: str) -> None:
@@ -84,6 +110,12 @@ def rename(store: Store, folder: Folder, name: str) -> None:
 
 def set_former_names(store: Store, folder: int, names: Sequence[str]) -> None:
     store.execute("UPDATE folders SET former_names = ? WHERE id = ?", [listed(names), folder])
+
+
+def set_successor(
+    store: Store, folder: int, successor: int | None, since: float | None = None, corrected: int | None = None
+) -> None:
+    store.table("folders").update(folder, {"successor": successor, "retired_since": since, "retired_by": corrected})
 
 
 def set_role(store: Store, folder: int, role: Role, tree: str) -> None:
@@ -104,7 +136,7 @@ def set_gone(store: Store, folder: int, now: float) -> None:
 
 
 def drop_unwanted(store: Store, now: float) -> None:
-    """Named folders that were never made, because their answer was refused or taken back in time."""
+    """Drop the named folders that were never made, because their answer was refused or taken back in time."""
     store.execute(
         """UPDATE folders SET gone = ?, wanted = 0
            WHERE wanted AND id NOT IN (SELECT target FROM moves WHERE finished IS NULL)
@@ -159,17 +191,19 @@ _OTHER_REFERENCES = (
     ("moves", "target"),
     ("answers", "folder"),
     ("pins", "folder"),
+    ("returns", "folder"),
 )
 
 
 def merge(store: Store, pairs: Sequence[tuple[Folder, Folder]]) -> None:
-    """In each pair the second is the first under a new name. The old id lives on, so labels and predictions follow."""
+    """Join each folder to the one that it was renamed to. The old id lives on, so labels and predictions follow."""
     old_ids = {new.id: old.id for old, new in pairs}
     with store.write():
         for old, new in pairs:
             _merge_mail(store, old, new)
             # Its row stays, since an answer's earlier state may still name it.
             store.execute("UPDATE folders SET gone = ? WHERE id = ?", [_LONG_AGO, new.id])
+            store.execute("UPDATE folders SET successor = NULL WHERE id = ? AND successor = ?", [old.id, new.id])
             rename(store, old, new.name)
             store.execute(
                 "UPDATE folders SET role = ?, tree = ?, cursor = ?, named = ? WHERE id = ?",

@@ -203,6 +203,17 @@ def filings(store: Store) -> Iterator[Filing]:
     return map(Filing._make, rows)
 
 
+def into_folders(store: Store, after: float, until: float, folder: int | None = None) -> list[tuple[Move, str]]:
+    """The moves made in that time whose message still lies in their target, or in that one, each with its key there."""
+    rows = store.rows(
+        """SELECT moves.id, copies.key FROM moves CROSS JOIN copies USING (message)
+           WHERE state = 'done' AND finished > ? AND finished <= ? AND coalesce(target = ?, 1) AND +folder = target""",
+        [after, until, folder],
+    )
+    keys = dict(rows)
+    return [(move, keys[move.id]) for move in select(store, f"moves.id {AMONG}", [listed(keys)])]
+
+
 def of_message(store: Store, message: int) -> list[Move]:
     """A message's moves, oldest first, without those that were dropped."""
     return select(store, "message = ? AND state != 'dropped' ORDER BY moves.id", [message])

@@ -10,7 +10,6 @@ from itmd.connectors.base import Flag
 from itmd.store.database import AMONG, Store, listed
 
 _DELETED = int(Flag.DELETED)
-_CLAIMED = int(Flag.CLAIMED)
 
 
 class Location(NamedTuple):
@@ -31,7 +30,7 @@ class Location(NamedTuple):
 
     @property
     def was_claimed(self) -> bool:
-        return bool((self.interpreted or 0) & _CLAIMED)
+        return bool((self.interpreted or 0) & Flag.CLAIMED)
 
     @property
     def is_new(self) -> bool:
@@ -105,6 +104,13 @@ def mark_found(store: Store, copies: Iterable[tuple[int, str]]) -> None:
     store.execute_many("UPDATE locations SET found = 1 WHERE folder = ? AND key = ?", copies)
 
 
+def mark_brought(store: Store, copies: Iterable[tuple[int, str]]) -> None:
+    store.execute_many(
+        "UPDATE messages SET brought = 1 WHERE id = (SELECT message FROM locations WHERE folder = ? AND key = ?)",
+        copies,
+    )
+
+
 def old_newcomers(store: Store, before: float) -> list[tuple[int, str, bool]]:
     """Folder and key of mail that is seen for the first time yet dated before then, and whether that is an inbox."""
     return store.rows(
@@ -142,6 +148,12 @@ def changed_messages(store: Store) -> list[int]:
     )
 
 
+def changed_folders(store: Store) -> set[int]:
+    """The folders in which something has happened that is yet to be interpreted."""
+    sql = "SELECT DISTINCT folder FROM locations INDEXED BY locations_changed WHERE flags IS NOT interpreted"
+    return set(store.column(sql))
+
+
 def mark_interpreted(store: Store, messages: Sequence[int]) -> None:
     store.execute(f"DELETE FROM locations WHERE message {AMONG} AND flags IS NULL", [listed(messages)])
     store.execute(f"UPDATE locations SET interpreted = flags WHERE message {AMONG}", [listed(messages)])
@@ -163,4 +175,31 @@ def set_interpreted(store: Store, location: Location, flags: int | None) -> None
 def count_as_read(store: Store, folder: int, key: str) -> None:
     store.execute(
         f"UPDATE locations SET interpreted = interpreted | {Flag.SEEN:d} WHERE folder = ? AND key = ?", [folder, key]
+    )
+
+
+def holds_to_share(store: Store, inbox: int) -> dict[str, bool]:
+    """The keys in the inbox whose `Flag.HELD` is out of date, each with whether it should be set.
+
+    Other machines see for themselves that a message is flagged, is being moved, or lies in a topic too.
+    """
+    rows = store.rows(
+        f"""SELECT key, NOT flags & {Flag.HELD:d} FROM copies CROSS JOIN messages ON id = message WHERE folder = :inbox
+            AND iif(flags & {Flag.HELD:d},
+                filing_state != 'held' AND NOT brought AND id IN (SELECT message FROM answers WHERE undone IS NOT NULL),
+                (filing_state = 'held' OR brought) AND NOT flags & {Flag.FLAGGED | Flag.DRAFT:d}
+                AND (labelled OR NOT flags & {Flag.CLAIMED:d}) AND NOT EXISTS (
+                    SELECT 1 FROM copies AS other JOIN folders ON folders.id = other.folder
+                    WHERE other.message = messages.id AND role = 'topic'))""",
+        {"inbox": inbox},
+    )
+    return {key: bool(is_held) for key, is_held in rows}
+
+
+def note_holds(store: Store, inbox: int, holds: Mapping[str, bool]) -> None:
+    """Record that this itmd has set or cleared `Flag.HELD`, so that it does not take that for another's word."""
+    store.execute_many(
+        f"""UPDATE locations SET flags = flags & ~{Flag.HELD:d} | ?1, interpreted = interpreted & ~{Flag.HELD:d} | ?1
+            WHERE folder = ?2 AND key = ?3""",
+        [(int(Flag.HELD) if is_held else 0, inbox, key) for key, is_held in holds.items()],
     )

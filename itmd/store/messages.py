@@ -34,6 +34,11 @@ class Headers(NamedTuple):
     tested: str = "{}"
 
 
+WRITE_HEADERS = (
+    f"INSERT OR REPLACE INTO headers (message, {', '.join(Headers._fields)}) VALUES (?{', ?' * len(Headers._fields)})"
+)
+
+
 class Parsed(NamedTuple):
     identity: bytes
     category: Category
@@ -70,6 +75,16 @@ class Summary:
         return _summary((0, parsed.category, parsed.time, now, *parsed.headers, parsed.kind, False, False))
 
     @property
+    def origin(self) -> str:
+        """Its list, or else its sender."""
+        return self.list_id or self.sender
+
+    @property
+    def came(self) -> float:
+        """When itmd first saw it. That was not before it was sent, though a slow clock may have said so."""
+        return max(self.first_seen, self.time)
+
+    @property
     def author(self) -> str:
         return self.sender_name or self.sender or "(no sender)"
 
@@ -92,26 +107,13 @@ def add(store: Store, parsed: Parsed, now: float) -> int:
     return message
 
 
-def reidentify(store: Store, folder: int, key: str, parsed: Parsed) -> int | None:
-    """The outdated message at that place, if it was stored with no headers, as a compressed file used to be."""
-    message: int | None = store.value(
-        """SELECT id FROM locations JOIN messages ON id = locations.message JOIN headers ON headers.message = id
-           WHERE folder = ? AND key = ? AND outdated AND message_id = '' AND sender = '' """,
-        [folder, key],
-    )
-    if message:
-        sql = "UPDATE messages SET identity = ?, time = ? WHERE id = ?"
-        store.execute(sql, [parsed.identity, parsed.time, message])
-    return message
-
-
 def refresh(store: Store, message: int, parsed: Parsed) -> bool:
     """Fill in a message that is outdated, or is back after it was forgotten. Say whether that changed its terms."""
     sql = "SELECT outdated, category, packed FROM messages LEFT JOIN terms ON message = id WHERE id = ?"
     ((outdated, category, terms),) = store.rows(sql, [message])
     if not outdated and terms is not None:
         return False
-    store.execute("UPDATE messages SET kind = ?, outdated = 0 WHERE id = ?", [parsed.kind, message])
+    store.execute("UPDATE messages SET kind = ?, outdated = 0, forgotten = 0 WHERE id = ?", [parsed.kind, message])
     if parsed.category is Category.UNREADABLE and category != parsed.category:
         return False
     _write_content(store, message, parsed)
@@ -119,10 +121,20 @@ def refresh(store: Store, message: int, parsed: Parsed) -> bool:
 
 
 def _write_content(store: Store, message: int, parsed: Parsed) -> None:
-    store.execute(
-        f"INSERT OR REPLACE INTO headers VALUES (?{', ?' * len(Headers._fields)})", [message, *parsed.headers]
-    )
+    store.execute(WRITE_HEADERS, [message, *parsed.headers])
     store.execute("INSERT OR REPLACE INTO terms VALUES (?, ?)", [message, parsed.terms])
+
+
+def note_deletions(store: Store, since: float, among: Sequence[int] | None = None) -> None:
+    """Note which messages have no copy left outside Trash since that moment, and which are back."""
+    is_kept = """EXISTS (SELECT 1 FROM copies JOIN folders ON folders.id = folder
+        WHERE message = messages.id AND role != 'trash')"""
+    where, ids = ("1", []) if among is None else (f"id {AMONG}", [listed(among)])
+    store.execute(
+        f"""UPDATE messages SET deleted_at = iif(deleted_at IS NULL, max(?, first_seen), NULL),
+            outdated = max(outdated, forgotten) WHERE {where} AND (deleted_at IS NULL) != {is_kept}""",
+        [since, *ids],
+    )
 
 
 def outdate_inboxes(store: Store) -> None:
@@ -146,7 +158,7 @@ def outdated_copies(store: Store, count: int, whole_inbox: bool) -> list[tuple[i
 
 
 def put_off_reading(store: Store, messages: Iterable[int]) -> None:
-    """Those that are still outdated could not be read just now, and go to the back of the queue."""
+    """Send those that are still outdated, and so could not be read just now, to the back of the queue."""
     store.execute(f"UPDATE messages SET outdated = outdated + 1 WHERE outdated AND id {AMONG}", [listed(messages)])
 
 
@@ -187,7 +199,7 @@ def packed_terms(store: Store, messages: Sequence[int]) -> list[bytes]:
 
 
 def add_words(store: Store, words: Iterable[tuple[int, str]]) -> None:
-    """They count after `sort_words`. Put in place at once, their random keys would rewrite most pages each time."""
+    """Queue words for `sort_words`. Put in place at once, their random keys would rewrite most pages each time."""
     store.execute_many("INSERT INTO unsorted_words VALUES (?, ?)", words)
 
 

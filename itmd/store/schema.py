@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlite_utils import Database, Migrations
 
-from itmd.store import format1
+from itmd.store import format1, format3
 
 migrations = Migrations("itmd")
 
@@ -99,3 +99,8 @@ def kinds_rules_and_history(db: Database) -> None:
     for table, old, new in _RENAMED_COLUMNS:
         db.execute(f"ALTER TABLE {table} RENAME {old} TO {new}")
     db.executescript(_FORMAT_2)
+
+
+@migrations()
+def doubts_and_forgetting(db: Database) -> None:
+    format3.upgrade(db)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from itmd.store.database import Store
 
@@ -26,10 +26,7 @@ def health(store: Store, name: str) -> Health:
 
 
 def save_health(store: Store, health: Health) -> None:
-    store.execute(
-        "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)",
-        [health.name, health.last_ok, health.failing_since, health.error, health.reported],
-    )
+    store.table("sources").upsert(asdict(health))
 
 
 def rename_feed(store: Store, old: str, new: str) -> None:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from urllib.parse import urlencode
 
-from flask import Blueprint, redirect, request, url_for
+from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from itmd.errors import InputError
 from itmd.sorting.account import Account
-from itmd.sorting.asking import tidier
+from itmd.sorting.asking import settling, tidier
 from itmd.sorting.asking.answers import COVERS, SKIP, Choice, Seen, StaleError
 from itmd.sorting.asking.groups import accept_group, decline_group
 from itmd.sorting.moves.undo import run_to_undo, undo_run
 from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report
 from itmd.store import journal, messages
+from itmd.store.doubts import Answer
 from itmd.text import counted
 from itmd.web import notices, tidying
 from itmd.web.context import current
@@ -78,6 +80,25 @@ def answer(message: int) -> ResponseReturnValue:
 @blueprint.post(f"/messages/<{ID}:message>/skip")
 def skip(message: int) -> ResponseReturnValue:
     return _follow(message, SKIP)
+
+
+@blueprint.post(f"/doubts/<{ID}:doubt>/answer")
+def settle(doubt: int) -> ResponseReturnValue:
+    word, _, folder = request.form["answer"].partition(" ")
+    if word not in tuple(Answer) or not re.fullmatch("[0-9]{0,18}", folder):
+        abort(400)
+
+    def take_back(account: Account) -> str:
+        settling.reopen(account, doubt)
+        return "Undone: it is asked again."
+
+    return _done(settling.settle(current().account, doubt, Answer(word), int(folder) if folder else None), take_back)
+
+
+@blueprint.post(f"/doubts/<{ID}:doubt>/later")
+def put_off(doubt: int) -> ResponseReturnValue:
+    current().sitting.put_off_doubts.add(doubt)
+    return _done("")
 
 
 @blueprint.post("/groups/accept")

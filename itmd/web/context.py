@@ -14,6 +14,7 @@ from itmd.sorting.account import Account
 from itmd.sorting.asking.groups import Group, groups_on_offer
 from itmd.sorting.asking.interview import best_questions
 from itmd.sorting.asking.questions import Question
+from itmd.sorting.doubts import WordedDoubt, open_doubts
 from itmd.sorting.filing.gate_summary import gate_summary_of
 from itmd.sorting.reports.activity import unseen_refusals
 from itmd.sorting.reports.message import Text, text_of
@@ -50,12 +51,17 @@ class RequestContext:
         return [health for name in names if (health := sources.health(self.account.store, name)).error]
 
     @cached_property
+    def doubts(self) -> list[WordedDoubt]:
+        return open_doubts(self.account)
+
+    @cached_property
     def version(self) -> str:
         """Changes with whatever a view of this source may show, and each minute for the sake of "5 min ago"."""
         shown = (
             self.state.started,
             self._labels,
             self._locations,
+            self.doubts,
             [health.error for health in self.failures],
             [entry.id for entry in unseen_refusals(self.account)],
             gate_summary_of(self.account, self.tree),

@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from itmd.digest.timing import next_due
 from itmd.sorting.account import Account
+from itmd.sorting.doubts import succession_notes
 from itmd.sorting.filing.backlog import forecast
 from itmd.sorting.filing.gate_summary import gate_summary_of
 from itmd.sorting.filing.rule_upkeep import listed_rules
@@ -20,7 +21,6 @@ from itmd.sorting.reports import message as message_report
 from itmd.sorting.reports import model as model_report
 from itmd.sorting.reports.status import daemon_is_running, status_of
 from itmd.sorting.reports.trends import trends
-from itmd.sorting.retired import folder_notes
 from itmd.store import activity as journal
 from itmd.store import answers, messages
 from itmd.web import notices, tidying
@@ -96,22 +96,25 @@ def show_something_else() -> ResponseReturnValue | None:
 
 @blueprint.get("/")
 def start() -> ResponseReturnValue:
-    """Tidy if there is mail to tidy and folders to guess from. Ask begins with whole groups for those who have none."""
+    """Lead to Tidy if there is mail to tidy, folders to guess from and no doubt. Otherwise lead to Ask."""
     here = current()
     can_tidy = (
         here.inbox and folder_report.has_learned(here.account, here.tree) and has_mail_to_tidy(here.account, here.tree)
     )
-    return redirect(url_for("views.tidy" if can_tidy else "views.ask"))
+    return redirect(url_for("views.tidy" if can_tidy and not here.doubts else "views.ask"))
 
 
 @blueprint.get("/ask")
 def ask() -> str:
     here = current()
-    groups = here.groups()
-    question = here.question() if groups.value == [] else Result(None, False)
+    if "doubts" in request.args:
+        here.sitting.put_off_doubts.clear()
+    groups, doubts = here.groups(), [doubt for doubt in here.doubts if doubt.id not in here.sitting.put_off_doubts]
+    question = here.question() if groups.value == [] and not doubts else Result(None, False)
     return _show(
         "ask.html",
         news=_news_of_the_last_question(),
+        doubts=doubts,
         groups=groups,
         question=question,
         topics=_topics(),
@@ -184,7 +187,7 @@ def folder(folder: int) -> str:
     account = current().account
     found = folder_report.folder_by_id(account, folder)
     mail = folder_report.newest_mail(account, found, *_skip_and_take(ROWS))
-    note, configured = folder_notes(account).get(folder), account.settings_of(found.name)
+    note, configured = succession_notes(account).get(folder), account.settings_of(found.name)
     return _show("folder.html", folder=found, note=note, configured=configured, mail=mail, size=ROWS)
 
 

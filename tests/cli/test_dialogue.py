@@ -34,6 +34,16 @@ def test_a_folder_whose_name_begins_with_new(world, typing):
     assert not any(world.directory(name).exists() for name in ("York", "Jersey"))
 
 
+def test_a_doubt_comes_first_and_its_answer_can_be_taken_back(world, typing):
+    world.configure(account='[[accounts.home.rules]]\nsender = "chess.example"\nfolder = "Games"')
+    world.create("Hobby/Games"), world.deliver("Family")
+    said = typing("x", "a", "undo", "")
+    assert said.index("a) It is Hobby/Games now") < said.index("@family.example") and "letters a, b" in said
+    assert len(world.doubts()) == 1
+    typing("a")
+    assert world.doubts() == []
+
+
 def test_a_folder_that_is_called_like_a_command(world, typing):
     world.create("Quit")
     raw = world.deliver("Chess")

@@ -1,28 +1,23 @@
-"""A lost store, an old copy of the data, a restored mailbox, rescued mail, and mail that is forgotten."""
+"""A lost store, an old copy of the data, a restored mailbox, and rescued mail."""
 
 import os
 import shutil
 import sqlite3
 import time
-import zlib
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from itmd.model.data import Basis
 from itmd.sorting.passes import run_pass
-from itmd.store import messages
 from itmd.store.database import Store
-from tests.support import invented
 from tests.support.outcomes import labels
 from tests.support.world import DAY
 
 TOPICS = ("Travel", "Receipts", "Chess")
 RULES = "".join(f'[[accounts.home.rules]]\nsender = "{t.lower()}.example"\nfolder = "{t}"\n' for t in TOPICS)
 IGNORED = '[accounts.home.folders]\nHeld = { role = "ignore" }\n'
-TRAVEL_WORDS = invented.TOPICS["Travel"].encode().split()
 HOUR = 3600
 
 
@@ -125,15 +120,6 @@ def test_an_old_copy_of_the_data_files_nothing_again(user, how):
     assert (user.where(put_back), user.where(since)) == ("INBOX", "Travel")
 
 
-def test_a_change_of_owner_or_a_backup_by_links_is_no_restore(user):
-    raw = user.deliver("Travel")
-    for path in user.paths_of_data.files():
-        os.chown(path, os.getuid(), os.getgid())
-        (user.home / path.name).hardlink_to(path)
-    user.run()
-    assert user.where(raw) == "Travel"
-
-
 def file_in_passes(user, *passes):
     mail = []
     for topics in passes:
@@ -153,8 +139,26 @@ def test_a_restored_mailbox_teaches_nothing_and_is_not_filed_again(user):
     assert {user.where(raw) for raw in since[1:]} == {"INBOX"}
     assert (user.labels(since[1]), labels(user, since[-1])) == ({}, {})
     user.move(earlier[-1], "INBOX")
-    user.run()
+    run_in(user, 1)
     assert user.labels(earlier[-1]) == {"INBOX": Basis.MOVED}
+
+
+@pytest.mark.parametrize(
+    ("answers", "where", "taught"),
+    [("a", "Travel", "Travel"), ("b", "INBOX", "Travel"), ("c", "INBOX", "INBOX"), ("cab", "INBOX", "Travel")],
+)
+def test_a_restore_that_is_seen_a_little_at_a_time_raises_one_doubt(user, answers, where, taught):
+    mail = file_in_passes(user, TOPICS * 4)
+    user.set_flags(mail[0], "S")
+    user.run()
+    for raw in mail[::3] + mail[1::3] + mail[2::3]:
+        user.move(raw, "INBOX", "S")
+        user.run()
+    assert user.doubts() == ["12 filed messages came back to the inbox at once."]
+    assert [user.labels(raw) for raw in mail] == [{"Travel": Basis.CONFIRMED}] + [{}] * 11
+    for letter in answers:
+        user.itmd("doubts", 1, letter)
+    assert (user.where(mail[0]), user.where(mail[3]), list(user.labels(mail[0]))) == (where, where, [taught])
 
 
 @pytest.mark.parametrize(
@@ -214,38 +218,7 @@ def test_mail_whose_arrival_was_rounded_down_is_new(user):
 
 
 def test_a_clock_that_is_hours_ahead_does_not_stop_the_filing(user):
-    for hour in range(1, 6):
-        last = arrived(user, hour, flags="S")
+    for hour in range(1, 3):
+        last = arrived(user, hour)
         run_in(user, hour + 5)
     assert user.where(last) == "Travel"
-
-
-def holding(paths, word):
-    """The files that hold a word, or the key that the model knows it by."""
-    key, found = zlib.crc32(word), [path.name for path in paths.files() if word in path.read_bytes()]
-    for snapshot in paths.snapshots():
-        with np.load(snapshot) as arrays:
-            numbers = [array.astype(np.int64).ravel() for array in arrays.values() if array.dtype.kind in "iu"]
-        if any(key in array >> shift for array in numbers for shift in range(9)):
-            found.append("model")
-    return set(found)
-
-
-def test_the_words_of_deleted_mail_leave_every_file(user):
-    raw = user.put(user.writer.mail("Family", Subject="sarcoidosis") + b"sarcoidosis\n")
-    twin = user.put(user.writer.mail("Family") + b"sarcoidosis\n")
-    paths = user.paths_of_data
-    for day in (2, 4):
-        user.skew = day * DAY
-        paths.snapshot("").unlink()
-        user.run()
-    shutil.copy(paths.store, paths.damaged_store(time.time()))
-    assert len(holding(paths, b"sarcoidosis") - {"model"}) == 4
-    user.delete(raw), user.delete(twin)
-    user.skew = 93 * DAY
-    with user.account() as daemon:
-        assert daemon.folders.by_name  # its connection keeps the write-ahead log in being
-        user.run()
-        assert not holding(paths, b"sarcoidosis")
-        assert paths.snapshots() and all(path.exists() for path in paths.backups)
-        assert set(messages.words(daemon.store, map(zlib.crc32, TRAVEL_WORDS)).values())

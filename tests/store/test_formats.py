@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from itmd.message.counting import CountedTerms
 from itmd.message.identity import identity_of
@@ -16,11 +15,10 @@ from itmd.store.schema import migrations
 from itmd.terms import TERM, Field
 
 
-@pytest.mark.parametrize("version", [1])
-def test_it_opens_with_its_labels_journal_and_terms(world, version):
+def test_the_first_opens_with_its_labels_journal_and_terms(world):
     (paths := world.account().paths).make()
     with closing(sqlite3.connect(paths.store)) as connection:
-        connection.executescript(Path(__file__).with_name(f"format-{version}.sql").read_text())
+        connection.executescript(Path(__file__).with_name("format-1.sql").read_text())
     found, answered, filed = (world.writer.mail(topic) for topic in ("Travel", "Chess", "Travel"))
     assert [list(world.labels(raw)) for raw in (found, answered, filed)] == [["Travel"], ["Chess"], []]
     moves = [(row["id"], row["folder"]) for row in world.rows("log")]

@@ -1,6 +1,7 @@
-"""A store that was in use under format 1 goes on working, beside the mailbox that it was made on."""
+"""A store that was in use under a released format goes on working, beside the mailbox that it was made on."""
 
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +13,8 @@ from itmd.model.data import Basis
 from itmd.sorting.sync import reread
 from itmd.store import journal, record
 from itmd.store.schema import migrations
-from tests.support.world import ME
+from tests.support.outcomes import labels
+from tests.support.world import DAY, ME
 
 
 @pytest.fixture
@@ -63,3 +65,45 @@ def test_it_reads_what_old_rows_lack_a_share_at_a_time_and_files_on(world, old, 
     assert "read again" in world.itmd("status").output
     assert not world.run().has_more
     assert world.rows("status")[0]["outdated"] == 0
+
+
+@pytest.fixture
+def second(world):
+    """A store of format 2, with a successor, a renamed folder, and one that was on hold for holding another's mail."""
+    (paths := world.account().paths).make()
+    with closing(sqlite3.connect(paths.store)) as connection:
+        connection.executescript(Path(__file__).with_name("format-2.sql").read_text())
+        connection.execute("UPDATE facts SET value = json_quote(?) WHERE name = 'mailbox'", [str(world.root)])
+        connection.commit()
+        world.skew = connection.execute("SELECT max(first_seen) FROM messages").fetchone()[0] + 60 - time.time()
+    world.configure('model = "naive-bayes"', '[[accounts.home.rules]]\nsender = "python.example"\nfolder = "Snakes"')
+    world.create("Travel"), world.create("Family")
+    return SimpleNamespace(
+        receipts=[world.deliver("Receipts", "Receipts/2026", "S") for _ in range(10)],
+        trips=[world.deliver("Travel", "Finance", "S") for _ in range(5)],
+        post=world.deliver("Lists/python", "Python", "S"),
+        deleted=world.writer.mail("Family"),
+        club=[world.deliver("Chess", "Chess", From="club@chess.example") for _ in range(2)],
+        new=[world.deliver("Receipts", "Receipts/2027", "S", From=f"writer{n % 3}@receipts.example") for n in range(4)],
+    )
+
+
+def test_successors_former_names_pins_groups_and_the_record_survive(world, second):
+    post, letter = world.deliver("Lists/python"), world.deliver("Chess", From="club@chess.example")
+    world.run()
+    assert (world.where(post), world.where(letter)) == ("Python", "Chess")
+    assert labels(world, second.receipts[0]) == {"Receipts/2027": Basis.FOUND}
+    assert world.doubts() == ["Most of the mail of Travel is now in Finance."]
+    assert [row["folder"] for row in world.rows("pins")] == ["Python", "Chess", "Receipts/2027"]
+    with world.account() as account:
+        assert len(record.arrivals(account.store, "")) == 6
+    world.itmd("undo", "--run", 1, "--yes")
+    assert set(map(world.where, second.club)) == {"INBOX"}
+
+
+def test_mail_that_was_deleted_before_the_upgrade_is_forgotten_in_time(world, second):
+    world.run()
+    assert labels(world, second.deleted) == {"Family": Basis.FOUND}
+    world.skew += 90 * DAY
+    world.run()
+    assert not any(b"family.example" in path.read_bytes() for path in world.account().paths.files())

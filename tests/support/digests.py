@@ -70,7 +70,7 @@ class Reader:
         before = self.letters()
         with self.world.account() as account:
             send_now(account)
-            asked = dict(enumerate(digests.sent(account.store)[-1].asked, 1))
+            asked = digests.sent(account.store)[-1].numbered_questions
         (raw,) = outbox[-1:] if outbox is not None else set(self.letters()) - set(before)
         by_id = {self.world.id_of(mail): mail for mail in self.backlog}
         return Received(

@@ -63,7 +63,7 @@ SETUPS = {  # what each adds to the local store's section, and to the account's
 }
 
 
-def synced(home, server, account, setup):
+def synced(home, server, account, setup, check=True):
     """Sync once into `home`/Mail. Returns that Maildir, and a function that syncs again."""
     program, config = setup.split()[0], home / "sync.conf"
     need(shutil.which(program), program)
@@ -75,7 +75,7 @@ def synced(home, server, account, setup):
     (home / "Mail").mkdir()
 
     def sync():
-        subprocess.run([program, "-c", config, *options], check=True, timeout=120)
+        subprocess.run([program, "-c", config, *options], check=check, timeout=120)
 
     sync()
     return Maildir(home / "Mail"), sync

@@ -14,6 +14,8 @@ from itmd.config.loading import load_config
 from itmd.message.identity import identity_of
 from itmd.sorting import recovery
 from itmd.sorting.account import Account
+from itmd.sorting.asking.settling import read_answer, settle
+from itmd.sorting.doubts import open_doubts
 from itmd.sorting.passes import run_pass
 from itmd.store import messages, states
 from tests.support.invented import Writer
@@ -125,6 +127,17 @@ class World:
 
     def rows(self, *arguments):
         return [json.loads(line) for line in self.itmd(*arguments, "--json").stdout.splitlines()]
+
+    def doubts(self):
+        """What each open doubt says that itmd has seen."""
+        with self.account() as account:
+            return [doubt.seen for doubt in open_doubts(account)]
+
+    def answer_doubt(self, letter):
+        """Answer the oldest open doubt, and make a pass."""
+        with self.account() as account:
+            settle(account, (doubt := open_doubts(account)[0]).id, *read_answer(account, doubt.id, letter))
+        self.run()
 
     def id_of(self, raw):
         with self.account() as account:

@@ -38,6 +38,22 @@ def test_every_empty_view_offers_a_next_step(world, site, is_read):
         assert page.get(view).css(".empty a, .empty code, .note code"), view
 
 
+def test_a_doubt_comes_first_and_can_be_put_off_answered_and_undone(world, site):
+    world.configure(account='[[accounts.home.rules]]\nsender = "chess.example"\nfolder = "<b>Games"')
+    world.create("Hobby/<b>Games"), world.deliver("Family")
+    world.run()
+    page = site(world)
+    assert "There is no folder <b>Games" in page.text("ask", "h1") and "about your folders" in page.text(
+        "rules", "#alerts"
+    )
+    value = page.get("ask").css_first("button[name=answer]").attributes["value"]
+    assert page.post("doubts/1/later").css_first("#doubt-1") is None and page.get("ask?doubts=1").css_first("#doubt-1")
+    page.post("doubts/1/answer", 400, answer="refile "), page.post("doubts/1/answer", 400, answer="renamed x")
+    undo = page.post("doubts/1/answer", answer=value).css_first("#notice form").attributes["action"]
+    assert world.doubts() == []
+    assert page.post(undo).css_first("#doubt-1")
+
+
 def test_every_view_has_a_heading_labels_and_nothing_inline(filer, site):
     raw = filer.deliver("Travel")
     filer.deliver("Chess")

@@ -45,6 +45,15 @@ def is_unchanged(session: Session, path: str, old: Cursor | None, listed: Folder
 def folder_changes(session: Session, path: str, old: Cursor | None) -> Changes | None:
     # The status is read before the contents, so what changes meanwhile is found again by the next call.
     status = session.select(path)
+    changes = _changes(session, old, status)
+    if not (changes and old and old.status.next_uid and old.status.validity == status.validity):
+        return changes
+    # UIDNEXT grows only when a message is added (§2.3.1.1). UIDs may have gaps, so only the last ones tell.
+    last_seen = max([old.status.next_uid - 1, *uids.from_keys(status.validity, changes.flags)])
+    return replace(changes, missed=max(0, status.next_uid - 1 - last_seen))
+
+
+def _changes(session: Session, old: Cursor | None, status: FolderStatus) -> Changes | None:
     if limit := session.message_limit():
         return _window_changes(session, old, status, limit)
     if not status.modseq:
@@ -139,7 +148,7 @@ def _flag_digest(session: Session, status: FolderStatus) -> str:
     if found[-1]:
         found += [session.search(flag) for flag in ("FLAGGED", "DELETED", "DRAFT")]
     if session.selection:
-        found += filter(None, (session.search(f"KEYWORD {keyword}") for keyword in sorted(session.selection.claims)))
+        found += filter(None, (session.search(f"KEYWORD {keyword}") for keyword in sorted(session.selection.keywords)))
     if not status.next_uid:
         found.append(session.search("ALL"))
     return _digest(found)

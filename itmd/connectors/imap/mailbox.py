@@ -18,7 +18,7 @@ from itmd.connectors.imap.download import download, whole
 from itmd.connectors.imap.listing import ListedFolder, Listing, list_folders
 from itmd.connectors.imap.refusals import worth_retrying
 from itmd.connectors.imap.session import FolderStatus, Session
-from itmd.connectors.imap.syntax import ANY_KEYWORD, quoted
+from itmd.connectors.imap.syntax import ANY_KEYWORD, HELD_KEYWORD, quoted
 from itmd.datadir import AccountDir
 from itmd.errors import ConfigError, ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
@@ -114,6 +114,14 @@ class ImapMailbox(Mailbox):
         for batch in uids.batches(uids.from_keys(validity, keys)):
             won += claims.claim(self._session, source.path, validity, batch, own)
         return [uids.key(validity, uid) for uid in won]
+
+    @worth_retrying()
+    def mark_held(self, folder: str, holds: Mapping[str, bool]) -> None:
+        validity = self._open_to_change(self._find(folder))
+        if self._session.selection and self._session.selection.keeps(HELD_KEYWORD):
+            for sign, wanted in (("+", True), ("-", False)):
+                for batch in uids.batches(uids.from_keys(validity, (key for key in holds if holds[key] == wanted))):
+                    self._session.run("UID", "STORE", uids.pack(batch), f"{sign}FLAGS.SILENT", f"({HELD_KEYWORD})")
 
     def keeps_claims(self) -> bool:
         self._open_to_change(self._find(INBOX))  # EXAMINE says that nothing can be stored

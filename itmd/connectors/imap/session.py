@@ -19,7 +19,7 @@ from itmd.connectors.base import Flag
 from itmd.connectors.failures import explain, quote
 from itmd.connectors.imap import compat, login, refusals, uids
 from itmd.connectors.imap.compat import Answers
-from itmd.connectors.imap.syntax import ANY_KEYWORD, claims_among, flags_of, names_in, quoted
+from itmd.connectors.imap.syntax import ANY_KEYWORD, HELD_KEYWORD, claims_among, flags_of, names_in, quoted
 from itmd.errors import ConnectorError, RefusedError, ThrottledError
 
 TRUSTED_SECONDS = 5  # a connection that has rested for longer is tried before it is relied on
@@ -43,7 +43,7 @@ class FolderStatus:
 class Selection:
     path: str
     status: FolderStatus
-    claims: frozenset[str]  # the itmds' keywords that are in use in the folder
+    keywords: frozenset[str]  # the itmds' keywords that are in use in the folder
     permanent: frozenset[str]  # the flags that can be stored, and \* if new keywords can
 
     def keeps(self, keyword: str) -> bool:
@@ -135,7 +135,7 @@ class Session:
         status = FolderStatus(
             *(int(answers.get(n, [0])[-1]) for n in ("UIDVALIDITY", "EXISTS", "UIDNEXT", "HIGHESTMODSEQ"))
         )
-        self.selection = Selection(path, status, claims_among(known), permanent)
+        self.selection = Selection(path, status, claims_among(known) | known & {HELD_KEYWORD}, permanent)
         return status
 
     def search(self, criteria: str) -> list[int]:

@@ -9,10 +9,17 @@ from itmd.connectors.base import Flag
 from itmd.errors import RefusedError
 
 CLAIM_PREFIX = "itmd-"
+HELD_KEYWORD = "itmd-held"
 ANY_KEYWORD = r"\*"  # in PERMANENTFLAGS (§7.1)
 
 _CLAIM = re.compile(rf"{CLAIM_PREFIX}[0-9a-f]{{8}}")
-_SYSTEM_FLAGS = {r"\seen": Flag.SEEN, r"\flagged": Flag.FLAGGED, r"\deleted": Flag.DELETED, r"\draft": Flag.DRAFT}
+_FLAGS = {
+    r"\seen": Flag.SEEN,
+    r"\flagged": Flag.FLAGGED,
+    r"\deleted": Flag.DELETED,
+    r"\draft": Flag.DRAFT,
+    HELD_KEYWORD: Flag.HELD,
+}
 
 
 def quoted(text: str) -> str:
@@ -35,5 +42,5 @@ def claims_among(names: frozenset[str]) -> frozenset[str]:
 
 @lru_cache(maxsize=256)
 def flags_of(names: frozenset[str]) -> Flag:
-    system = Flag(sum(_SYSTEM_FLAGS.get(name, Flag.NONE) for name in names))
-    return system | Flag.CLAIMED if claims_among(names) else system
+    flags = Flag(sum(_FLAGS.get(name, Flag.NONE) for name in names))
+    return flags | Flag.CLAIMED if claims_among(names) else flags

@@ -57,12 +57,6 @@ class Layout:
                 folders.setdefault(literal if name in folders else name, path)
         return folders
 
-    def find(self, folder: str) -> Path | None:
-        """A folder's directory. A config may also name the folder as the disk spells it."""
-        if path := self.folders.get(folder):
-            return path
-        return next((path for path, directories in self.others.items() if _literal_name(directories) == folder), None)
-
     @cached_property
     def sync_tool(self) -> SyncTool | None:
         return tool_of([self.inbox, *self.others])

@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,7 +30,7 @@ from itmd.connectors.maildir.problems import find_problems
 from itmd.connectors.maildir.spelling import directories_for, why_out_of_sync, with_servers_prefix
 from itmd.connectors.maildir.sync_tools import SyncTool
 from itmd.errors import ConnectorError, RefusedError
-from itmd.folders import Role
+from itmd.folders import INBOX, Role
 from itmd.message.compression import read_start
 
 Result = TypeVar("Result")
@@ -38,11 +39,7 @@ _SEARCHES = 5  # for a file that keeps being renamed
 
 
 class Maildir(Mailbox):
-    """A cursor is the digest of a folder's file names, then the stamp of its directories if that can be trusted.
-
-    The first version joined the two with a space, and misread names with `!2,`. Its cursors match nothing, so each
-    folder is listed once more.
-    """
+    """A Maildir. A cursor is the digest of a folder's file names, then the stamp of its directories if trusted."""
 
     is_local = True
 
@@ -162,12 +159,28 @@ class Maildir(Mailbox):
         """The program that keeps it in step with a server, if any."""
         return self._read_layout().sync_tool
 
+    def last_synced(self) -> float | None:
+        layout = self._layout or self._read_layout()
+        if not layout.sync_tool:
+            return None
+        with self._explained(f"read {INBOX}"):
+            listing = self._listings.get(INBOX) or self._list(INBOX)
+            return layout.sync_tool.last_synced(
+                layout.inbox, chain(listing.new.names.values(), listing.cur.names.values())
+            )
+
+    def unsent(self, folder: str, keys: Sequence[str]) -> set[str]:
+        tool = (self._layout or self._read_layout()).sync_tool
+        with self._explained(f"read {folder}"):
+            files = self._with_files(folder, keys, _existing)
+            return {key for key, file in files if tool and is_own_name(file.name) and tool.field not in file.name}
+
     def problems(self, roles: Mapping[str, Role]) -> Iterator[str]:
         return find_problems(self._read_layout(), roles)
 
     def create(self, folder: str) -> None:
         layout, folder = self._read_layout(), usual_spelling(folder)
-        if layout.find(folder):
+        if layout.folders.get(folder):
             return
         paths = directories_for(layout, folder)
         with self._explained(f"create {folder}"):
@@ -221,9 +234,9 @@ class Maildir(Mailbox):
         return self._layout
 
     def _path(self, folder: str) -> Path:
-        path = self._layout.find(folder) if self._layout else None
+        path = self._layout.folders.get(folder) if self._layout else None
         if not path or not (path / "cur").is_dir():
-            path = self._read_layout().find(folder)
+            path = self._read_layout().folders.get(folder)
         if not path:
             raise RefusedError(f"There is no folder {folder} in {self._root}. Create it, or choose another.")
         return path

@@ -10,7 +10,8 @@ from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 
-_MBSYNC_FILES = (".uidvalidity", ".mbsyncstate", ".isyncuidmap.db")
+_MBSYNC_STATE, _MBSYNC_MAP = ".mbsyncstate", ".isyncuidmap.db"
+_MBSYNC_FILES = (".uidvalidity", _MBSYNC_STATE, _MBSYNC_MAP)
 _SAMPLED_FOLDERS = 30
 _SAMPLED_FILES = 20  # of each
 
@@ -30,6 +31,18 @@ class SyncTool(StrEnum):
 
     def has_synced(self, folder: Path) -> bool:
         return any(self.field in name for name in file_names(folder))
+
+    def last_synced(self, inbox: Path, names: Iterable[str]) -> float | None:
+        """When it last wrote its state beside the inbox, or fetched one of the files with these names.
+
+        None under mbsync's `AltMap`, with which no name shows whether a file was sent.
+        """
+        if (inbox / _MBSYNC_MAP).exists():
+            return None
+        # Both tools begin a name with the time at which they write the file.
+        newest = max((name for name in names if self.field in name and name[:10].isdecimal()), default="0")
+        state = inbox / _MBSYNC_STATE
+        return max(int(newest[:10]), state.stat().st_mtime if state.exists() else 0)
 
     def has_passed_over(self, folder: Path) -> bool:
         """Whether the folder holds mail, and the tool has dealt with none of it so far."""

@@ -12,13 +12,16 @@ from itmd.errors import ItmdError
 from itmd.sorting.account import Account
 from itmd.sorting.asking.choices import as_asked
 from itmd.sorting.asking.questions import Question, ask
+from itmd.sorting.doubts import WordedDoubt, open_doubts
 from itmd.sorting.filing.gate_summary import GateSummary, gate_summary_of
 from itmd.sorting.filing.waiting import Wait, waiting_mail
 from itmd.store import digests, folders, messages, sources
-from itmd.store.digests import Digest, UnusedReply
+from itmd.store.digests import AskedDoubt, Digest, UnusedReply
 from itmd.store.folders import OWN_TREE
 from itmd.store.messages import Summary
 from itmd.store.sources import Health
+
+MAX_DOUBTS = 5  # the others come once these are answered
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,12 @@ class Contents:
     questions: list[Question]
     waiting: Sequence[Wait] = ()  # the unread first
     unused: Sequence[UnusedReply] = ()
+    doubts: Sequence[WordedDoubt] = ()
 
     @property
     def is_empty(self) -> bool:
         has_news = any(not wait.is_read and wait.message.first_seen > self.since for wait in self.waiting)
-        return not (has_news or self.unused or self.filed or self.taught or self.failing or self.questions)
+        return not any([has_news, self.unused, self.filed, self.taught, self.failing, self.doubts, self.questions])
 
 
 def gather(account: Account) -> Contents:
@@ -60,13 +64,15 @@ def gather(account: Account) -> Contents:
         questions=ask(account, account.config.digest.questions),
         waiting=sorted(waiting_mail(account), key=lambda wait: wait.is_read),
         unused=digests.unused_since(store, since),
+        doubts=open_doubts(account)[:MAX_DOUBTS],
     )
 
 
 def record_of(account: Account, contents: Contents, token: str) -> Digest:
     """What is needed to understand a reply, also after a suggested folder is renamed."""
     asked = [as_asked(question, account.folders) for question in contents.questions]
-    return Digest(token, contents.now, contents.unread_since, asked)
+    doubts = [AskedDoubt(doubt.id, doubt.settlements) for doubt in contents.doubts]
+    return Digest(token, contents.now, contents.unread_since, asked, doubts)
 
 
 def _is_unread(account: Account, digest: Digest) -> bool:

@@ -34,7 +34,7 @@ def send_notes(account: Account, route: Route) -> None:
 def _refusals(account: Account, reply: Reply) -> list[str]:
     """Why the mailbox would not make a move, unless a later answer has replaced it anyway."""
     digest = digests.find(account.store, reply.token)
-    numbers = {asked.message: number for number, asked in enumerate(digest.asked if digest else [], 1)}
+    numbers = {asked.message: number for number, asked in digest.numbered_questions.items()} if digest else {}
     return [
         f"Question {numbers[move.message]}: The message was not moved: {move.why_dropped.rstrip('.')}."
         for move in journal.of_run(account.store, reply.run)

@@ -42,12 +42,23 @@ class _Card:
     choices: list[tuple[str, str, bool]]  # letter, folder, and whether it is new
 
 
-class Wording:
-    """Each piece is one line. What a stranger wrote never stands at a line's start in the plain text."""
+class DigestText:
+    """A digest in words. Each piece is one line.
+
+    What a stranger wrote never stands at a line's start in the plain text.
+    """
 
     def __init__(self, contents: Contents, zone: tzinfo) -> None:
         self._contents, self._zone = contents, zone
-        self.cards = [self._card(number, question) for number, question in enumerate(contents.questions, 1)]
+        self.doubts = [
+            (
+                number,
+                _line(f"{doubt} {doubt.question}", 900),
+                {a: _line(o.text, 500) for a, o in doubt.lettered.items()},
+            )
+            for number, doubt in enumerate(contents.doubts, 1)
+        ]
+        self.cards = [self._card(*numbered) for numbered in enumerate(contents.questions, len(self.doubts) + 1)]
         self.filed = _counts(contents.filed)
         listed = MAX_UNREAD + (len(contents.unread) == MAX_UNREAD + 1)  # rather than "and 1 more"
         self.unread = [
@@ -55,29 +66,31 @@ class Wording:
             for folder, message in contents.unread[:listed]
         ]
         rest = Counter(folder for folder, _ in contents.unread[listed:])
-        self.more_unread = f"and {rest.total():,} more: {_listed(_counts(rest.most_common()))}" * bool(rest)
+        self.more_unread = f"and {rest.total():,} more: {_listed(_counts(rest.most_common()))}" if rest else ""
         self.waiting = [
             (
-                wait.need.capitalize() + ", which you have read" * wait.is_read,
+                f"{wait.need.capitalize()}, which you have read" if wait.is_read else wait.need.capitalize(),
                 _line(wait.message.author, SENDER_WIDTH),
                 _line(wait.message.title, SUBJECT_WIDTH),
             )
             for wait in contents.waiting[:MAX_WAITING]
         ]
-        self.more_waiting = f"and {len(contents.waiting) - MAX_WAITING:,} more" * (len(contents.waiting) > MAX_WAITING)
+        self.more_waiting = f"and {len(unlisted):,} more" if (unlisted := contents.waiting[MAX_WAITING:]) else ""
         self.problems = [*map(self._failure, contents.failing), *(_line(str(reply), 500) for reply in contents.unused)]
         self.gate = _line(str(contents.gate or ""))
 
     @property
     def title(self) -> str:
-        contents = self._contents
-        parts = [
-            f"{len(contents.waiting):,} waiting" * bool(contents.waiting),
-            f"{len(contents.failing)} failing" * bool(contents.failing),
-            f"{sum(count for _, count in contents.filed):,} filed" * bool(contents.filed),
-            counted(len(self.cards), "question") * bool(self.cards),
-        ]
-        return f"Your mail: {', '.join(filter(None, parts)) or 'all is well'}"
+        contents, questions = self._contents, len(self.doubts) + len(self.cards)
+        counts = {
+            "waiting": len(contents.waiting),
+            "failing": len(contents.failing),
+            "filed": sum(count for _, count in contents.filed),
+        }
+        parts = [f"{count:,} {what}" for what, count in counts.items() if count]
+        if questions:
+            parts.append(counted(questions, "question"))
+        return f"Your mail: {', '.join(parts) or 'all is well'}"
 
     @property
     def waiting_heading(self) -> str:
@@ -96,13 +109,13 @@ class Wording:
         total = sum(count for _, count in taught)
         if total == 1:
             return f"It learned from your answer what belongs in {_line(taught[0][0])}."
-        return f"It learned from your {total:,} answers: {_listed(_counts(taught))}." * bool(total)
+        return f"It learned from your {total:,} answers: {_listed(_counts(taught))}." if total else ""
 
     @property
     def new_folders(self) -> str:
         """What `ok` would make."""
         names = dict.fromkeys(name for card in self.cards for _, name, is_new in card.choices[:1] if is_new)
-        return f"creates the new folder{'s' * (len(names) > 1)} {', '.join(names)}" * bool(names)
+        return f"creates the new {'folders' if len(names) > 1 else 'folder'} {', '.join(names)}" if names else ""
 
     @property
     def can_accept_all(self) -> bool:
@@ -111,31 +124,38 @@ class Wording:
     @property
     def instructions(self) -> str:
         first, second = ("a", "Travel") if self.can_accept_all else ("new Travel", "keep")
-        text = f'Reply with a line for each answer, such as "1 {first}" or "{len(self.cards[:2])} {second}".'
-        if self.can_accept_all:
-            text += f' "ok" accepts every first suggestion{", and " * bool(self.new_folders)}{self.new_folders}.'
-        return text
+        one, two = self.cards[0].number, self.cards[:2][-1].number
+        text = f'Reply with a line for each answer, such as "{one} {first}" or "{two} {second}".'
+        if not self.can_accept_all:
+            return text
+        return f'{text} "ok" accepts every first suggestion' + (
+            f", and {self.new_folders}." if self.new_folders else "."
+        )
+
+    @property
+    def doubts_heading(self) -> str:
+        return 'About your folders. Reply with a number and a letter, such as "1 a"'
 
     @property
     def footer(self) -> str:
-        answering = f"You can answer for {VALID_DAYS} days. " * bool(self.cards)
+        answering = f"You can answer for {VALID_DAYS} days. " if self.cards or self.doubts else ""
         return f"{answering}To change how often this mail comes, set schedule under [digest] in itmd's config."
 
     def plain(self) -> str:
+        waiting = [f"  - {why}. {sender}: {subject}" for why, sender, subject in self.waiting]
+        unread = [f"  - in {folder}, {sender}: {subject}" for folder, sender, subject in self.unread]
+        doubts = [
+            [f"{number}. {text}", *(f"   {letter}) {offer}" for letter, offer in offers.items())]
+            for number, text, offers in self.doubts
+        ]
         paragraphs = [
-            [
-                f"{self.waiting_heading}:" * bool(self.waiting),
-                *(f"  - {why}. {sender}: {subject}" for why, sender, subject in self.waiting),
-                self.more_waiting and f"  {self.more_waiting}",
-            ],
-            [f"{self.summary}{': ' * bool(self.filed)}{_listed(self.filed)}.", self.learned],
+            [f"{self.doubts_heading}:"] if doubts else [],
+            *doubts,
+            _plain_list(self.waiting_heading, waiting, self.more_waiting),
+            [f"{self.summary}: {_listed(self.filed)}." if self.filed else f"{self.summary}.", self.learned],
             self.problems,
-            [
-                "Still unread:" * bool(self.unread),
-                *(f"  - in {folder}, {sender}: {subject}" for folder, sender, subject in self.unread),
-                self.more_unread and f"  {self.more_unread}",
-            ],
-            [self.instructions * bool(self.cards)],
+            _plain_list("Still unread", unread, self.more_unread),
+            [self.instructions] if self.cards else [],
             *map(_plain_card, self.cards),
             [self.gate, self.footer],
         ]
@@ -173,7 +193,8 @@ class Wording:
 
     def _day(self, moment: float) -> str:
         then = self._local(moment)
-        return f"{then.day} {then:%B}" + f" {then.year}" * (then.year != self._local(self._contents.now).year)
+        is_this_year = then.year == self._local(self._contents.now).year
+        return f"{then.day} {then:%B}" if is_this_year else f"{then.day} {then:%B %Y}"
 
     def _when(self, moment: float) -> str:
         then = self._local(moment)
@@ -193,15 +214,19 @@ def _template() -> Template:
     return pages.get_template("digest.html")
 
 
+def _plain_list(heading: str, lines: list[str], more: str) -> list[str]:
+    return [f"{heading}:", *lines, more and f"  {more}"] if lines else []
+
+
 def _plain_card(card: _Card) -> list[str]:
-    choices = [f"{letter}) {'new folder ' * is_new}{folder}" for letter, folder, is_new in card.choices]
-    others = f"{'or ' * bool(choices)}keep, {'inbox, ' * bool(card.filed_in)}skip, new NAME"
+    choices = [f"{letter}) {'new folder ' if is_new else ''}{folder}" for letter, folder, is_new in card.choices]
+    others = "keep, inbox, skip, new NAME" if card.filed_in else "keep, skip, new NAME"
     lines = [
         card.snippet and f'"{card.snippet}"',
         card.filed_in and f"Filed in {card.filed_in}. Is that right?",
         card.why,
     ]
-    lines.append("   ".join([*choices, others]))
+    lines.append("   ".join([*choices, f"or {others}" if choices else others]))
     return [f"{card.number}. {card.sender}: {card.subject}", *(f"   {line}" for line in lines if line)]
 
 
@@ -213,7 +238,7 @@ def _line(text: str, width: int = 200) -> str:
 
 def _counts(counts: list[tuple[str, int]]) -> list[tuple[str, str]]:
     rest = sum(count for _, count in counts[MAX_FOLDERS:])
-    return [(_line(name), f"{count:,}") for name, count in counts[:MAX_FOLDERS] + [("elsewhere", rest)] * bool(rest)]
+    return [(_line(name), f"{count:,}") for name, count in (*counts[:MAX_FOLDERS], ("elsewhere", rest)) if count]
 
 
 def _listed(counts: list[tuple[str, str]]) -> str:

@@ -13,11 +13,12 @@ from itmd.digest.replies.unquote import Words
 from itmd.errors import InputError
 from itmd.sorting.account import Account
 from itmd.sorting.asking.answers import SKIP, Answering, Choice, Seen, StaleError
-from itmd.sorting.asking.choices import NEW, QUOTES, bare, choose, split_cover
+from itmd.sorting.asking.choices import NEW, QUOTES, SKIP_WORDS, bare, choose, split_cover
+from itmd.sorting.asking.settling import find_doubt, read_answer, settle
 from itmd.sorting.folder_tree import UnknownFolderError
 from itmd.sorting.moves.undo import undo_message
 from itmd.store import digests
-from itmd.store.digests import Asked, Digest
+from itmd.store.digests import Asked, AskedDoubt, Digest
 from itmd.text import counted
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ class Reading:
 
     def __init__(self, account: Account, digest: Digest, words: Words, takes_ok: bool) -> None:
         self._account, self._digest = account, digest
-        self._interpreter = Interpreter(account.folders, len(digest.asked))
+        self._interpreter = Interpreter(account.folders, len(digest.doubts) + len(digest.asked))
         self.meaning = self._interpreter.meaning_of(words, takes_ok)
         self._typed: dict[int, list[str]] = defaultdict(list)  # by question number
         for statement in self.meaning.statements:
@@ -37,19 +38,23 @@ class Reading:
 
     def check_new_names(self, answering: Answering) -> None:
         """Ask the mailbox about the folders that `apply` may name, before its transaction begins."""
-        for number, question in enumerate(self._digest.asked, 1):
-            for typed in self._typed.get(number, ["a"] * self.meaning.accepts_rest):
+        for number, question in self._digest.numbered_questions.items():
+            for typed in self._typed.get(number, ["a"] if self.meaning.accepts_rest else []):
                 with suppress(InputError):
                     if (choice := self._choose(question, typed)).create and choice.folder:
                         answering.check_new_name(choice.folder, question.tree)
 
     def apply(self, answering: Answering, written: float) -> list[str]:
         """Return the complaints. Of two lines about one question the later counts, and "ok" goes for the rest."""
-        meaning, count = self.meaning, len(self._digest.asked)
+        meaning, count = self.meaning, len(self._digest.doubts) + len(self._digest.asked)
         complaints = list(meaning.unclear)
         if absent := [number for number in self._typed if not 1 <= number <= count]:
             complaints.append(f"There is no question {absent[0]}: that digest has {counted(count, 'question')}.")
-        for number, question in sorted(enumerate(self._digest.asked, 1), key=lambda pair: self._turn_of(pair[0])):
+        for number, doubt in enumerate(self._digest.doubts, 1):  # "ok" never settles one
+            complaints += [f"Question {number}: {why}" for why in self._settle(doubt, self._typed.get(number), written)]
+        for number, question in sorted(
+            self._digest.numbered_questions.items(), key=lambda pair: self._turn_of(pair[0])
+        ):
             answered = digests.last_answered(self._account.store, question.message)
             if (answered or 0) >= written + 1:  # a Date has whole seconds
                 continue
@@ -63,8 +68,25 @@ class Reading:
                     break
                 except InputError as error:
                     hint = f' To make a folder, write "{number} new" and its name.'
-                    complaints.append(f"Question {number}: {error}{hint * isinstance(error, UnknownFolderError)}")
+                    complaints.append(
+                        f"Question {number}: {error}{hint if isinstance(error, UnknownFolderError) else ''}"
+                    )
         return list(dict.fromkeys(complaints))
+
+    def _settle(self, asked: AskedDoubt, typed: list[str] | None, written: float) -> list[str]:
+        """Follow the last line about a doubt, unless it has been answered since. Return the complaint, if any."""
+        account = self._account
+        if not typed or bare(typed[-1]).lower() in SKIP_WORDS:
+            return []
+        try:
+            if (find_doubt(account, asked.doubt).answered or 0) < written + 1:
+                chosen = read_answer(account, asked.doubt, without_courtesy(typed[-1]), asked.answers)
+                settle(account, asked.doubt, *chosen, when=written)
+        except StaleError as reason:
+            log.info("%s: a doubt in a digest: %s", account.name, reason)
+        except InputError as error:
+            return [str(error)]
+        return []
 
     def _turn_of(self, number: int) -> tuple[bool, bool]:
         """Answers about one message come first, then those that cover others, and then "ok" for what is left."""

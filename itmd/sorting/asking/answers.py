@@ -18,7 +18,8 @@ from itmd.sorting.filing.decide import Cause, held_back
 from itmd.sorting.filing.judge import policy_of
 from itmd.sorting.models import scope_of
 from itmd.sorting.moves.request import expected_folders, request_move, withdraw
-from itmd.store import answering, answers, evidence, folders, journal, messages, states
+from itmd.store import answering, answers, doubts, evidence, folders, journal, messages, states
+from itmd.store.doubts import About, Answer
 from itmd.store.evidence import Scope
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import MoveState, RunKind
@@ -53,7 +54,7 @@ class Seen(NamedTuple):
 
 
 class StaleError(InputError):
-    """The user has moved or deleted the message since they saw it, so the answer is not followed."""
+    """The user has changed the mailbox since they saw the question, so the answer is not followed."""
 
 
 class Behind(StrEnum):
@@ -195,6 +196,10 @@ class Answering:
             raise InputError(str(name))
         if exact := known.exactly(name, tree):  # some servers keep all folders below a common parent
             return exact
+        if any(
+            doubt.name == name and doubt.answer is Answer.DELETED for doubt in doubts.load(account.store, About.UNSENT)
+        ):
+            raise InputError(f"Your sync tool has kept the directory of the deleted {name}. Choose another name.")
         known.check_new_topic(name, account.settings_of(name).role)
         folders.add(account.store, name, Role.TOPIC, known.tree_of(name), account.now(), named=True)
         return account.folders.by_name[name]
@@ -221,6 +226,10 @@ class Answering:
         rule: str | None = None,
     ) -> None:
         account, store, now = self.account, self.account.store, self.account.now()
+        if target.is_unsynced and source != target:
+            raise InputError(
+                f"Mail in {target.name} does not reach the server. Answer itmd's question about that first."
+            )
         if state.tree not in self._scopes:
             self._scopes[state.tree] = scope_of(account, state.tree)
         was_left = evidence.is_left(store, self._scopes[state.tree], message)

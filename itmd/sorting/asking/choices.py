@@ -22,7 +22,7 @@ NEW = re.compile(r"new(?:\s+folder)?(?:\s*:\s*|\s+|$)(.*)", re.IGNORECASE)
 
 _KEEP = ("keep", "keep it", "stay", "stays")
 _KEEP_IN_INBOX = "keep in inbox"
-_SKIP = ("skip", "skip it")
+SKIP_WORDS = ("skip", "skip it")
 _DECORATION = f" \t.,;!。、*{QUOTES}"
 _COVER = re.compile(rf"\+ ?({'|'.join(COVERS)})[.!\s]*$", re.IGNORECASE)
 _LETTER_AND_NAME = re.compile(r"\(?([a-z])[).]?\s+(?:new(?: folder)?:? )?(.+)", re.IGNORECASE)
@@ -50,7 +50,7 @@ def choose(asked: Asked, typed: str, folders: FolderTree) -> Choice:
 def choose_for_group(proposed: str | None, typed: str) -> Choice:
     """Read the answer to an offered group: yes, no or a folder, which is made if it is missing."""
     word = bare(typed)
-    if word.lower() in (*_SKIP, *_KEEP, "inbox", "n", "no"):
+    if word.lower() in (*SKIP_WORDS, *_KEEP, "inbox", "n", "no"):
         return SKIP
     if split_cover(word)[1]:
         raise InputError("A group covers its mail already. Type a name for its folder, or skip.")
@@ -84,7 +84,7 @@ def bare(typed: str) -> str:
 def is_complete(typed: str, is_folder: Callable[[str], bool]) -> bool:
     """Whether it is a whole answer as it stands. Of a new or a misspelt name, nobody can tell where it ends."""
     word = bare(split_cover(typed)[0]).lower()
-    is_keyword = word in (*_KEEP, _KEEP_IN_INBOX, *_SKIP, *ACCEPT)
+    is_keyword = word in (*_KEEP, _KEEP_IN_INBOX, *SKIP_WORDS, *ACCEPT)
     return is_keyword or bool(_letter_of(word)) or is_folder(typed) or is_folder(word)
 
 
@@ -96,7 +96,7 @@ def _choose(asked: Asked, typed: str, folders: FolderTree) -> Choice:
     # A folder may be called Stays or Yes. Only the words that the manual gives come before a folder's name.
     keyword = word.lower() if name is None or word.lower() in ("keep", "skip") else None
     letter = "a" if keyword in ACCEPT else _letter_of(word)
-    if keyword in _SKIP:
+    if keyword in SKIP_WORDS:
         return SKIP
     if keyword in _KEEP:  # where it was shown, which for a message that itmd filed is not the inbox
         return Choice(_name_of(asked.place, folders))

@@ -10,10 +10,10 @@ from functools import cached_property
 from itmd.config.schema import RuleSettings
 from itmd.errors import InputError
 from itmd.folders import Role, fold
-from itmd.sorting import former_names
 from itmd.sorting.account import Account
+from itmd.sorting.doubts import deleted_names
 from itmd.sorting.filing.conditions import HEADER, Condition, Fields, Test, conditions_of
-from itmd.sorting.folder_tree import FolderTree, UnknownFolderError
+from itmd.sorting.folder_tree import FolderTree, spelling
 from itmd.store import answers
 from itmd.store.answers import StoredPin
 from itmd.store.folders import OWN_TREE, Folder
@@ -40,7 +40,14 @@ class Rule:
         conditions = tuple(
             Condition(field, (value,), is_literal=True) for field, value in values.items() if value is not None
         )
-        return cls(folder.name, folder, conditions, answers.pin_key(pin.id), pin=pin.id, is_group=pin.is_group)
+        return cls(
+            folder.name,
+            None if folder.gone else folder,
+            conditions,
+            answers.pin_key(pin.id),
+            pin=pin.id,
+            is_group=pin.is_group,
+        )
 
     @cached_property
     def tests(self) -> list[tuple[str, Test]]:
@@ -65,7 +72,7 @@ class Rule:
 
     def __str__(self) -> str:
         if self.folder is None:
-            return f"by your rule, {self.subject} stays, since it can't go to {self.name}"
+            return f"by your {'pin' if self.pin else 'rule'}, {self.subject} stays, since it can't go to {self.name}"
         if self.pin and not self.is_group:
             return f"{self.subject} is pinned to {self.name}"
         goes = "stays in" if self.folder.role is Role.INBOX else "goes to"
@@ -74,12 +81,13 @@ class Rule:
 
 
 def rules_of(account: Account, tree: str) -> list[Rule]:
-    """In the order in which they apply: the config's, then the pins, then the groups. Newer pins come first."""
-    known = account.folders
+    """A tree's rules in the order in which they apply: the config's, the pins with the newest first, the groups."""
+    known, deleted = account.folders, deleted_names(account)
     rules = [rule for rule in written_rules(account.settings.rules, known, tree) if rule.tree == tree]
     for pin in answers.pins(account.store):
-        folder = known.by_id[known.by_id[pin.folder].successor or pin.folder]  # a pin follows its folder's successor
-        if folder.tree == tree and (folder.is_topic or folder == known.inboxes.get(tree)):
+        folder = known.taking_mail_of(pin.folder)
+        is_missed = folder.gone and not known.has_level(folder.name) and spelling(folder.name) not in deleted
+        if folder.tree == tree and (folder.is_topic or is_missed or folder == known.inboxes.get(tree)):
             rules.append(Rule.of_pin(pin, folder))
     return rules
 
@@ -123,25 +131,13 @@ def rule_for(message: Summary, rules: Sequence[Rule]) -> Rule | None:
 
 def folder_named(typed: str, known: FolderTree, tree: str) -> Folder:
     """The folder that a rule with this name sends mail to. `InputError` says why if there is none."""
-    if exact := known.exactly(typed, tree, TARGET_ROLES):
-        return exact
-    if gone := former_names.deleted(known, typed):
-        raise _deleted(typed, gone)
-    if (moved := former_names.renamed(known, typed)) and moved.role in TARGET_ROLES:
-        return moved
-    try:
-        return known.find(typed, tree)
-    except UnknownFolderError:
-        found = known.find(typed, tree, TARGET_ROLES)
-    # It may have been deleted before itmd knew it. Below Trash it keeps the last part of its name.
-    parent = known.by_name.get(found.name.rpartition("/")[0])
-    if found.role is Role.TRASH and parent and parent.role is Role.TRASH:
-        raise _deleted(typed, found)
-    return found
-
-
-def _deleted(typed: str, folder: Folder) -> InputError:
-    return InputError(f"{typed} has been deleted: it is now {folder.name}. Move it back, or remove the rule.")
+    for each in (tree, *known.inboxes):
+        if exact := known.exactly(typed, each, TARGET_ROLES):
+            return exact
+    if (renamed := known.once_called(typed)) and renamed.role in (Role.TOPIC, Role.ARCHIVE):
+        return renamed
+    hint = " or ".join(folder.name for folder in known.namesakes(typed) if folder.is_topic)
+    raise InputError(f"There is no folder {typed!r}. {f'Did you mean {hint}?' if hint else 'Give its whole name.'}")
 
 
 def _key(conditions: Sequence[Condition], folder: str) -> str:

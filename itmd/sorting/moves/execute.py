@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from itmd.connectors.base import Flag
@@ -55,6 +56,17 @@ def carry_out(account: Account, report: MoveReport) -> None:
             mirror(account)
         report.moved += reconcile(account)
     folders.drop_unwanted(account.store, account.now())
+
+
+def share_holds(account: Account) -> None:
+    """Mark the inbox's mail that stays by the user's word, so that an itmd on another machine leaves it too."""
+    if account.mailbox.is_local:
+        return
+    inbox = account.folders.inboxes[folders.OWN_TREE]
+    if holds := locations.holds_to_share(account.store, inbox.id):
+        with suppress(RefusedError):  # as by a server that has run out of keywords
+            account.mailbox.mark_held(inbox.name, holds)
+        locations.note_holds(account.store, inbox.id, holds)
 
 
 def _recover(account: Account, batch: Sequence[Move], error: ConnectorError, report: MoveReport) -> None:
@@ -111,11 +123,12 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
         known = states.load(store, [move.message for move in moves])
         for move in moves:
             key, is_held = keys[move.id], known[move.message].filing_state is FilingState.HELD
+            hands_off = Flag.FLAGGED | Flag.HELD if move.kind == RunKind.FILING else Flag.FLAGGED
             if key is None or key not in flags or flags[key] & Flag.DELETED:
                 journal.drop(store, move, Drop.GONE, account.now())
-            elif move.is_own_idea and (is_held or flags[key] & Flag.FLAGGED):
+            elif move.is_own_idea and (is_held or flags[key] & hands_off):
                 journal.drop(store, move, Drop.HELD, account.now())
-            elif target.gone or (move.is_own_idea and not _takes_mail(account, move, target)):
+            elif target.gone or target.is_unsynced or (move.is_own_idea and not _takes_mail(account, move, target)):
                 journal.drop(store, move, Drop.CLOSED, account.now())
             elif journal.intend(store, move, key):
                 intended[key] = move

@@ -92,6 +92,8 @@ def undo_run(
             for pin in journal.pins_of(store, run)
             if (folder is None or pin.folder == folder.id) and (chosen is None or pin.message in chosen)
         ]
+        if chosen is not None:  # with the mail that their answers covered
+            chosen.update(*(answers.covered_by(store, run, message) for message in list(chosen)))
         touched = [(run, message) for message in moved + answered if chosen is None or message in chosen]
         undone = _take_all_back(account, touched, pins)
         if folder is None and messages is None:
@@ -108,6 +110,11 @@ def undo_rule(account: Account, key: str) -> Undone:
             if answers.pin_key(pin.id) == key:
                 touched += [(pin.run, message) for message in answers.covered_by(store, pin.run, pin.message)]
         return _take_all_back(account, touched)
+
+
+def take_moves_back(account: Account, moves: Iterable[Move], reason: str) -> Undone:
+    """Take back these moves, for a reason of itmd's own. Nothing is learned."""
+    return _take_all_back(account, [(move.run, move.message) for move in moves], reason=reason)
 
 
 def undo_message(account: Account, message: int, run: int | None = None) -> Undone:
@@ -156,7 +163,7 @@ def _why_nothing_to_undo(account: Account, message: int, run: int | None) -> str
     return "There is no move or answer to undo for this message. `itmd log` shows the moves."
 
 
-def _answers_in(account: Account, run: int, message: int) -> list[answers.Answer]:
+def _answers_in(account: Account, run: int, message: int) -> list[answers.StoredAnswer]:
     return [answer for answer in answers.standing_answers(account.store, message) if answer.run == run]
 
 
@@ -176,13 +183,18 @@ def _standing_runs(account: Account, message: int) -> list[int]:
 
 
 def _take_all_back(
-    account: Account, touched: Iterable[tuple[int, int]], pins: Collection[int] = (), as_correction: bool = False
+    account: Account,
+    touched: Iterable[tuple[int, int]],
+    pins: Collection[int] = (),
+    as_correction: bool = False,
+    reason: str = "you undid the move",
 ) -> Undone:
     """Take back what each run did to each message, and remove the pins."""
     store = account.store
     back, were_abandoned = journal.start_run(store, RunKind.UNDO, account.now()), folders.abandoned(store)
     is_back = {
-        message: _take_back(account, run, message, back, as_correction) for run, message in dict.fromkeys(touched)
+        message: _take_back(account, run, message, back, as_correction, reason)
+        for run, message in dict.fromkeys(touched)
     }
     for pin in pins:
         answers.remove_pin(store, pin)
@@ -201,7 +213,7 @@ def _take_all_back(
     )
 
 
-def _take_back(account: Account, run: int, message: int, back: int, as_correction: bool) -> bool:
+def _take_back(account: Account, run: int, message: int, back: int, as_correction: bool, reason: str) -> bool:
     """Request the move back in the run `back`. False if the user has dealt with the message since."""
     store, every = account.store, account.folders.by_id
     state = states.load(store, [message])[message]
@@ -228,7 +240,7 @@ def _take_back(account: Account, run: int, message: int, back: int, as_correctio
         home = next((folder for folder in labels if labels[folder] in _ANSWERS and every[folder].gone is None), home)
     if here and home:
         copies = sum(move.target == left_in for move in begun) or None
-        request_move(account, back, message, here, home, "you undid the move", copies=copies)
+        request_move(account, back, message, here, home, reason, copies=copies)
     journal.mark_undone(store, run, message, account.now())
     return True
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itmd.config.schema import Config
 from itmd.locks import is_locked
 from itmd.sorting.account import Account
+from itmd.sorting.doubts import WordedDoubt, open_doubts, succession_notes
 from itmd.sorting.filing.gate_summary import GateSummary, gate_summary_of
 from itmd.sorting.filing.waiting import Wait, waiting_mail
-from itmd.sorting.retired import folder_notes
 from itmd.store import answers, digests, folders, journal, locations, messages, sources, states
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Category
@@ -28,7 +28,7 @@ class TreeStatus:
     waiting: int  # for its reader, or new and not due yet
     topics: int
     labels: int
-    outlook: GateSummary | None
+    gate: GateSummary | None
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class AccountStatus:
     unlisted_folders: list[str]
     waiting: Sequence[Wait] = ()
     unused_replies: Sequence[str] = ()  # to a digest, each with why
-    folder_notes: Sequence[str] = ()  # on those that have a successor, or seem to hold old mail
+    folder_notes: Sequence[str] = ()  # on those that have a successor
+    doubts: Sequence[WordedDoubt] = ()
     outdated: int = 0  # messages to be read again
     postponed: str | None = None  # why old mail is not being fetched just now
 
@@ -77,7 +78,7 @@ def status_of(account: Account) -> AccountStatus:
                 ),
                 topics=sum(topic.tree == tree for topic in topics),
                 labels=sum(labels.get(topic.id, 0) for topic in topics if topic.tree == tree),
-                outlook=gate_summary_of(account, tree),
+                gate=gate_summary_of(account, tree),
             )
             for tree, inbox in account.folders.inboxes.items()
         ],
@@ -88,7 +89,8 @@ def status_of(account: Account) -> AccountStatus:
         unlisted_folders=folders.unlisted(store),
         waiting=waiting,
         unused_replies=[str(reply) for reply in digests.recently_unused(store, account.now())],
-        folder_notes=list(folder_notes(account).values()),
+        folder_notes=list(succession_notes(account).values()),
+        doubts=open_doubts(account),
         outdated=messages.count_outdated(store),
         postponed=postponed,
     )

@@ -1,15 +1,13 @@
-"""Tells new mail from mail that only turns up now, by its time of arrival.
+"""Tells new mail from mail that was there before itmd, or that the user has brought to the inbox.
 
-Mail that reached the account before itmd last looked at the inbox, and was not there then, has been elsewhere: in
-Junk, or in a folder that itmd does not read. The user has brought it to the inbox, so it is not new. But mail that
-comes through a sync tool or a gateway can be late as well, and is new.
+Mail is new when itmd first sees it in the inbox, unless it may have lain elsewhere: it arrived before itmd's last look
+and was not there then, or another folder has had a message meanwhile that itmd never saw.
 """
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from statistics import median
 from typing import NamedTuple
 
 from itmd.connectors.base import Fetched, Flag
@@ -25,11 +23,11 @@ log = logging.getLogger(__name__)
 ROUNDING_SECONDS = 2  # servers and file systems round the time of arrival
 LOCAL_SLACK_SECONDS = 0.2  # from writing a file to its showing in the inbox
 SERVER_SLACK_SECONDS = 120  # a server takes its time to scan mail, and has a clock of its own
-LATENESS_SAMPLES = 5
+QUICKEST_RESCUE_SECONDS = 3
 
-_LISTED = "inbox listed"  # facts: when the inbox was last listed,
-_LATENESS = "lateness"  # how long before a listing the latest new mail had arrived,
-_DOUBTED = "new only after"  # and up to when a lost or newer store may have dealt with mail
+_LISTED, _LISTED_BEFORE = "inbox listed", "inbox listed before"  # facts: the last two looks at the inbox,
+_MISSED = "missed"  # how many messages have passed through other folders unseen since,
+_NOT_NEW = "new only after"  # and up to when a lost or newer store may have dealt with mail
 
 
 class Arrival(NamedTuple):
@@ -38,13 +36,12 @@ class Arrival(NamedTuple):
     folder: int
     key: str
     time: float
-    date: float | None  # by the sender's clock
     is_fresh: bool  # the mailbox knows that no mail client has moved it
     was_filed: bool  # the mailbox knows that some itmd has moved it
 
     @classmethod
-    def of(cls, folder: int, fetched: Fetched, date: float | None) -> Arrival:
-        return cls(folder, fetched.key, fetched.arrival, date, fetched.is_fresh, fetched.was_filed)
+    def of(cls, folder: int, fetched: Fetched) -> Arrival:
+        return cls(folder, fetched.key, fetched.arrival, fetched.is_fresh, fetched.was_filed)
 
 
 def mark_old(account: Account, fetched: Sequence[Arrival], unknown: Sequence[Arrival]) -> None:
@@ -52,50 +49,62 @@ def mark_old(account: Account, fetched: Sequence[Arrival], unknown: Sequence[Arr
     store, now = account.store, account.now()
     began = (folders.first_sync(store) or now) - ROUNDING_SECONDS
     old = [arrival for arrival in fetched if arrival.time < began <= now]
-    inbox, doubted = account.folders.inboxes[OWN_TREE].id, store.fact(_DOUBTED) or 0
+    inbox, not_new = account.folders.inboxes[OWN_TREE].id, store.fact(_NOT_NEW) or 0
     if newcomers := [arrival for arrival in unknown if arrival.folder == inbox]:
-        old += [arrival for arrival in newcomers if arrival.was_filed or arrival.time <= doubted]
-        if rescued := _rescued(account, newcomers):
+        old += [arrival for arrival in newcomers if arrival.was_filed or arrival.time <= not_new]
+        if brought := _brought(account, newcomers):
             log.info(
-                "%s: left in the inbox, since it came earlier and lay elsewhere: %s",
-                account.name,
-                counted(len(rescued), "message"),
+                "%s: left in the inbox, since it lay elsewhere: %s", account.name, counted(len(brought), "message")
             )
-            old += rescued
+            locations.mark_brought(store, [(arrival.folder, arrival.key) for arrival in brought])
+            old += brought
     locations.mark_found(store, [(arrival.folder, arrival.key) for arrival in old])
+
+
+def note_missed(store: Store, count: int) -> None:
+    """So many messages have come to another folder and left it again, between two looks."""
+    store.set_fact(_MISSED, (store.fact(_MISSED) or 0) + count)
 
 
 def note_listing(account: Account, moment: float) -> None:
     """The inbox was listed just after that moment. That counts once all that it showed has been fetched."""
-    if not locations.has_unfetched(account.store, account.folders.inboxes[OWN_TREE].id):
-        account.store.set_fact(_LISTED, moment)
+    store = account.store
+    if not locations.has_unfetched(store, account.folders.inboxes[OWN_TREE].id):
+        with store.write():
+            for name, value in {_LISTED_BEFORE: store.fact(_LISTED), _LISTED: moment, _MISSED: 0}.items():
+                store.set_fact(name, value)
 
 
-def doubt_mail_until(store: Store, moment: float) -> None:
+def look_before_last(account: Account) -> float:
+    """The earliest moment at which the changes that itmd has just seen can have happened."""
+    return float(min(account.store.fact(_LISTED_BEFORE) or account.now(), account.now()))
+
+
+def no_new_mail_until(store: Store, moment: float) -> None:
     """Mail that arrived by then is not new, though the store does not know it."""
-    store.set_fact(_DOUBTED, moment)
+    store.set_fact(_NOT_NEW, moment)
 
 
-def _rescued(account: Account, newcomers: Sequence[Arrival]) -> list[Arrival]:
-    store, listed = account.store, account.store.fact(_LISTED)
-    if listed is None or listed > account.now():
+def _brought(account: Account, newcomers: Sequence[Arrival]) -> list[Arrival]:
+    store, now = account.store, account.now()
+    listed, missed = store.fact(_LISTED), store.fact(_MISSED) or 0
+    if listed is None or listed > now:
         return []
-    lateness = [0 if each.is_fresh else max(0, listed - max(each.time, each.date or 0)) for each in newcomers]
-    # If most mail seems late, a clock is wrong, or mail comes by way of another server. Only later mail is rescued.
-    earlier = store.fact(_LATENESS) or [0] * LATENESS_SAMPLES
-    store.set_fact(_LATENESS, [*earlier[1:], min(lateness)])
-    usual = 2 * median(earlier)
-    late = {each: seconds for each, seconds in zip(newcomers, lateness, strict=True) if seconds > usual + _slack(each)}
-    if account.mailbox.is_local or not late:
-        return list(late)
-    # A gateway such as Proton's Bridge delivers a night's mail at once, each with its true time. So unread mail counts
-    # only where it can have lain unseen: mail that lay in Junk is known already.
+    late = [
+        each
+        for each in newcomers
+        if not each.is_fresh and each.time < (now - QUICKEST_RESCUE_SECONDS if missed else listed - _slack(each))
+    ]
+    if account.mailbox.is_local or len(late) <= missed:
+        return late
+    # A gateway such as Proton's Bridge delivers a night's mail late, each with its true time. So unread mail counts
+    # only if there is a folder in which it can have lain unseen.
     flags = locations.flags_in(store, newcomers[0].folder)
     can_hide = folders.unlisted(store) or any(each.role is Role.IGNORE for each in account.settings.folders.values())
     return [
-        arrival
-        for arrival, seconds in late.items()
-        if flags.get(arrival.key, 0) & Flag.SEEN or (can_hide and seconds > usual + SERVER_SLACK_SECONDS)
+        each
+        for each in late
+        if flags.get(each.key, 0) & Flag.SEEN or (can_hide and each.time < listed - SERVER_SLACK_SECONDS)
     ]
 
 

@@ -23,8 +23,9 @@ def extract(
 ) -> Parsed:
     # Sync tools reset file times, so the Date is believed unless it lies ahead.
     time = arrival if message.date is None else min(message.date, arrival)
-    headers = _headers_of(message, tested_headers, snippet)
-    return Parsed(message.identity, _category_of(message), time, headers, terms, kind)
+    if (category := _category_of(message)) is not Category.MAIL:  # it quotes other mail, which may be deleted first
+        snippet, terms = "", b""
+    return Parsed(message.identity, category, time, _headers_of(message, tested_headers, snippet), terms, kind)
 
 
 def _category_of(message: Message) -> Category:

@@ -45,7 +45,7 @@ class _ParsedChunk:
     keys: NDArray[np.uint32]  # of the words, in rising order
 
 
-class _Vocabulary:
+class _KnownWords:
     """The keys that this sync has met, so that each word goes to the store once."""
 
     def __init__(self) -> None:
@@ -59,14 +59,14 @@ class _Vocabulary:
 
 
 def fetch_unknown(account: Account) -> None:
-    """Newest first and committed in chunks, so that an interrupted first sync resumes where it stopped."""
+    """Fetch the unknown copies, newest first and in chunks, so that an interrupted first sync resumes."""
     fetch(account, locations.unfetched(account.store))
 
 
 def fetch(account: Account, wanted: Sequence[tuple[int, str]]) -> None:
     """Read the copies at these folders and keys into the store."""
     if wanted:
-        every, vocabulary, done = account.folders.by_id, _Vocabulary(), 0
+        every, vocabulary, done = account.folders.by_id, _KnownWords(), 0
         sent = {folder.id for folder in every.values() if folder.role is Role.SENT}
         copies: list[_Copy] = []
         words: list[tuple[int, str]] = []
@@ -111,13 +111,13 @@ def _parse_chunk(tested: Collection[str], sent: Collection[int], chunk: list[tup
     for (folder, fetched), read in zip(chunk, read_messages([each.raw for _, each in chunk], spellings), strict=True):
         if isinstance(read, str):
             parsed = Parsed(identity_of(fetched.raw), Category.UNREADABLE, fetched.arrival, Headers(snippet=read), b"")
-            copies.append(_Copy(Arrival.of(folder, fetched, None), parsed))
+            copies.append(_Copy(Arrival.of(folder, fetched), parsed))
             continue
         message = read.message
         parsed = extract(*read, fetched.arrival, tested, snippet_of(message.text))
         # Only Sent shows what the user wrote: anyone can put the user's address in From.
         written_to = message.addresses(*_ADDRESSED) if folder in sent and not parsed.headers.warnings else ()
-        copies.append(_Copy(Arrival.of(folder, fetched, message.date), parsed, written_to))
+        copies.append(_Copy(Arrival.of(folder, fetched), parsed, written_to))
     keys = sorted(spellings)
     return _ParsedChunk(copies, [spellings[key] for key in keys], np.array(keys, np.uint32))
 
@@ -131,8 +131,6 @@ def _keep(
         for copy in copies:
             folder, key = copy.arrival.folder, copy.arrival.key
             message = messages.id_of(store, copy.parsed.identity)
-            if message is None:
-                message = messages.reidentify(store, folder, key, copy.parsed)
             if message is None:
                 message = messages.add(store, copy.parsed, now)
                 unknown.append(copy.arrival)

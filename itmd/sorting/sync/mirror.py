@@ -9,12 +9,13 @@ from itmd.connectors.base import Changes
 from itmd.errors import ConnectorError, RefusedError
 from itmd.folders import INBOX, Role
 from itmd.sorting.account import Account
-from itmd.sorting.sync.arrivals import note_listing
+from itmd.sorting.sync.arrivals import note_listing, note_missed
 from itmd.sorting.sync.fetch import fetch_unknown
-from itmd.sorting.sync.renames import follow_before_reading, follow_renames, recently_gone
-from itmd.sorting.sync.roles import find_copy_folders, roles_and_trees
-from itmd.store import folders, locations, sources
+from itmd.sorting.sync.renames import doubt_missed_folders, follow_renames
+from itmd.sorting.sync.roles import find_copy_folders, keep_unread, roles_and_trees
+from itmd.store import doubts, folders, journal, locations, sources
 from itmd.store.database import Store
+from itmd.store.doubts import About, Answer
 from itmd.store.folders import OWN_TREE, Folder
 
 log = logging.getLogger(__name__)
@@ -25,32 +26,50 @@ SUSPICIOUS_LOSS = 50  # messages; nobody empties every folder of more than that 
 def mirror(account: Account) -> bool:
     """Update the folders and their copies, fetch what is unknown, and say whether anything has changed."""
     store, began = account.store, account.now()
-    stated = account.mailbox.folders()
+    stated = _stated_folders(account)
     _notice_another_mailbox(account)
-    still_ignored = follow_before_reading(account, stated)
-    known = account.folders.by_name
-    roles = roles_and_trees(account, stated, known)
-    # Whether a parent's role follows is clear only in the next pass, when the store knows which folders have gone.
-    roles |= {name: (Role.IGNORE, roles[name][1]) for name in still_ignored}
+    known, roles = account.folders.by_name, _roles(account, stated)
     changes = _ask_for_changes(account, [name for name, (role, _) in roles.items() if role is not Role.IGNORE], known)
     vanished = [folder for name, folder in known.items() if name not in roles and not folder.wanted]
     if changes or vanished:
         _refuse_if_emptied(account, roles, changes)
-    vanished_empty = [folder for folder in vanished if not locations.count_in(store, folder.id)]
-    appeared = _update_folders(account, roles)
-    current = account.folders.by_name
+    _update_folders(account, roles)
+    current, unlisted = account.folders.by_name, locations.unlisted(store)
     for name, change in changes.items():
-        _apply(store, current[name], change)
+        folder = current[name]
+        # What itmd has moved there itself, and has yet to list, is no stranger to it.
+        if folder.role in (Role.JUNK, Role.TOPIC) and (missed := change.missed - len(unlisted.get(folder.id, ()))) > 0:
+            note_missed(store, missed)
+        _apply(store, folder, change)
     _check_unlisted(account)
     fetch_unknown(account)
     note_listing(account, began)
-    if follow_renames(account, vanished_empty, appeared):  # a role in the config may have followed
-        _update_folders(account, roles_and_trees(account, stated, account.folders.by_name))
+    if follow_renames(account):  # a role in the config may have followed
+        _update_folders(account, _roles(account, stated))
+    doubt_missed_folders(account)
     with store.write():
         for folder in find_copy_folders(account, stated):
             folders.set_role(store, folder.id, Role.IGNORE, folder.tree)
             _empty(store, folder)
     return any(change.flags or change.gone for change in changes.values())
+
+
+def _stated_folders(account: Account) -> dict[str, Role | None]:
+    """The mailbox's folders, but for a directory that a sync tool keeps though the server no longer has its folder."""
+    store, stated = account.store, account.mailbox.folders()
+    for doubt in doubts.load(store, About.UNSENT):
+        if doubt.name not in stated:
+            doubts.remove(store, doubt)
+        elif doubt.answer is Answer.DELETED and not any(move.run == doubt.run for move in journal.open_moves(store)):
+            del stated[doubt.name]
+    return stated
+
+
+def _roles(account: Account, stated: Mapping[str, Role | None]) -> dict[str, tuple[Role, str]]:
+    roles = roles_and_trees(account, stated, account.folders.by_name)
+    unread = [name for name in keep_unread(account, roles) if not stated[name]]
+    folders.set_unread(account.store, unread)
+    return roles | {name: (Role.IGNORE, roles[name][1]) for name in unread}
 
 
 def _notice_another_mailbox(account: Account) -> None:
@@ -105,16 +124,15 @@ def _refuse_if_emptied(account: Account, stated: Collection[str], changes: Mappi
         )
 
 
-def _update_folders(account: Account, roles: Mapping[str, tuple[Role, str]]) -> list[str]:
-    """Make the store's folders those of the mailbox, with these roles and trees. Return the names that are new."""
-    store, now, appeared = account.store, account.now(), []
+def _update_folders(account: Account, roles: Mapping[str, tuple[Role, str]]) -> None:
+    """Make the store's folders those of the mailbox, with these roles and trees."""
+    store, now = account.store, account.now()
     with store.write():
-        known, gone = account.folders.by_name, recently_gone(account)
+        known, gone = account.folders.by_name, account.folders.gone
         for name, (role, tree) in roles.items():
             folder = known.get(name) or gone.get(name)
             if folder is None:
                 folders.add(store, name, role, tree, now)
-                appeared.append(name)
                 continue
             if folder.gone is not None:  # missing for a while, as on a disk that was not mounted
                 folders.revive(store, folder.id)
@@ -124,7 +142,6 @@ def _update_folders(account: Account, roles: Mapping[str, tuple[Role, str]]) -> 
             if name not in roles and not folder.wanted:
                 folders.set_gone(store, folder.id, now)
                 _empty(store, folder)
-    return appeared
 
 
 def _change_role(store: Store, folder: Folder, role: Role, tree: str) -> None:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
-from itmd.folders import INBOX, Role, loose_spelling, plain_spelling, role_of, roles_of, with_parents
+from itmd.folders import INBOX, Role, role_of, roles_of, with_parents
 from itmd.sorting.account import Account
+from itmd.sorting.doubts import deleted_names
+from itmd.sorting.folder_tree import spelling
 from itmd.store import locations, overlap
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
+from itmd.text import DAY
 
 log = logging.getLogger(__name__)
 
@@ -23,9 +26,9 @@ def roles_and_trees(
 ) -> dict[str, tuple[Role, str]]:
     """The role and tree of each folder that the mailbox has `stated`. If none is `known`, the store isn't opened."""
     roots = {
-        root: name
+        feed.root: name
         for name, feed in account.config.feeds_of(account.name).items()
-        if (root := _as_stated(feed.root, stated)) not in known or not is_users_own(account.store, known[root])
+        if feed.root not in known or not is_users_own(account.store, known[feed.root])
     }
     configured = {name: role for name in with_parents(stated) if (role := account.settings_of(name).role)}
     # What a feed that has left the config delivered must not turn into topics for the user's own mail.
@@ -41,16 +44,39 @@ def roles_and_trees(
 
     # Below Trash or Junk, only a setting for that very place counts, and none that has followed the folder there.
     # But what is ignored stays unread.
-    meant = {loose_spelling(name) for name in (*account.settings.folders, *roots)}
+    meant = {spelling(name) for name in (*account.settings.folders, *roots)}
     for name in sorted(given):
         is_thrown_away = "/" in name and role_of(name.rpartition("/")[0], given) in (Role.TRASH, Role.JUNK)
-        if is_thrown_away and given[name] is not Role.IGNORE and loose_spelling(name) not in meant:
+        if is_thrown_away and given[name] is not Role.IGNORE and spelling(name) not in meant:
             del given[name]
 
     roles = roles_of(stated, given)
     copy_folders = overlap.copy_folders(account.store) if known else ()
     roles |= {name: Role.IGNORE for name in known if known[name].id in copy_folders and name not in given}
     return {name: (roles[name], _feed_of(name, roots) or orphans.get(name, OWN_TREE)) for name in stated}
+
+
+def keep_unread(account: Account, roles: Mapping[str, tuple[Role, str]]) -> list[str]:
+    """The folders not to read, though `roles` allow it, since the config ignores one that is not there.
+
+    Those are the folders that came as an ignored one went, and any that was ignored until now.
+    """
+    known, levels = account.folders, set(map(spelling, with_parents(roles)))
+    deleted = deleted_names(account)
+    missed = [name for name in account.settings.folders if spelling(name) not in levels | deleted]
+    if not any(account.ignores(name) and getattr(known.once_called(name), "name", "") not in roles for name in missed):
+        return []
+    ignored = [folder for folder in known.by_id.values() if folder.role is Role.IGNORE]
+    has_lost_one = any(
+        each.name not in roles and (each.gone is None or each.gone > account.now() - DAY) for each in ignored
+    )
+    return [
+        name
+        for name, (role, _) in roles.items()
+        if role not in (Role.IGNORE, Role.INBOX)
+        and not account.settings_of(name).role
+        and (known.by_name[name].role is Role.IGNORE if name in known.by_name else has_lost_one)
+    ]
 
 
 def find_copy_folders(account: Account, stated: Mapping[str, Role | None]) -> list[Folder]:
@@ -99,13 +125,6 @@ def _copies_nearly_all(suspect: int, sample: list[set[int]], others: set[int], i
     copied_from = others & set().union(*copied)
     is_widespread = len(copied_from) >= MANY_FOLDERS or 2 * len(copied_from) > len(others)
     return is_widespread and (len(copied_from) > 1 or inbox in copied_from)
-
-
-def _as_stated(name: str, stated: Collection[str]) -> str:
-    """The mailbox's name for a folder that the config may spell as the disk does."""
-    if name in stated:
-        return name
-    return next((other for other in stated if plain_spelling(other) == plain_spelling(name)), name)
 
 
 def _feed_of(name: str, roots: Mapping[str, str]) -> str | None:

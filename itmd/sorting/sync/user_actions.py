@@ -12,8 +12,9 @@ from itmd.connectors.base import Flag
 from itmd.folders import Role
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
-from itmd.sorting.sync.restores import MIN_RETURNED, is_restore
-from itmd.store import folders, journal, locations, states
+from itmd.sorting.sync.arrivals import look_before_last
+from itmd.sorting.sync.returns import doubt_returns
+from itmd.store import folders, journal, locations, messages, returns, states
 from itmd.store.database import Store
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.locations import Location
@@ -27,6 +28,7 @@ IMPORT_IN_ALL = 1000
 _HANDS_OFF = int(Flag.FLAGGED | Flag.DRAFT)
 _SEEN = int(Flag.SEEN)
 _CLAIMED = int(Flag.CLAIMED)
+_HELD = int(Flag.HELD)
 
 
 class Action(Enum):
@@ -83,16 +85,20 @@ def learn_from_user(account: Account) -> None:
     changed = locations.changed_messages(store)
     if len(changed) >= IMPORT_INTO_FOLDERS:
         _notice_import(store)
-    if len(changed) >= MIN_RETURNED:
-        _notice_restore(account, changed)
     for start in range(0, len(changed), BATCH):
-        batch, now = changed[start : start + BATCH], account.now()
+        batch, now, has_returns = changed[start : start + BATCH], account.now(), False
         with store.write():
             states.mark_found(store, batch)
             every = account.folders.by_id
             for message, state, change in _changes(store, batch, every):
+                if action_of(state, change, every) is Action.PUT_BACK and state.tree == OWN_TREE:
+                    returns.add(store, message, state.filed_in or next(iter(state.labels)), state, now)
+                    has_returns = True
                 states.save(store, message, state, interpret(state, change, every, now), now)
             locations.mark_interpreted(store, batch)
+            messages.note_deletions(store, look_before_last(account), batch)
+            if has_returns:
+                doubt_returns(account)
 
 
 def _changes(store: Store, batch: Sequence[int], every: Mapping[int, Folder]) -> Iterator[tuple[int, State, Change]]:
@@ -107,21 +113,6 @@ def _notice_import(store: Store) -> None:
     old = locations.old_newcomers(store, folders.first_sync(store) or 0)
     if len(old) >= IMPORT_IN_ALL or sum(not is_inbox for *_, is_inbox in old) >= IMPORT_INTO_FOLDERS:
         locations.mark_found(store, [(folder, key) for folder, key, is_inbox in old if is_inbox])
-
-
-def _notice_restore(account: Account, changed: Sequence[int]) -> None:
-    """Mail that a restore of the mailbox has returned to the inbox stays there, and teaches nothing."""
-    store, every = account.store, account.folders.by_id
-    with store.write():
-        changes = _changes(store, states.sorted_yet_in_inbox(store, changed), every)
-        returned = {
-            message: state for message, state, change in changes if action_of(state, change, every) is Action.PUT_BACK
-        }
-        if is_restore(account, returned.keys()):
-            for message, state in returned.items():
-                # It keeps `filed_in`, or it would soon count as read and left in the inbox.
-                states.save(store, message, state, replace(state, filing_state=FilingState.HELD), account.now())
-            locations.mark_interpreted(store, list(returned))
 
 
 def interpret(state: State, change: Change, every: Mapping[int, Folder], now: float) -> State:
@@ -180,7 +171,7 @@ def _first_seen(change: Change, now: float) -> State:
 
 
 def _filed_by_another(state: State, change: Change, now: float) -> State:
-    """It counts as a filing of this itmd's would: no label until the user confirms or corrects it."""
+    """Count another itmd's filing like this one's: no label until the user confirms or corrects it."""
     return replace(state, filing_state=FilingState.FILED, filed_in=change.topics[0].id, filed_at=now)
 
 
@@ -212,6 +203,7 @@ def _labels_after(action: Action, state: State, change: Change) -> dict[int, int
 def _with_flags(state: State, change: Change, now: float) -> State:
     # With a new claim of another itmd's, it is being filed just now, or it was filed and the user has put it back.
     is_taken = change.is_claimed_by_another and any(copy.is_there and not copy.was_claimed for copy in change.copies)
+    is_taken |= bool(change.flags & _HELD) and not any((copy.interpreted or 0) & _HELD for copy in change.copies)
     if (is_taken and state.filing_state in UNSORTED) or change.flags & _HANDS_OFF:
         state = replace(state, filing_state=FilingState.HELD)
     if change.flags & _SEEN and state.read_at is None:
@@ -228,7 +220,7 @@ def _was_sorted(state: State, every: Mapping[int, Folder]) -> bool:
 
 
 def _was_just_read(copies: Sequence[Location], filed_in: int) -> bool:
-    """Mail that was read before itmd moved it confirms nothing: the user may never have seen it there."""
+    """Whether it was read where itmd filed it. Mail that was read before the move may never have been seen there."""
     was_read = any((copy.interpreted or 0) & _SEEN for copy in copies)
     was_unread = any(copy.was_there for copy in copies) and not was_read
     return was_unread and any(

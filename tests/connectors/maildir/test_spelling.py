@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from itmd.connectors.maildir import problems
 from itmd.errors import RefusedError
-from itmd.folders import Role, roles_of
+from itmd.folders import roles_of
 from tests.connectors.maildir.test_mailbox import make, put
 from tests.support.sync_tools import SETUPS, synced
 
@@ -147,22 +146,11 @@ def test_no_mail_is_moved_where_the_sync_tool_would_lose_it(root, tool, folder, 
     assert box.move("INBOX", ["1.x"], folder)
 
 
-def test_a_folder_also_goes_by_its_spelling_on_the_disk(root):
-    box = left_by("offlineimap", root, "INBOX", "INBOX.B&APw-cher")
-    box.create("INBOX.B&APw-cher")
-    key = box.append("INBOX.B&APw-cher", MAIL % 1)
-    assert set(box.folders()) == {"INBOX", "INBOX/Bücher"} and key in box.changes("INBOX/Bücher", None).flags
-
-
-def test_filed_mail_that_the_tool_never_sends_is_reported(root, monkeypatch):
-    box = left_by("mbsync", root, "INBOX", "Work")
-    box.create("Local")
-    box.move("INBOX", ["1.x"], "Local")
-    assert problems_of(box) == []
-    monkeypatch.setattr(problems, "OVERDUE_SECONDS", -1)
-    [problem] = problems_of(box)
-    assert "Local" in problem and "Create Both" in problem
-    assert list(box.problems({"INBOX": Role.INBOX, "Local": Role.INBOX})) == []
+@pytest.mark.parametrize("tool", ["mbsync", "offlineimap"])
+def test_mail_that_was_moved_is_unsent_until_the_tool_has_named_it(root, tool):
+    box = left_by(tool, root, "INBOX", "Work")
+    (key,) = box.move("INBOX", box.changes("INBOX", None).flags, "Work").values()
+    assert box.unsent("Work", list(box.changes("Work", None).flags)) == {key}
 
 
 def test_read_only_and_encrypted_folders_are_reported(root, monkeypatch):

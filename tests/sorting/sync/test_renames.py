@@ -1,4 +1,4 @@
-"""Settings and rules follow a renamed folder, also an empty or an ignored one."""
+"""Settings and rules follow a folder whose mail shows that it was renamed. Of any other, itmd asks."""
 
 import shutil
 
@@ -6,9 +6,10 @@ import pytest
 
 from itmd.connectors.maildir.mailbox import Maildir
 from itmd.folders import Role
-from itmd.sorting import former_names
 from itmd.sorting.sync.mirror import mirror
 from itmd.sorting.sync.user_actions import learn_from_user
+from tests.support.outcomes import labels
+from tests.support.world import DAY
 
 
 def sync(world):
@@ -43,10 +44,13 @@ def test_settings_follow(world, messages, names, now):
             world.deliver(topic, folder)
     before = sync(world).by_name["Home/Bank"].id
     rename(world, **names)
+    if not messages:
+        sync(world)
+        world.itmd("doubts", 1, now)
     known = sync(world)
-    assert known.by_name[now].id == before
+    assert (known.taking_mail_of(before).name, world.doubts()) == (now, [])
     assert (settings_of(world, now).fill, settings_of(world, now).keywords) == (False, ("iban",))
-    assert former_names.renamed(known, "home/bank") == former_names.renamed(known, "Bank") == known.by_name[now]
+    assert (known.once_called("home/bank"), known.once_called("Bank")) == (known.by_name[now], None)
 
 
 def test_a_role_follows_before_anything_is_learned(world):
@@ -81,7 +85,36 @@ def test_an_ignored_folder_is_never_read(world, monkeypatch, ignored, names, now
     rename(world, **names)
     sync(world)
     assert sync(world).by_name[now].role is Role.IGNORE
-    assert list(world.labels(travel)) == [names.get("Travel", "Travel")]
+    if world.doubts():
+        world.itmd("doubts", 1, now)
+    assert sync(world).by_name[now].role is Role.IGNORE
+    assert labels(world, travel).keys() == {names.get("Travel", "Travel")}
+
+
+@pytest.mark.parametrize(("answer", "role"), [("b", Role.IGNORE), ("c", Role.TOPIC)])
+def test_what_came_as_it_went_is_read_only_if_the_user_says_that_it_was_deleted(world, answer, role):
+    world.configure(account='[accounts.home.folders]\nDiary = { role = "ignore" }')
+    world.create("Diary")
+    sync(world)
+    rename(world, Diary="Chess")
+    sync(world)
+    world.skew = 30 * DAY
+    world.create("Later")
+    world.answer_doubt(answer)
+    assert [sync(world).by_name[name].role for name in ("Chess", "Later")] == [role, Role.TOPIC]
+
+
+def test_a_setting_that_is_spelled_as_the_disk_has_it_does_no_harm(world):
+    world.with_history(20).configure(account='[accounts.home.folders]\n"Home/Diary" = { role = "ignore" }')
+    world.create("Home/Diary")
+    world.run()
+    world.configure(account='[accounts.home.folders]\n"Home.Diary".role = "ignore"\n"Lists.python".fill = false')
+    post = world.deliver("Lists/python")
+    world.run()
+    assert (sync(world).by_name["Home/Diary"].role, world.where(post)) == (Role.IGNORE, "INBOX")
+    assert "Did you mean Lists/python?" in world.itmd("doctor", status=1).output
+    world.answer_doubt("a"), world.answer_doubt("a")
+    assert (settings_of(world, "Lists/python").fill, world.doubts()) == (False, [])
 
 
 def test_a_folder_taken_out_of_an_ignored_one_is_read(world):
@@ -94,11 +127,25 @@ def test_a_folder_taken_out_of_an_ignored_one_is_read(world):
     assert list(world.labels(raw)) == ["Chess"]
 
 
-def test_two_empty_folders_that_may_have_swapped_are_not_guessed_at(world):
-    world.create("A"), world.create("B")
-    sync(world)
-    rename(world, A="C", B="D")
-    assert former_names.renamed(sync(world), "A") is None
+@pytest.mark.parametrize("named_by", ["a rule", "a pin"])
+@pytest.mark.parametrize("mail_goes_to", ["Trash", "Trash/Bank", "Archive", "Work/Bank", None])
+def test_the_mail_of_a_folder_that_has_gone_stays_until_the_user_says_where_it_goes(world, named_by, mail_goes_to):
+    old, *_ = [world.deliver("Travel", "Work/Bank") for _ in range(3)]
+    kept = world.deliver("Receipts", "Bank", From="a@bank.example")
+    world.run()
+    if named_by == "a rule":
+        world.configure(account='[[accounts.home.rules]]\nsender = "bank.example"\nfolder = "Bank"')
+    else:
+        world.itmd("label", "--cover", "sender", world.id_of(kept), "Bank")
+    if mail_goes_to:
+        world.move(kept, mail_goes_to)
+    world.run()
+    shutil.rmtree(world.directory("Bank"))
+    new = world.deliver("Travel", From="a@bank.example")
+    world.run()
+    assert (world.where(new), world.doubts()) == ("INBOX", [f"Bank has gone, and {named_by} names it."])
+    world.answer_doubt("a")
+    assert (world.where(new), world.where(old), world.doubts()) == ("Work/Bank", "Work/Bank", [])
 
 
 def test_a_new_folder_with_the_old_name_takes_the_keywords(world):
@@ -123,12 +170,10 @@ def test_below_trash_is_deleted_and_back_is_itself_again(world, messages, below)
         world.deliver("Receipts", "Bank")
     before = sync(world).by_name["Bank"].id
     rename(world, Bank=f"{below}/Bank")
-    known = sync(world)
-    assert (former_names.renamed(known, "Bank"), former_names.deleted(known, "Bank").name) == (None, f"{below}/Bank")
+    assert sync(world).once_called("Bank") is None
     rename(world, **{f"{below}.Bank": "Bank"})
     known = sync(world)
     assert (known.by_name["Bank"].id, known.by_name["Bank"].is_topic) == (before, True)
-    assert former_names.deleted(known, "Bank") is None
 
 
 def test_deleting_and_renaming_many_folders_takes_linear_work(tmp_path_factory, world):

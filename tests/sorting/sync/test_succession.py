@@ -1,26 +1,24 @@
-import random
+"""A newer folder takes over after a few corrections in a row. A folder that is emptied at once raises a doubt."""
+
 import shutil
 from collections import Counter
 from email.utils import formatdate
 
 import pytest
 
-from itmd.sorting.asking.answers import skip
-from itmd.sorting.models import current_model
 from itmd.sorting.reports.explain import explain
-from itmd.sorting.retired import folder_notes
-from itmd.sorting.sync import succession
-from itmd.sorting.sync.succession import has_usual_range
+from tests.support.outcomes import verdict
 
 OLD, NEW = "Receipts/2026", "Receipts/2027"
+PUT_AWAY, TAKES_ALL, SPLIT = "abc"
 
 
 @pytest.fixture
 def user(world):
     """Has filed travel mail, and receipts from three shops."""
-    world.receipts = []
+    world.receipts, world.trips = [], []
     for _ in range(40):
-        world.deliver("Travel", "Travel", "S")
+        world.trips.append(world.deliver("Travel", "Travel", "S"))
         world.receipts.append(world.deliver("Receipts", OLD, "S"))
     world.run()
     return world
@@ -49,46 +47,45 @@ def successors(world):
         return {folder.name: every[folder.successor].name for folder in every.values() if folder.successor}
 
 
-def rename(world, old, new):
-    world.directory(old).rename(world.directory(new))
-
-
 def test_a_newer_folder_takes_over_year_after_year(user):
     move(user, receive(user, 4), NEW)
     assert places(user, receive(user, 10)) == {NEW: 10}
-    with user.account() as account:
-        assert [f"{NEW} has taken over from {OLD}" in note for note in folder_notes(account).values()] == [True]
-    move(user, [user.deliver("Receipts") for _ in range(8)], NEW)
+    assert f"{NEW} has taken over from {OLD}" in user.itmd("status").output
     move(user, receive(user, 4), "Paid")
-    assert successors(user) == {OLD: "Paid", NEW: "Paid"}
+    assert successors(user) == {OLD: NEW, NEW: "Paid"}
+
+
+def test_the_guesses_that_were_corrected_stay_wrong(user):
+    corrected = move(user, receive(user, 4), NEW)
+    assert [verdict(user, raw)[0] for raw in (*corrected, user.receipts[-1])] == ["wrong"] * 4 + ["right"]
+    user.configure("[learning]\nsubject_weight = 2")  # so that all guesses are made anew, knowing of the successor
+    user.run()
+    assert [verdict(user, raw)[0] for raw in (*corrected, user.receipts[-1])] == ["wrong"] * 4 + ["right"]
+
+
+def test_someone_who_files_by_month_gets_a_pause(user):
+    for month in ("January", "February", "March"):
+        move(user, receive(user, 6), month)
+    assert places(user, receive(user, 6)) == {"INBOX": 6}
 
 
 def test_it_holds_when_the_old_folder_is_emptied_afterwards(user):
     move(user, receive(user, 4), NEW)
-    move(user, user.receipts, "Old/Receipts")
-    assert successors(user) == {OLD: NEW, "Old/Receipts": NEW}
+    move(user, user.receipts, "Cellar")
+    assert (places(user, receive(user, 3)), user.doubts()) == ({NEW: 3}, [])
 
 
-@pytest.mark.parametrize(("new", "shops"), [("Paid", (0, 1, 2, 0)), (NEW, (0, 1, 2))])
-def test_corrections_count_one_at_a_time_too_and_the_next_year_needs_fewer(user, new, shops):
-    for shop in shops:
+def test_corrections_count_one_at_a_time_too(user):
+    for shop in (0, 1, 2, 0):
         assert not successors(user)
-        move(user, receive(user, 1, [shop]), new)
-    assert successors(user) == {OLD: new}
+        move(user, receive(user, 1, [shop]), "Paid")
+    assert successors(user) == {OLD: "Paid"}
 
 
-@pytest.mark.parametrize(("new", "shops"), [("Shop", [1]), ("Work", [0, 1]), (f"{OLD}/Work", [0, 1])])
-def test_part_of_a_folders_mail_is_a_split(user, new, shops):
-    move(user, receive(user, 8, shops), new)
+@pytest.mark.parametrize("shops", [[1], [0, 1]])
+def test_the_mail_of_a_few_of_a_folders_senders_is_a_split(user, shops):
+    move(user, receive(user, 8, shops), "Work")
     assert not successors(user)
-
-
-def test_so_it_is_if_many_corrections_in_one_go_miss_half_of_the_senders(world):
-    for number in range(36):
-        world.deliver("Receipts", OLD, "S", From=f"writer{number % 6}@receipts.example")
-    world.run()
-    move(world, receive(world, 12), "Work")
-    assert not successors(world)
 
 
 @pytest.mark.parametrize("moved", [slice(4), slice(2, 6)])
@@ -129,8 +126,6 @@ def test_new_mail_in_the_old_folder_takes_it_back_and_old_mail_does_not(user):
     assert successors(user) == {OLD: NEW}
     move(user, receive(user, 1), OLD)
     assert not successors(user)
-    move(user, receive(user, 8), NEW)
-    assert successors(user) == {OLD: NEW}
 
 
 def test_deleting_the_successor_takes_it_back(user):
@@ -138,57 +133,6 @@ def test_deleting_the_successor_takes_it_back(user):
     shutil.rmtree(user.directory(NEW))
     user.run()
     assert not successors(user)
-
-
-@pytest.mark.parametrize("name", ["Old/Receipts", "Alt", f"{OLD} paid"])
-def test_a_folder_of_old_mail_attracts_none(user, name):
-    move(user, user.receipts, name)
-    mail = receive(user, 6)
-    assert places(user, mail) == {OLD: 6}
-    move(user, receive(user, 1), name)
-    assert not successors(user)
-
-
-def test_it_can_be_filled_again(user):
-    move(user, user.receipts[:30], "Old/Receipts")
-    move(user, user.receipts[30:] + receive(user, 6), "Old/Receipts")
-    assert successors(user) == {"Old/Receipts": OLD}
-
-
-def test_the_folder_that_takes_a_renamed_ones_name_takes_its_mail(user):
-    rename(user, OLD, "Cellar")
-    user.run()
-    assert not successors(user)
-    user.create(OLD)
-    assert places(user, receive(user, 3)) == {OLD: 3}
-    move(user, receive(user, 1), "Cellar")
-    assert not successors(user)
-
-
-def test_one_senders_old_mail_in_a_new_folder_is_a_split(user):
-    move(user, [raw for raw in user.receipts if b"writer1@" in raw], "Old Navy")
-    with user.account() as account:
-        assert not folder_notes(account)
-
-
-@pytest.mark.parametrize("answer", [OLD, "Finance"])
-def test_it_asks_once_what_an_emptied_folder_is_for(user, answer):
-    move(user, user.receipts, "Finance")
-    assert places(user, receive(user, 3)) == {"INBOX": 3}
-    question = user.rows("ask")[0]
-    assert question["suggestions"][:2] == [OLD, "Finance"]
-    user.itmd("label", question["id"], answer)
-    assert places(user, receive(user, 3)) == {answer: 3}
-
-
-def test_a_folder_that_is_moved_below_old_gets_mail_only_if_the_user_files_there(user):
-    rename(user, OLD, "Old/Receipts")
-    mail = receive(user, 2)
-    assert places(user, mail) == {"INBOX": 2}
-    with user.account() as account:  # nor does the forecast count on it
-        assert current_model(account, "").targets.closed.tolist() == [account.folders.by_name["Old/Receipts"].id]
-    move(user, mail[:1], "Old/Receipts")
-    assert places(user, receive(user, 2)) == {"Old/Receipts": 2}
 
 
 def test_a_pin_follows_and_explain_says_so(user):
@@ -201,30 +145,65 @@ def test_a_pin_follows_and_explain_says_so(user):
         assert any(f"{NEW} has taken over" in line for line in explain(account, user.id_of(pinned)).reasons)
 
 
-@pytest.mark.parametrize("answer", ["Paid", None])
-def test_it_asks_once_whether_three_corrections_are_a_takeover(user, answer):
-    move(user, receive(user, 3, shops=[0, 1]), "Paid")
-    telling, _ = receive(user, 2, shops=[2, 0])
-    question = user.rows("ask")[0]
-    assert (question["id"], question["purpose"]) == (user.id_of(telling), "succession")
-    if answer:
-        user.itmd("label", question["id"], answer)
-        assert successors(user) == {OLD: "Paid"}
-    else:
-        with user.account() as account:
-            skip(account, question["id"])
-    receive(user, 1, shops=[2])
-    assert "succession" not in [row["purpose"] for row in user.rows("ask")]
+@pytest.mark.parametrize(
+    ("name", "answer", "goes_to"),
+    [("Old/Receipts", SPLIT, "Old/Receipts"), ("Backup", TAKES_ALL, "Backup"), ("Finance", PUT_AWAY, OLD)],
+)
+def test_it_asks_what_an_emptied_folder_means_whatever_the_others_name(user, name, answer, goes_to):
+    move(user, user.receipts, name)
+    held, other = receive(user, 3), user.deliver("Travel")
+    user.run()
+    assert (places(user, held), user.where(other)) == ({"INBOX": 3}, "Travel")
+    assert user.doubts() == [f"Most of the mail of {OLD} is now in {name}."]
+    user.answer_doubt(answer)
+    assert (places(user, held + receive(user, 3)), user.doubts()) == ({goes_to: 6}, [])
 
 
-def test_an_idle_pass_looks_at_no_mail(user, monkeypatch):
-    monkeypatch.setattr(succession, "_Finder", None)
-    assert not user.run().moved
+def test_a_smaller_move_is_only_learned_from(user):
+    move(user, [raw for raw in user.receipts if b"writer1@" in raw], "Backup")
+    assert user.doubts() == []
+    assert OLD not in places(user, receive(user, 3, shops=[1]))
 
 
-@pytest.mark.parametrize("shares", [[1], [1] * 3, [1] * 6, [8, 4, 2, 1, 1], [1] * 1000])
-def test_a_fair_sample_mostly_has_the_usual_range_and_one_sender_of_several_never(shares):
-    dice, senders = random.Random(0), range(len(shares))
-    usual = Counter(dice.choices(senders, shares, k=100))
-    assert sum(has_usual_range(dice.choices(senders, shares, k=5), usual) for _ in range(200)) >= 150
-    assert has_usual_range([0] * 20, usual) == (len(shares) == 1)
+def test_the_other_folders_own_mail_is_still_filed(user):
+    move(user, user.receipts, "Travel")
+    held, own = receive(user, 3), user.deliver("Travel")
+    user.run()
+    assert (places(user, held), user.where(own)) == ({"INBOX": 3}, "Travel")
+
+
+def test_one_folder_can_hold_the_old_mail_of_several_and_be_filled_again(user):
+    for mail in (user.receipts, user.trips):
+        move(user, mail, "Cellar")
+        trip = user.deliver("Travel")
+        user.answer_doubt(PUT_AWAY)
+    later = move(user, receive(user, 12), OLD)
+    move(user, later, "Cellar")
+    assert (user.where(trip), places(user, receive(user, 3)), user.doubts()) == ("Travel", {OLD: 3}, [])
+
+
+def test_filings_that_go_along_with_the_heap_are_no_mistakes(user):
+    filed = receive(user, 20)
+    move(user, user.receipts + filed, "Cellar")
+    trip = user.deliver("Travel")
+    user.run()
+    assert (verdict(user, filed[0]), user.where(trip)) == (None, "Travel")
+
+
+@pytest.mark.parametrize("chosen", [OLD, "Cellar"])
+def test_filing_several_such_messages_by_hand_is_an_answer(user, chosen):
+    move(user, user.receipts, "Cellar")
+    move(user, receive(user, 4), chosen)
+    assert (user.doubts(), places(user, receive(user, 3))) == ([], {chosen: 3})
+
+
+def test_a_folder_that_is_renamed_and_made_anew_raises_the_same_doubt(user):
+    user.directory(OLD).rename(user.directory("Cellar"))
+    assert places(user, receive(user, 1)) == {"Cellar": 1}
+    user.create(OLD)
+    held = receive(user, 3)
+    assert places(user, held) == {"INBOX": 3}
+    user.answer_doubt(PUT_AWAY)
+    assert places(user, held + receive(user, 1)) == {OLD: 4}
+    move(user, receive(user, 1), "Cellar")
+    assert not successors(user)

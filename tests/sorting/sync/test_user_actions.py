@@ -263,22 +263,3 @@ def test_a_piler_who_tidies_by_hand_has_not_left_the_rest(world, filed_before):
         world.move(raw, "Travel", "S")
     world.run()
     assert labels(world, rest) == {}
-
-
-def test_the_text_of_deleted_mail_is_forgotten_unless_it_teaches(filer, filed):
-    taught = filer.deliver("Travel", "Travel", "S")
-    filer.run()
-    ids = [filer.id_of(filed), filer.id_of(taught)]
-
-    def have_text():
-        with filer.account() as account:
-            return [bool(terms) for terms in messages.packed_terms(account.store, ids)]
-
-    filer.delete(filed)
-    filer.delete(taught)
-    filer.skew = 100 * DAY
-    filer.run()
-    assert (have_text(), len(filer.rows("log"))) == ([False, True], 1)
-    filer.put(filed)
-    filer.run()
-    assert (have_text(), filer.where(filed)) == ([True, True], "INBOX")

@@ -1,0 +1,108 @@
+"""The step from format 2 to format 3: doubts, lasting successions, and when each message was deleted."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sqlite_utils import Database
+
+from itmd.store.correspondents import one_spelling
+
+# Table, column, type, and the default of one that is never NULL.
+_COLUMNS: tuple[tuple[str, str, type, Any], ...] = (
+    ("folders", "retired_since", float, None),  # mail from then on that the user files there ends the succession
+    ("folders", "retired_by", int, None),  # the corrected message that began it, if one did
+    ("messages", "deleted_at", float, None),  # since when it has had no copy outside Trash
+    ("messages", "forgotten", int, 0),  # all that it said has been erased
+    ("messages", "brought", int, 0),  # it came to the inbox from a place where itmd had not seen it
+    ("digests", "doubts", str, "[]"),  # those that it put first, as JSON
+    # Not filled yet. Streams and folders that empty themselves can then come without another migration.
+    ("headers", "stream", str, None),
+    ("headers", "unsubscribe", str, None),
+    ("pins", "stream", str, None),
+    ("folders", "trash_after_days", int, None),
+)
+
+_TABLES = """
+CREATE INDEX moves_by_time ON moves (finished);
+CREATE INDEX labels_ended ON labels (message, ended) WHERE ended IS NOT NULL;
+
+CREATE TABLE doubts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    about TEXT NOT NULL,
+    noticed REAL NOT NULL,
+    name TEXT NOT NULL DEFAULT '',     -- of the folder, as a rule or setting has it
+    folder INTEGER REFERENCES folders,
+    other INTEGER REFERENCES folders,  -- where its mail is now
+    answer TEXT,
+    answered REAL,
+    run INTEGER REFERENCES runs        -- of the moves that the answer asked for
+);
+CREATE TABLE doubted_mail (
+    doubt INTEGER NOT NULL REFERENCES doubts ON DELETE CASCADE,
+    message INTEGER NOT NULL REFERENCES messages,
+    PRIMARY KEY (doubt, message)
+) WITHOUT ROWID;
+CREATE TRIGGER doubt_raised AFTER INSERT ON doubts BEGIN
+    UPDATE facts SET value = random() WHERE name = 'folder revision';
+END;
+CREATE TRIGGER doubt_changed AFTER UPDATE ON doubts BEGIN
+    UPDATE facts SET value = random() WHERE name = 'folder revision';
+END;
+CREATE TRIGGER doubt_dropped AFTER DELETE ON doubts BEGIN
+    UPDATE facts SET value = random() WHERE name = 'folder revision';
+END;
+
+-- Filed mail that has lately come back to the inbox, with the folder that it left and its state there as JSON.
+CREATE TABLE returns (
+    message INTEGER PRIMARY KEY REFERENCES messages,
+    folder INTEGER NOT NULL REFERENCES folders,
+    returned REAL NOT NULL,
+    before TEXT NOT NULL
+);
+
+-- Not filled yet: the devices that may open the page, each by the hash of its secret.
+CREATE TABLE devices (secret_hash BLOB PRIMARY KEY, name TEXT NOT NULL, paired REAL NOT NULL, last_seen REAL);
+"""
+
+_ROWS = """
+UPDATE folders SET retired_since = coalesce((
+    SELECT max(time) FROM labels JOIN messages ON messages.id = message WHERE folder = folders.id AND ended IS NULL
+), 0) WHERE successor IS NOT NULL;
+INSERT INTO facts SELECT 'labels checked', coalesce(max(id), 0) FROM labels;
+
+-- A folder that was on hold for holding another's mail becomes a doubt about that move.
+INSERT INTO doubts (about, noticed, folder, other)
+    SELECT 'moved', json_extract(held.value, '$[2]'), json_extract(held.value, '$[1]'), json_extract(held.value, '$[0]')
+    FROM facts, json_each(facts.value) AS held
+    WHERE name = 'folder doubts' AND json_extract(held.value, '$[3]') AND json_extract(held.value, '$[1]');
+INSERT OR IGNORE INTO doubted_mail SELECT doubts.id, message FROM doubts JOIN labels ON labels.folder = other
+    WHERE ended IS NULL AND message IN (SELECT message FROM labels AS was WHERE was.folder = doubts.folder);
+DELETE FROM facts WHERE name IN (
+    'folder doubts', 'folders renamed', 'succession checked', 'lateness', 'stamp', 'forgot');
+
+-- A compressed file used to be stored as a message with no headers. It is fetched again, as one that was always there.
+UPDATE locations SET message = NULL, interpreted = NULL, found = 1 WHERE flags IS NOT NULL AND message IN (
+    SELECT id FROM messages JOIN headers ON message = id WHERE outdated AND message_id = '' AND sender = '');
+UPDATE messages SET forgotten = 1 WHERE id NOT IN (SELECT message FROM locations WHERE message IS NOT NULL) AND id IN (
+    SELECT message FROM headers WHERE message_id = '' AND sender = '') AND outdated;
+DELETE FROM terms WHERE message IN (SELECT id FROM messages WHERE forgotten);
+
+-- Nobody noted when mail was deleted, so the last sign of it stands in. What had lost its text is overdue.
+UPDATE messages SET deleted_at = iif(id IN (SELECT message FROM terms), max(first_seen, coalesce(read_at, 0), (
+    SELECT coalesce(max(began), 0) FROM labels WHERE message = messages.id AND ended IS NULL
+)), 0) WHERE NOT EXISTS (SELECT 1 FROM copies WHERE message = messages.id);
+
+-- Digests and replies quote other mail.
+UPDATE headers SET snippet = '' WHERE message IN (SELECT id FROM messages WHERE category IN ('own', 'reply'));
+UPDATE terms SET packed = x'' WHERE message IN (SELECT id FROM messages WHERE category IN ('own', 'reply'));
+"""
+
+
+def upgrade(db: Database) -> None:
+    for table, column, kind, default in _COLUMNS:
+        db.table(table).add_column(column, kind, not_null_default=default)
+    db.executescript(_TABLES + _ROWS)
+    written_to = {one_spelling(row["address"]) for row in db.table("correspondents").rows}
+    db.table("correspondents").delete_where()
+    db.table("correspondents").insert_all({"address": address} for address in written_to)
