@@ -138,21 +138,30 @@ def test_examples_are_toml(page):
         assert tomllib.loads(block)
 
 
+LIMITS = {
+    "config file": reading.MAX_BYTES,
+    "rule's pattern": schema.MAX_PATTERN_CHARACTERS,
+    "new folder's name": folders.MAX_NAME_BYTES,
+    "itmd label -": label.MAX_INPUT_BYTES,
+    "groups of a feed": feed.MAX_GROUPS,
+    "news article": reader.MAX_ARTICLE_BYTES,
+    "file of a files feed": files.MAX_FILE_BYTES,
+    "digest can be answered": timing.VALID_DAYS,
+    "mail to the listener": smtp_listener.MAX_BYTES,
+    "request to the page": app.MAX_REQUEST_BYTES,
+    "password or token command": secrets.COMMAND_SECONDS,
+    "after_moves_command": hooks.TIMEOUT_SECONDS,
+}
+
+
 def test_the_stated_limits_are_those_of_the_code():
-    units = {"": 1, "KB": 1024, "MB": 1024**2}
-    rows = re.findall(r"^\| .*? \| ([\d,]+) ?(\w*) \|", sections("privacy-and-limits.md", 2)["Limits"], re.MULTILINE)
-    assert [int(number.replace(",", "")) * units[unit] for number, unit in rows] == [
-        *(value for name, value in vars(limits).items() if name.startswith("MAX_")),
-        reading.MAX_BYTES,
-        schema.MAX_PATTERN_CHARACTERS,
-        folders.MAX_NAME_BYTES,
-        label.MAX_INPUT_BYTES,
-        feed.MAX_GROUPS,
-        reader.MAX_ARTICLE_BYTES,
-        files.MAX_FILE_BYTES,
-        timing.VALID_DAYS,
-        smtp_listener.MAX_BYTES,
-        app.MAX_REQUEST_BYTES,
-        secrets.COMMAND_SECONDS,
-        hooks.TIMEOUT_SECONDS,
-    ]
+    units, text = {"": 1, "KB": 1024, "MB": 1024**2}, sections("privacy-and-limits.md", 3)
+
+    def stated(section):
+        rows = re.findall(r"^\| (.*?) \| ([\d,]+) ?(\w*) \|", text[section], re.MULTILINE)
+        return {what: int(number.replace(",", "")) * units[unit] for what, number, unit in rows}
+
+    of_messages = [value for name, value in vars(limits).items() if name.startswith("MAX_")]
+    assert sorted(stated("Messages").values()) == sorted(of_messages)
+    others = stated("Everything else")
+    assert {words: others[what] for words in LIMITS for what in others if words in what} == LIMITS

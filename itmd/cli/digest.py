@@ -29,9 +29,11 @@ def _digest(invocation: Invocation, name: str, send: bool, is_one_of_several: bo
                 return True
             text = preview(account)
     except ItmdError as error:
-        warn(f"{name}: " * is_one_of_several + describe(error))
+        warn(f"{name}: {describe(error)}" if is_one_of_several else describe(error))
         return False
     say(f"A preview for {name}. `itmd digest --send` sends one that you can answer.", dim=True)
-    for line in ["", *text.splitlines(), *[""] * is_one_of_several]:
+    for line in ["", *text.splitlines()]:
         say(line)
+    if is_one_of_several:
+        say()
     return True

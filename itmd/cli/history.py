@@ -104,7 +104,7 @@ def _undo_message(invocation: Invocation, message: str | None, from_stdin: bool)
     with invocation.account() as account:
         with sync_then_move(account) as report:
             undone = undo_message(account, find_message(account, reference))
-        for line in ["Taken back."] * (not report.refusals) + undone.notes():
+        for line in undone.notes() if report.refusals else ["Taken back.", *undone.notes()]:
             say(line)
         say_moved(account, report)
 
@@ -122,6 +122,6 @@ def _undo_run(invocation: Invocation, number: int | None, name: str | None, yes:
             return
         with sync_then_move(account) as report:
             undone = undo_run(account, run.id, folder)
-        for line in [f"Took back {run}."] * (not report.refusals) + undone.notes():
+        for line in undone.notes() if report.refusals else [f"Took back {run}.", *undone.notes()]:
             say(line)
         say_moved(account, report)

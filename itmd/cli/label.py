@@ -97,7 +97,7 @@ def _label(
                         given.append(answering.answer(find_message(account, reference), name, create, cover))
                     except InputError as error:
                         can_create = isinstance(error, UnknownFolderError) and not create
-                        warn(f"{where}{error}{' Add --create to make a new folder.' * can_create}")
+                        warn(f"{where}{error}{' Add --create to make a new folder.' if can_create else ''}")
         if given and not report.refusals:
             prepare(account)
             say(f"Learned from {counted(len(given), 'message')}.")

@@ -22,7 +22,7 @@ def purge(invocation: Invocation, yes: bool) -> None:
         say(f"itmd has stored nothing in {invocation.config.data_dir}.")
         return
     if not yes:
-        for path in [*plan.files, *[service.unit_path()] * has_service]:
+        for path in [*plan.files, service.unit_path()] if has_service else plan.files:
             say(f"  {path}")
         say("With these go what itmd has learned, your answers, saved logins, and the journal that `undo` needs.")
         if not is_interactive():
@@ -34,5 +34,7 @@ def purge(invocation: Invocation, yes: bool) -> None:
     purging.purge(plan)
     if has_service:
         service.remove()
-    say(f"Removed {counted(len(plan.files), 'file')} ({size / 1e6:,.1f} MB){' and the service' * has_service}.")
+    say(
+        f"Removed {counted(len(plan.files), 'file')} ({size / 1e6:,.1f} MB){' and the service' if has_service else ''}."
+    )
     say(f"Your mail is as it was. The config is yours to keep or delete: {invocation.config_path}")

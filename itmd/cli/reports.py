@@ -33,7 +33,7 @@ def say_moved(account: Account, report: Report) -> None:
     if report.moved:
         every = account.folders.by_id
         by_folder = Counter(every[move.target].name for move in report.moved).most_common()
-        back = " back" * all(move.kind == RunKind.UNDO for move in report.moved)
+        back = " back" if all(move.kind == RunKind.UNDO for move in report.moved) else ""
         say(
             f"Moved {counted(len(report.moved), 'message')}{back}: {', '.join(f'{name} {n}' for name, n in by_folder)}."
         )

@@ -37,7 +37,7 @@ def say_all(tidying: Tidying) -> None:
 
 
 def converse(account: Account, tree: str) -> None:
-    dialogue = _Dialogue(account, tree)
+    dialogue = _TidyDialogue(account, tree)
     try:
         dialogue.hold()
     finally:
@@ -48,7 +48,7 @@ def converse(account: Account, tree: str) -> None:
         prepare(account)
 
 
-class _Dialogue:
+class _TidyDialogue:
     def __init__(self, account: Account, tree: str) -> None:
         self._account, self._tree = account, tree
         self._inbox = account.folders.inboxes[tree]
@@ -132,7 +132,9 @@ class _Dialogue:
 
 
 def _say_stack(stack: Stack, rows: Sequence[Row], numbers: Sequence[int]) -> None:
-    title = "No folder fits" if stack.folder is None else stack.folder.name + ", perhaps" * (not stack.is_likely)
+    title = "No folder fits"
+    if stack.folder:
+        title = stack.folder.name if stack.is_likely else f"{stack.folder.name}, perhaps"
     shown = f" (the {len(rows)} surest rows are shown)" if len(rows) < len(stack.rows) else ""
     say()
     say(f"{title}: {counted(len(stack.ids), 'message')}{shown}", bold=True)
@@ -141,7 +143,7 @@ def _say_stack(stack: Stack, rows: Sequence[Row], numbers: Sequence[int]) -> Non
         others = list(zip(ascii_lowercase, row.suggestions, strict=False))[bool(stack.folder) :]
         choices = "  ".join(f"{letter}) {folder.name}" for letter, folder in others)
         sure = f"{percent(row.confidence):>3}  " if stack.folder else ""
-        say(f"{number:>6}  {sure}{headline(row.message)}{size}{'  · ' * bool(choices)}{choices}")
+        say(f"{number:>6}  {sure}{headline(row.message)}{size}{'  · ' if choices else ''}{choices}")
 
 
 def _say_apart(rows: Sequence[Row]) -> None:

@@ -32,7 +32,7 @@ class _Templates(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Letter:
+class SampleMail:
     raw: bytes
     folder: str  # where its reader wants it
     time: float
@@ -45,12 +45,12 @@ class Sample:
         self._templates = msgspec.toml.decode((files("itmd.demo") / "sample.toml").read_bytes(), type=_Templates)
         self._dice = random.Random(seed)
 
-    def history(self, start: float, end: float) -> list[Letter]:
+    def history(self, start: float, end: float) -> list[SampleMail]:
         genres = [name for name, genre in self._templates.genres.items() for _ in range(genre.count)]
         self._dice.shuffle(genres)
         return [self.letter(genre, start + (end - start) * place / len(genres)) for place, genre in enumerate(genres)]
 
-    def letter(self, genre_name: str, time: float) -> Letter:
+    def letter(self, genre_name: str, time: float) -> SampleMail:
         genre, dice = self._templates.genres[genre_name], self._dice
         slots = {name: dice.choice(values) for name, values in self._templates.lists.items()}
 
@@ -73,7 +73,7 @@ class Sample:
         }
         head = "".join(f"{name}: {value}\n" for name, value in headers.items() if value)
         body = _page(subject, sentences) if genre.html else "\n".join(sentences)
-        return Letter(f"{head}\n{body}\n".encode(), genre.folder, time)
+        return SampleMail(f"{head}\n{body}\n".encode(), genre.folder, time)
 
 
 def _page(heading: str, sentences: list[str]) -> str:

@@ -8,7 +8,7 @@ from email.utils import formatdate, make_msgid
 from pathlib import Path
 
 from itmd.config.loading import load_config
-from itmd.demo.sample import ME, Letter, Sample
+from itmd.demo.sample import ME, Sample, SampleMail
 from itmd.errors import InputError
 from itmd.folders import INBOX
 from itmd.message.identity import identity_of
@@ -41,20 +41,20 @@ class Sandbox:
         self.config_path.write_text(_CONFIG)
         self._root = directory / "Maildir"
         self._sample = Sample()
-        self._letters: list[Letter] = []
+        self._letters: list[SampleMail] = []
         self._serial = 0
 
     def account(self) -> Account:
         return Account(load_config(self.config_path), "sample")
 
-    def write_history(self) -> list[Letter]:
+    def write_history(self) -> list[SampleMail]:
         history = self._sample.history(time.time() - HISTORY_DAYS * DAY, time.time() - DAY)
         for place, letter in enumerate(history, 1):
             self._put(letter.raw, letter.folder if place % OVERLOOKED_EVERY else INBOX, letter.time, is_read=True)
         self._letters += history
         return history
 
-    def deliver(self, *genres: str) -> list[Letter]:
+    def deliver(self, *genres: str) -> list[SampleMail]:
         """One new message of each genre, written over the last minutes and arriving now."""
         letters = [self._sample.letter(genre, time.time() - 60 * (len(genres) - i)) for i, genre in enumerate(genres)]
         for letter in letters:
@@ -68,7 +68,7 @@ class Sandbox:
         path = self._folder(folder) / (f"cur/{name}:2,S" if is_read else f"new/{name}")
         path.write_bytes(raw)
 
-    def drag(self, letter: Letter) -> None:
+    def drag(self, letter: SampleMail) -> None:
         """Read it, and move it to where it belongs."""
         path = next(path for path in self._root.rglob("*") if path.is_file() and path.read_bytes() == letter.raw)
         path.rename(self._folder(letter.folder) / "cur" / f"{path.name.partition(':')[0]}:2,S")

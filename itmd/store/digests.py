@@ -51,7 +51,7 @@ class Digest:
         return dict(enumerate(self.asked, len(self.doubts) + 1))
 
 
-class Fate(StrEnum):
+class Delivery(StrEnum):
     APPENDING = "appending"  # the mailbox can tell whether it came to pass
     IN_DOUBT = "in doubt"  # handed to an SMTP server that has not said yes or no
     SENT = "sent"
@@ -134,11 +134,11 @@ def letters_of(store: Store, token: str) -> list[Letter]:
 
 
 def unfinished_appends(store: Store) -> list[Letter]:
-    return [Letter(*row) for row in store.rows("SELECT * FROM letters WHERE fate = ?", [Fate.APPENDING])]
+    return [Letter(*row) for row in store.rows("SELECT * FROM letters WHERE fate = ?", [Delivery.APPENDING])]
 
 
 def mark_sent(store: Store, letter: Letter) -> None:
-    store.execute("UPDATE letters SET fate = ? WHERE identity = ?", [Fate.SENT, letter.identity])
+    store.execute("UPDATE letters SET fate = ? WHERE identity = ?", [Delivery.SENT, letter.identity])
 
 
 def remove_letter(store: Store, letter: Letter) -> None:

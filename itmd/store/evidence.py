@@ -217,7 +217,7 @@ def _after_successions(store: Store, guess: Ids, truth: Ids, first_guess: Ids) -
     new_guess, new_truth = (np.where(taught[folder] == NO_FOLDER, folder, taught[folder]) for folder in (guess, truth))
     for row in np.flatnonzero((new_guess == new_truth) & (first_guess != truth) & (first_guess > STAYS)):
         if every.get(truth[row]) in folders.with_successors(every[first_guess[row]], every):
-            new_guess[row] = first_guess[row]
+            new_truth[row] = first_guess[row]  # any other folder, so that the successor inherits the mistake
     return new_guess, new_truth
 
 

@@ -22,7 +22,7 @@ from itmd.store.doubts import Answer
 from itmd.text import counted
 from itmd.web import notices, tidying
 from itmd.web.context import current
-from itmd.web.state import Notice, Step, messages_in
+from itmd.web.state import Notice, Undoable, messages_in
 from itmd.web.views import ID
 
 blueprint = Blueprint("actions", __name__)
@@ -38,7 +38,7 @@ def _done(text: str, take_back: Callable[[Account], str] | None = None, to: str 
     """Lead on with a notice, which only this tab gets."""
     here, view, step = current(), request.form.get("view"), None
     if take_back:
-        step = here.sitting.add_step(Step(take_back, view, _address("back") if view else None))
+        step = here.visit.add_step(Undoable(take_back, view, _address("back") if view else None))
     tidying.forget_sort_preview(here)
     here.wake_worker()
     to = to or _address("back") or url_for("views.ask")
@@ -62,7 +62,7 @@ def _choice() -> Choice:
 
 
 def _follow(message: int, choice: Choice) -> ResponseReturnValue:
-    interview, shown_in = current().sitting.interview, request.form.get("shown_in", None, int)
+    interview, shown_in = current().visit.interview, request.form.get("shown_in", None, int)
     step = interview.follow(current().account, message, choice, Seen(shown_in) if shown_in else None)
 
     def take_back(account: Account) -> str:
@@ -97,18 +97,18 @@ def settle(doubt: int) -> ResponseReturnValue:
 
 @blueprint.post(f"/doubts/<{ID}:doubt>/later")
 def put_off(doubt: int) -> ResponseReturnValue:
-    current().sitting.put_off_doubts.add(doubt)
+    current().visit.put_off_doubts.add(doubt)
     return _done("")
 
 
 @blueprint.post("/groups/accept")
 def accept() -> ResponseReturnValue:
-    sitting, key = current().sitting, request.form["group"]
+    visit, key = current().visit, request.form["group"]
     accepted = accept_group(current().account, key, request.form.get("new") or request.form.get("typed"))
-    sitting.closed_groups |= {key}
+    visit.closed_groups |= {key}
 
     def take_back(account: Account) -> str:
-        sitting.closed_groups -= {key}
+        visit.closed_groups -= {key}
         return notices.undone(undo_run(account, accepted.run))
 
     return _done(str(accepted), take_back)
@@ -116,13 +116,13 @@ def accept() -> ResponseReturnValue:
 
 @blueprint.post("/groups/decline")
 def decline() -> ResponseReturnValue:
-    sitting, key = current().sitting, request.form["group"]
+    visit, key = current().visit, request.form["group"]
     decline_group(current().account, key)
-    sitting.closed_groups |= {key}
+    visit.closed_groups |= {key}
 
     def take_back(account: Account) -> str:
         decline_group(account, key, declined=False)
-        sitting.closed_groups -= {key}
+        visit.closed_groups -= {key}
         return "Undone: the group is on offer again."
 
     return _done("That group is not offered again.", take_back)
@@ -130,7 +130,7 @@ def decline() -> ResponseReturnValue:
 
 @blueprint.post("/ticks")
 def tick() -> ResponseReturnValue:
-    current().sitting.ticks.note(request.form.getlist("shown"), set(request.form.getlist("ticked")))
+    current().visit.ticks.note(request.form.getlist("shown"), set(request.form.getlist("ticked")))
     return "", 204
 
 
@@ -165,7 +165,7 @@ def sort() -> ResponseReturnValue:
 
 @blueprint.post(f"/steps/<{ID}:step>/undo")
 def undo_step(step: int) -> ResponseReturnValue:
-    taken = current().sitting.pop_step(step)
+    taken = current().visit.pop_step(step)
     return _done(taken.take_back(current().account), to=taken.back)
 
 

@@ -36,7 +36,7 @@ class RequestContext:
         self.state, self.source, self.is_refresh = state, source, is_refresh
         name, self.tree = state.sources[source]
         self.account = Account(state.config, name)
-        self.sitting = state.sittings[source]
+        self.visit = state.visits[source]
         self._deadline = time.monotonic() + (LONG_PATIENCE_SECONDS if is_refresh else PATIENCE_SECONDS)
 
     @cached_property
@@ -65,8 +65,8 @@ class RequestContext:
             [health.error for health in self.failures],
             [entry.id for entry in unseen_refusals(self.account)],
             gate_summary_of(self.account, self.tree),
-            sorted(self.sitting.ticks.unticked),
-            list(self.sitting.steps),
+            sorted(self.visit.ticks.unticked),
+            list(self.visit.steps),
             self.account.now() // MINUTE,
         )
         return f"{zlib.crc32(repr(shown).encode()):x}"
@@ -99,7 +99,7 @@ class RequestContext:
         """Those on offer. They are counted again after a pin or new mail, and not after each answer."""
         if self.tree != OWN_TREE:
             return Result([], True)
-        closed, store = self.sitting.closed_groups, self.account.store
+        closed, store = self.visit.closed_groups, self.account.store
         version = closed, tuple(answers.pins(store)), activity.mail_version(store), self.account.now() // HOUR
         found = self._get(self.state.computing, version, groups_on_offer, ())
         if found.value and not found.is_current:
@@ -108,7 +108,7 @@ class RequestContext:
 
     def question(self) -> Result[Question]:
         """The best as of the last answer if that is known in time, else the best that was chosen before it."""
-        interview = self.sitting.interview
+        interview = self.visit.interview
         if shown := interview.showing(self.account):
             return Result(shown, True)
         best = self.from_labels(best_questions, self.tree)

@@ -40,7 +40,7 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class Step:
+class Undoable:
     """Something that the user did, and the way back."""
 
     take_back: Callable[[Account], str]  # returns the notice
@@ -76,12 +76,12 @@ def messages_in(boxes: Iterable[str]) -> list[int]:
 
 
 @dataclass
-class Sitting:
+class Visit:
     """The user's work on one source, in however many tabs."""
 
     interview: Interview = field(default_factory=Interview)
     ticks: Ticks = field(default_factory=Ticks)
-    steps: OrderedDict[int, Step] = field(default_factory=OrderedDict)
+    steps: OrderedDict[int, Undoable] = field(default_factory=OrderedDict)
     previews: OrderedDict[str, Preview] = field(default_factory=OrderedDict)  # by the name that Sort's form has
     closed_groups: frozenset[str] = frozenset()  # accepted or declined
     put_off_doubts: set[int] = field(default_factory=set)  # Ask passes over them until the user asks for them
@@ -89,12 +89,12 @@ class Sitting:
     tidy_run: int | None = None
     tidied_at: float = 0
 
-    def add_step(self, step: Step) -> int:
+    def add_step(self, step: Undoable) -> int:
         number = secrets.randbits(31)  # random, so that a tab left open can't undo another step
         keep(self.steps, number, step, REMEMBERED)
         return number
 
-    def pop_step(self, number: int) -> Step:
+    def pop_step(self, number: int) -> Undoable:
         if step := self.steps.pop(number, None):
             return step
         raise InputError("That is undone already. Activity has every move.")
@@ -120,10 +120,10 @@ class PageState:
             for name in wakers
             for source, tree in {name: OWN_TREE, **{feed: feed for feed in config.feeds_of(name)}}.items()
         }
-        self.sittings: dict[str, Sitting] = {source: Sitting() for source in self.sources}
+        self.visits: dict[str, Visit] = {source: Visit() for source in self.sources}
         self.notices: OrderedDict[str, Notice] = earlier.notices if earlier else OrderedDict()
         if earlier and earlier.config.paths.page == config.paths.page:
-            self.sittings |= earlier.sittings
+            self.visits |= earlier.visits
         self.started = secrets.token_hex(4)  # so that open tabs notice a reload
         # All work on models takes turns, which bounds its memory. A server that hangs holds up only its own mail.
         self.computing = BackgroundCache(kept=24)

@@ -18,7 +18,7 @@ from itmd.store import activity
 from itmd.store.folders import Folder
 from itmd.web.background import Result
 from itmd.web.context import RequestContext
-from itmd.web.state import PREVIEWS, Sitting, keep
+from itmd.web.state import PREVIEWS, Visit, keep
 
 NEWEST = 500  # Tidy arranges so many at a time, and Sort looks at all
 REGROUP_SECONDS = 0.7  # after a step it is better to wait than to change the rows under the user's eyes
@@ -68,28 +68,28 @@ def open_stack(here: RequestContext, found: Tidying, wanted: str, passed: Sequen
     passed = [key for key in stacks if key in passed] if stacks.keys() - passed else []
     key = wanted if wanted in stacks else next(key for key in stacks if key not in passed)
     stack = stacks[key]
-    return OpenStack(key, stack.folder, stack.is_likely, _in_the_order_shown(here.sitting, key, stack.rows), passed)
+    return OpenStack(key, stack.folder, stack.is_likely, _in_the_order_shown(here.visit, key, stack.rows), passed)
 
 
-def _in_the_order_shown(sitting: Sitting, key: str, rows: Sequence[Row]) -> list[Row]:
+def _in_the_order_shown(visit: Visit, key: str, rows: Sequence[Row]) -> list[Row]:
     """Someone who is going down a stack must not have its rows shuffled by each step. Newcomers go last."""
-    rank = {message: position for position, message in enumerate(sitting.shown_rows.get(key, ()))}
+    rank = {message: position for position, message in enumerate(visit.shown_rows.get(key, ()))}
     ordered = sorted(rows, key=lambda row: rank.get(row.message.id, len(rank)))
-    sitting.shown_rows = {key: [row.message.id for row in ordered]}
+    visit.shown_rows = {key: [row.message.id for row in ordered]}
     return ordered
 
 
 def file_mail(here: RequestContext, messages: list[int], choice: Choice, is_stack: bool) -> Tidied:
     """File a stack or one row. Steps without a long break between them are one run."""
-    account, sitting = here.account, here.sitting
+    account, visit = here.account, here.visit
     if not (here.inbox and messages and choice.folder):
         raise InputError("That leaves nothing to move. Tick at least one row.")
-    run = sitting.tidy_run if account.now() - sitting.tidied_at < LONGEST_BREAK_SECONDS else None
+    run = visit.tidy_run if account.now() - visit.tidied_at < LONGEST_BREAK_SECONDS else None
     if is_stack:
         tidied = file_stack(account, here.inbox, messages, choice.folder, run, choice.create)
     else:
         tidied = answer_row(account, here.inbox, messages, choice, run)
-    sitting.tidy_run, sitting.tidied_at = tidied.run, account.now()
+    visit.tidy_run, visit.tidied_at = tidied.run, account.now()
     return tidied
 
 
@@ -110,23 +110,23 @@ def sort_preview(here: RequestContext) -> Result[NamedPreview]:
     """What `sort` would move. The last few previews are kept, so that `sort` moves exactly what was shown."""
     found = here.from_inbox(_named_preview, here.tree)
     if found.value:
-        keep(here.sitting.previews, found.value.name, found.value.preview, PREVIEWS)
+        keep(here.visit.previews, found.value.name, found.value.preview, PREVIEWS)
     return found
 
 
 def forget_sort_preview(here: RequestContext) -> None:
     here.forget(_named_preview)
-    here.sitting.previews.clear()
+    here.visit.previews.clear()
 
 
 def ticked_moves(here: RequestContext, moves: Sequence[Decision]) -> list[Decision]:
-    ticks = here.sitting.ticks
+    ticks = here.visit.ticks
     return [m for m in moves if m.target and ticks.has_folder(m.target.id) and ticks.has_messages([m.message.id])]
 
 
 def sort(here: RequestContext, name: str) -> int:
     """Request the ticked moves of that preview, and return their run."""
-    if (preview := here.sitting.previews.get(name)) is None:
+    if (preview := here.visit.previews.get(name)) is None:
         raise InputError("That preview is out of date, so nothing was moved. Have a look at the new one.")
     run = backlog.request_sort(here.account, replace(preview, moves=ticked_moves(here, preview.moves)))
     if run is None:

@@ -108,8 +108,8 @@ def start() -> ResponseReturnValue:
 def ask() -> str:
     here = current()
     if "doubts" in request.args:
-        here.sitting.put_off_doubts.clear()
-    groups, doubts = here.groups(), [doubt for doubt in here.doubts if doubt.id not in here.sitting.put_off_doubts]
+        here.visit.put_off_doubts.clear()
+    groups, doubts = here.groups(), [doubt for doubt in here.doubts if doubt.id not in here.visit.put_off_doubts]
     question = here.question() if groups.value == [] and not doubts else Result(None, False)
     return _show(
         "ask.html",

@@ -47,7 +47,7 @@ class ListedFolder:
 
 
 @dataclass(frozen=True)
-class Listing:
+class FolderList:
     folders: dict[str, ListedFolder]
     prefix: str
     separator: str  # empty where the server has no levels
@@ -74,7 +74,7 @@ class Listing:
         return self.prefix + path
 
 
-def list_folders(session: Session) -> Listing:
+def list_folders(session: Session) -> FolderList:
     greeting = session.ready().welcome
     exchange = b"Microsoft Exchange" in greeting
     prefix, foreign = _namespaces(session)
@@ -107,7 +107,7 @@ def list_folders(session: Session) -> Listing:
     statuses = _statuses(answers)
     if session.selection:  # §6.3.10: the status of the open folder may be stale
         statuses.pop(session.selection.path, None)
-    return Listing(folders, prefix, separators.get(INBOX, text_of(rows[0][1] or b"")), statuses, is_proton)
+    return FolderList(folders, prefix, separators.get(INBOX, text_of(rows[0][1] or b"")), statuses, is_proton)
 
 
 def status_of(session: Session, path: str) -> FolderStatus | None:

@@ -15,7 +15,7 @@ from itmd.connectors.imap import checks, claims, idle, transfer, uids
 from itmd.connectors.imap.allowance import Allowance
 from itmd.connectors.imap.changes import Cursor, archive_changes, folder_changes, is_unchanged
 from itmd.connectors.imap.download import download, whole
-from itmd.connectors.imap.listing import ListedFolder, Listing, list_folders
+from itmd.connectors.imap.listing import FolderList, ListedFolder, list_folders
 from itmd.connectors.imap.refusals import worth_retrying
 from itmd.connectors.imap.session import FolderStatus, Session
 from itmd.connectors.imap.syntax import ANY_KEYWORD, HELD_KEYWORD, quoted
@@ -33,7 +33,7 @@ class ImapMailbox(Mailbox):
         self._state_dir = state_dir
         self._session = Session(settings, state_dir)
         self._allowance = Allowance(AccountDir(state_dir).downloads)
-        self._listing: Listing | None = None
+        self._listing: FolderList | None = None
         self._listed_at = 0.0
         self.keeps_inbox_copy = settings.keep_in_inbox
 
@@ -177,7 +177,7 @@ class ImapMailbox(Mailbox):
         self._session.close()
         self._listing = None
 
-    def _list(self) -> Listing:
+    def _list(self) -> FolderList:
         listing = list_folders(self._session)
         if self.keeps_inbox_copy and not self._session.is_gmail():
             raise ConfigError(f"keep_in_inbox needs Gmail's labels. Take it out of the account {self._name}.")

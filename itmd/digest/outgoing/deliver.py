@@ -18,7 +18,7 @@ from itmd.message.parse import parse
 from itmd.sorting.account import Account
 from itmd.sorting.sync.mirror import mirror
 from itmd.store import digests, messages
-from itmd.store.digests import Digest, Fate, Letter
+from itmd.store.digests import Delivery, Digest, Letter
 from itmd.store.folders import OWN_TREE
 
 
@@ -41,10 +41,10 @@ def deliver(account: Account, route: Route, mail: EmailMessage, plain: str, abou
     """Send a digest or a note, under the lock. It is noted first, and forgotten only if it certainly did not leave."""
     store, raw = account.store, bytes(mail)
     parsed, reply = parse(raw), None if isinstance(about, Digest) else about.id
-    letter = Letter(parsed.identity, about.token, reply, parsed.subject, plain, parsed.text, Fate.APPENDING)
+    letter = Letter(parsed.identity, about.token, reply, parsed.subject, plain, parsed.text, Delivery.APPENDING)
     is_noted = False
 
-    def note(fate: Fate) -> None:
+    def note(fate: Delivery) -> None:
         nonlocal is_noted
         with store.write():
             if isinstance(about, Digest):
@@ -56,9 +56,9 @@ def deliver(account: Account, route: Route, mail: EmailMessage, plain: str, abou
         if route.smtp:
             from itmd.connectors import smtp
 
-            smtp.send(route.smtp, route.sender, route.to, raw, lambda: note(Fate.IN_DOUBT))
+            smtp.send(route.smtp, route.sender, route.to, raw, lambda: note(Delivery.IN_DOUBT))
         else:
-            note(Fate.APPENDING)
+            note(Delivery.APPENDING)
             account.mailbox.append(INBOX, raw)
     except RefusedError:
         digests.remove_letter(store, letter)

@@ -157,7 +157,7 @@ def _name_of(folder: int, folders: FolderTree) -> str:
 
 def _offer(asked: Asked) -> str:
     choices = [
-        f"{letter}) {'new folder ' * (option.folder is None)}{option.name}"
+        f"{letter}) {'new folder ' if option.folder is None else ''}{option.name}"
         for letter, option in zip(ascii_lowercase, asked.options, strict=False)
     ]
     return f"The choices are {', '.join([*choices, 'keep', 'skip'])}, or a folder's name."

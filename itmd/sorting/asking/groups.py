@@ -60,7 +60,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Accepted:
+class AcceptedGroup:
     run: int  # `undo_run` takes the pin back
     group: Group
     folder: Folder
@@ -92,7 +92,7 @@ def groups_on_offer(account: Account) -> list[Group]:
     return [group for group in groups if group in lists or (group.kind and group.count >= FEWEST_OF_A_KIND)]
 
 
-def accept_group(account: Account, key: str, typed: str | None = None) -> Accepted:
+def accept_group(account: Account, key: str, typed: str | None = None) -> AcceptedGroup:
     """Pin a group that is on offer to the folder that was typed, or else to the one proposed for it."""
     group = next((group for group in groups_on_offer(account) if group.key == key), None)
     if group is None:
@@ -105,7 +105,7 @@ def accept_group(account: Account, key: str, typed: str | None = None) -> Accept
         folder, run = answering.name_folder(name, OWN_TREE), answering.run
         example = group.samples[0].id
         answers.add_pin(account.store, run, example, folder.id, list_id=group.list_id, kind=group.kind, is_group=True)
-    return Accepted(run, group, folder)
+    return AcceptedGroup(run, group, folder)
 
 
 def decline_group(account: Account, key: str, declined: bool = True) -> None:

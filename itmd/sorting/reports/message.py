@@ -40,11 +40,11 @@ class Marks:
     is_known: bool = False  # in the vocabulary
     is_weighted: bool = False  # by an HTML tag
     is_keyword: bool = False
-    speaks_for: int | None = None  # a position in `Lens.significant`
+    speaks_for: int | None = None  # a position in `MarkedWords.significant`
 
 
 @dataclass(frozen=True)
-class Lens:
+class MarkedWords:
     """What the model makes of one message's words."""
 
     significant: list[tuple[Folder, list[str]]] = field(default_factory=list)
@@ -100,10 +100,10 @@ def _read(raw: bytes) -> Text:
     return Text(body[:SHOWN_CHARACTERS], source, parsed.recipients, parsed.attachments, caveat)
 
 
-def examine(account: Account, message: int) -> tuple[Explanation, Lens]:
+def examine(account: Account, message: int) -> tuple[Explanation, MarkedWords]:
     store, explanation = account.store, explain(account, message)
     if explanation.favoured is None:
-        return explanation, Lens()
+        return explanation, MarkedWords()
     tree = states.load(store, [message])[message].tree
     model = current_model(account, tree)
     document = model.training_data.read(np.array([message]))
@@ -133,7 +133,7 @@ def examine(account: Account, message: int) -> tuple[Explanation, Lens]:
     for key, _, count in terms[np.isin(terms["field"], [Field.BODY, Field.SUBJECT])].tolist():
         if key in spelled:
             counts[spelled[key]] = counts.get(spelled[key], 0) + count
-    return explanation, Lens(significant, marks, sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+    return explanation, MarkedWords(significant, marks, sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
 def _weighted_fields(account: Account) -> list[Field]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Mapping
 
-from itmd.folders import INBOX, Role, role_of, roles_of, with_parents
+from itmd.folders import INBOX, Role, loose_spelling, role_of, roles_of, with_parents
 from itmd.sorting.account import Account
 from itmd.sorting.doubts import deleted_names
 from itmd.sorting.folder_tree import spelling
@@ -59,24 +59,24 @@ def roles_and_trees(
 def keep_unread(account: Account, roles: Mapping[str, tuple[Role, str]]) -> list[str]:
     """The folders not to read, though `roles` allow it, since the config ignores one that is not there.
 
-    Those are the folders that came as an ignored one went, and any that was ignored until now.
+    Those are the folders that came as an ignored one went, that were ignored until now, or that are spelled like it.
     """
-    known, levels = account.folders, set(map(spelling, with_parents(roles)))
-    deleted = deleted_names(account)
-    missed = [name for name in account.settings.folders if spelling(name) not in levels | deleted]
-    if not any(account.ignores(name) and getattr(known.once_called(name), "name", "") not in roles for name in missed):
-        return []
-    ignored = [folder for folder in known.by_id.values() if folder.role is Role.IGNORE]
-    has_lost_one = any(
-        each.name not in roles and (each.gone is None or each.gone > account.now() - DAY) for each in ignored
-    )
-    return [
-        name
-        for name, (role, _) in roles.items()
-        if role not in (Role.IGNORE, Role.INBOX)
-        and not account.settings_of(name).role
-        and (known.by_name[name].role is Role.IGNORE if name in known.by_name else has_lost_one)
-    ]
+    known, settled = account.folders, set(map(spelling, with_parents(roles))) | deleted_names(account)
+    missed = {
+        loose_spelling(name)
+        for name in account.settings.folders
+        if account.ignores(name) and spelling(name) not in settled
+        if not ((renamed := known.once_called(name)) and renamed.name in roles)
+    }
+    went = (each.gone for each in known.by_id.values() if each.role is Role.IGNORE and each.name not in roles)
+    has_lost_one = any(moment is None or moment > account.now() - DAY for moment in went)
+
+    def may_be_missed(name: str) -> bool:
+        is_suspect = known.by_name[name].role is Role.IGNORE if name in known.by_name else has_lost_one
+        return is_suspect or not missed.isdisjoint(with_parents([loose_spelling(name)]))
+
+    read = (name for name, (role, _) in roles.items() if missed and role not in (Role.IGNORE, Role.INBOX))
+    return [name for name in read if may_be_missed(name) and not account.settings_of(name).role]
 
 
 def find_copy_folders(account: Account, stated: Mapping[str, Role | None]) -> list[Folder]:

@@ -63,7 +63,7 @@ def _sources(account: Account, target: int, among: Sequence[int | None]) -> list
 
 def _is_taken_back(account: Account, retired: Folder, filed_there: Sequence[Placement]) -> bool:
     """Whether the successor has gone, the last correction was undone, or new mail was put in the retired folder."""
-    if not account.folders.taking_mail_of(retired.id).is_topic:
+    if account.folders.taking_mail_of(retired.id) == retired:
         return True
     if retired.retired_by:
         labels = states.load(account.store, [retired.retired_by])[retired.retired_by].labels

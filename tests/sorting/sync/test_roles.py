@@ -122,7 +122,7 @@ rules = [{{ sender = "shop@example.org", folder = "{BOOKS}" }}]
 
 
 @pytest.mark.parametrize("has_store", [True, False])
-def test_what_names_a_folder_as_the_disk_does_goes_on_working(tmp_path, monkeypatch, has_store):
+def test_what_names_a_folder_as_the_disk_does_is_asked_about(tmp_path, monkeypatch, has_store):
     world = DottedWorld(tmp_path)
     world.configure(account=OLD_SETTINGS)
     world.create("INBOX.Empty")
@@ -138,9 +138,12 @@ def test_what_names_a_folder_as_the_disk_does_goes_on_working(tmp_path, monkeypa
     world.run()
     new = world.deliver("Chess", From="shop@example.org", List_Id="<shop.example.org>")
     world.run()
+    assert (world.where(new), world.id_of(private)) == ("INBOX", None)
+    while world.doubts():
+        world.answer_doubt("a")
     assert (world.where(new), list(world.labels(filed)), world.id_of(private)) == (BOOKS, ["INBOX/Bücher"], None)
     with world.account() as account:
-        assert len(account.folders.by_id) == 4 and not account.fills(account.folders.by_name["INBOX/Empty"])
+        assert not account.fills(account.folders.by_name["INBOX/Empty"])
     if has_store:
         world.itmd("undo", world.id_of(earlier))
         assert world.where(earlier) == "INBOX"
