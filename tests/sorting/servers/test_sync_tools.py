@@ -2,6 +2,7 @@
 
 import pytest
 
+from itmd.sorting.moves.unsent import overdue_folders
 from tests.support.mail_clients import SEEN, ImapUser
 from tests.support.sync_tools import synced
 from tests.support.world import DAY, ME, World
@@ -78,7 +79,8 @@ def lose_a_filing(world):
     first = world.receive("Travel")
     assert world.on_server(first) == ""
     world.skew = 3 * DAY
-    assert "not sent the mail filed in Travel" in world.itmd("doctor", status=1).output
+    with world.account() as account:  # as `doctor` sees it before any pass
+        assert [folder.name for folder in overdue_folders(account)[1]] == ["Travel"]
     second, other = world.receive("Travel"), world.receive("Chess")
     assert [world.on_server(raw) for raw in (first, second, other)] == ["INBOX", "INBOX", "Chess"]
     return second
