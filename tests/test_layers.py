@@ -27,7 +27,7 @@ LAYERS = [
 PARTS = {
     "model": """data odds arrays features overrides vectoriser ranking gate experts+unlabelled ensemble snapshot
         cross_validation learner replay precedent questions""",
-    "sorting": """folder_tree folder_settings account hooks health doubts retired models telling_words
+    "sorting": """folder_tree folder_settings account hooks health doubts models telling_words
         sync recovery moves filing reports asking passes feeds lookup""",
     "digest": "addresses timing outgoing replies sending",
 }

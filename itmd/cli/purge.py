@@ -34,7 +34,6 @@ def purge(invocation: Invocation, yes: bool) -> None:
     purging.purge(plan)
     if has_service:
         service.remove()
-    say(
-        f"Removed {counted(len(plan.files), 'file')} ({size / 1e6:,.1f} MB){' and the service' if has_service else ''}."
-    )
+    files = f"{counted(len(plan.files), 'file')} ({size / 1e6:,.1f} MB)"
+    say(f"Removed {files} and the service." if has_service else f"Removed {files}.")
     say(f"Your mail is as it was. The config is yours to keep or delete: {invocation.config_path}")

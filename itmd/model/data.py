@@ -49,7 +49,7 @@ class Basis(IntEnum):
     CONFIRMED = 5  # itmd filed it, and the user read it there
     JUNKED = 6  # the user moved it to Junk: an outcome (STAYS), never a label
     LEFT = 7  # read and left in the inbox, or archived with no topic: a weak label for STAYS
-    UNCORRECTED = 8  # itmd filed it two weeks ago and nobody objected: an outcome, never a label
+    UNCORRECTED = 8  # itmd filed it and nobody objected: a label only in a folder whose other mail is forgotten
     COVERED = 9  # an answer about another message went for its whole sender or list: no label and no outcome
     ACCEPTED = 10  # the user accepted a whole group of guesses with one key: weaker than ANSWERED
 

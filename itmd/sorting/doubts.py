@@ -165,7 +165,9 @@ def holds(account: Account) -> dict[int, Hold]:
     """The folders into which an open doubt lets no guess file."""
     store, every, held = account.store, account.folders.by_id, dict[int, Hold]()
     for doubt in doubts.load(store):
-        if doubt.about is About.MOVED and is_open(account, doubt):
+        if doubt.about is About.UNSENT and doubt.folder and not doubt.answer:
+            held[doubt.folder] = Hold(f"mail in {doubt.name} does not reach the server")
+        elif doubt.about is About.MOVED and is_open(account, doubt):
             source, target = every[doubt.folder or 0], every[doubt.other or 0]
             reason = f"itmd has yet to hear whether such mail goes to {source.name} or to {target.name}"
             for folder in (source.id, target.id):

@@ -105,10 +105,10 @@ def training_data_of(account: Account, scope: Scope) -> TrainingData:
     def read(ids: Ids) -> Documents:
         return Documents.unpack(messages.packed_terms(store, ids.tolist()))
 
-    heir, names = evidence.heirs(store), {}
+    taught, names = evidence.taught_topics(store), {}
     keywords: dict[int, list[str]] = defaultdict(list)
     for topic in account.folders.topics(scope.tree):
-        keywords[int(heir[topic.id])] += keywords_of(account, topic)
+        keywords[int(taught[topic.id])] += keywords_of(account, topic)
         names[topic.id] = _keys([topic.name])
     keys = {folder: _keys(given) for folder, given in keywords.items() if given}
     return TrainingData(evidence.labels(store, scope), evidence.pool(store, scope), read, keys, names)

@@ -96,9 +96,6 @@ def taught_topics(store: Store) -> Ids:
     return taught
 
 
-heirs = taught_topics
-
-
 def taught_counts(store: Store) -> dict[int, int]:
     """How many messages the model learns each folder from."""
     sql = f"SELECT folder, count(*) FROM labels JOIN messages ON messages.id = message WHERE {_TEACHES} GROUP BY folder"

@@ -13,7 +13,7 @@ from itmd.store.database import AMONG, Store, listed
 class FilingState(StrEnum):
     UNSEEN = "unseen"  # not interpreted yet
     NEW = "new"  # filing has yet to be decided
-    PENDING = "pending"  # an unread article that came before there were topics to route it to
+    PENDING = "pending"  # to be decided again: a doubt holds it back, or it is an article from before its topic
     BACKLOG = "backlog"  # only an answer or `sort` moves it
     FILED = "filed"  # by itmd
     HELD = "held"  # the user has placed or flagged it
@@ -86,16 +86,6 @@ def _in_inbox(inbox: int, filing_states: Iterable[FilingState]) -> tuple[str, li
         AND filing_state {AMONG} AND category = 'mail' AND +folder = ? AND NOT labelled
         AND NOT EXISTS (SELECT 1 FROM moves WHERE moves.message = messages.id AND finished IS NULL)"""
     return source, [inbox, listed(filing_states), inbox]
-
-
-def sorted_yet_in_inbox(store: Store, messages: Iterable[int]) -> list[int]:
-    """Those that were filed or have a label, and that have a copy in an inbox."""
-    return store.column(
-        f"""SELECT id FROM messages WHERE id {AMONG} AND (labelled OR filed_in IS NOT NULL) AND EXISTS (
-                SELECT 1 FROM copies JOIN folders ON folders.id = folder
-                WHERE message = messages.id AND role = 'inbox')""",
-        [listed(messages)],
-    )
 
 
 def found_before(store: Store, messages: Iterable[int], moment: float) -> set[int]:

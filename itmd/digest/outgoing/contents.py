@@ -41,7 +41,7 @@ class Contents:
 
     @property
     def is_empty(self) -> bool:
-        has_news = any(not wait.is_read and wait.message.first_seen > self.since for wait in self.waiting)
+        has_news = any(not wait.is_read and wait.message.came > self.since for wait in self.waiting)
         return not any([has_news, self.unused, self.filed, self.taught, self.failing, self.doubts, self.questions])
 
 

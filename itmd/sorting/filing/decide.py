@@ -12,6 +12,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from itmd.kinds import Kind
+from itmd.sorting.doubts import Hold
 from itmd.sorting.filing.candidates import Candidate
 from itmd.sorting.filing.rules import Rule, rule_for
 from itmd.sorting.filing.waiting import wait_of
@@ -56,7 +57,7 @@ class Policy:
     personal: Collection[int] = ()  # the folders that have had personal mail
     corrected_senders: Collection[str] = ()  # those that accepted groups yield for
     threads: Mapping[str, Folder] = field(default_factory=dict)  # the topics of earlier articles, by Message-ID
-    on_hold: Mapping[int, str] = field(default_factory=dict)  # folders that take no guesses just now, each with why
+    holds: Mapping[int, Hold] = field(default_factory=dict)  # the folders into which a doubt lets no guess file
     paused: str | None = None  # why the model files nothing
     room: Mapping[int, int] = field(default_factory=dict)  # how many more guesses each folder with a cap takes
 
@@ -70,6 +71,7 @@ class Decision:
     reason: str
     prediction: Prediction
     rule: Rule | None = None
+    is_in_doubt: bool = False  # it may move once a doubt about its folder is settled
 
     @property
     def is_final(self) -> bool:
@@ -94,6 +96,7 @@ class _Verdict(NamedTuple):
     reason: str
     target: Folder | None = None
     rule: Rule | None = None
+    is_in_doubt: bool = False
 
 
 def decide(candidates: Sequence[Candidate], predictions: Sequence[Prediction], policy: Policy) -> list[Decision]:
@@ -104,8 +107,8 @@ def decide(candidates: Sequence[Candidate], predictions: Sequence[Prediction], p
         message, prediction = candidates[row].message, predictions[row]
         is_counted = prediction.is_sure and not prediction.is_settled and prediction.folders[0].id in room
         is_capped = is_counted and not room[prediction.folders[0].id]
-        cause, reason, target, rule = _verdict(candidates[row], prediction, policy, threads, is_capped)
-        decisions[row] = Decision(message, policy.inbox, target, cause, reason, prediction, rule)
+        cause, reason, target, rule, is_in_doubt = _verdict(candidates[row], prediction, policy, threads, is_capped)
+        decisions[row] = Decision(message, policy.inbox, target, cause, reason, prediction, rule, is_in_doubt)
         if target and is_counted and cause is Cause.MODEL:
             room[target.id] -= 1
         if target and message.message_id:
@@ -148,7 +151,9 @@ def _group_for(message: Summary, policy: Policy) -> Rule | None:
 
 def _by_rule(cause: Cause, rule: Rule, policy: Policy) -> _Verdict:
     if rule.folder is None or rule.folder == policy.inbox:
-        return _Verdict(cause, str(rule), None, rule)
+        return _Verdict(cause, str(rule), None, rule, is_in_doubt=rule.folder is None)
+    if rule.folder.is_unsynced:
+        return _Verdict(cause, f"{rule}, whose mail does not reach the server", None, rule, is_in_doubt=True)
     if rule.folder.is_topic and rule.folder.id not in policy.fillable:
         return _Verdict(cause, f"{rule}, where filing is switched off", None, rule)
     return _Verdict(cause, str(rule), rule.folder, rule)
@@ -160,8 +165,8 @@ def _by_model(message: Summary, prediction: Prediction, policy: Policy, is_cappe
     guess, sure = prediction.folders[0], f"{percent(prediction.confidence)} sure"
     if policy.paused:
         return _Verdict(Cause.MODEL, f"filing was paused. {policy.paused}")
-    if guess.id in policy.on_hold:
-        return _Verdict(Cause.MODEL, policy.on_hold[guess.id])
+    if (hold := policy.holds.get(guess.id)) and message.origin not in hold.spared:
+        return _Verdict(Cause.MODEL, hold.reason, is_in_doubt=True)
     if not prediction.is_sure:
         is_close = prediction.confidence >= WORTH_NAMING
         return _Verdict(Cause.MODEL, f"only {sure} of {guess.name}" if is_close else "no folder fits well")

@@ -12,11 +12,11 @@ from itmd.kinds import Kind
 from itmd.model.data import NO_FOLDER, Predictions
 from itmd.model.gate.features import is_settled
 from itmd.sorting.account import Account
+from itmd.sorting.doubts import holds
 from itmd.sorting.filing.candidates import Candidate
 from itmd.sorting.filing.decide import Decision, Policy, Prediction, decide
 from itmd.sorting.filing.rules import rules_of
 from itmd.sorting.moves.request import request_move
-from itmd.sorting.retired import on_hold
 from itmd.store import answers, journal, messages, states
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
@@ -41,7 +41,7 @@ def policy_of(account: Account, inbox: Folder, candidates: Sequence[Candidate]) 
         personal=messages.folders_with_personal_mail(store) if has_personal else (),
         corrected_senders=answers.senders_that_beat_groups(store) if any(rule.is_group for rule in rules) else (),
         threads={parent: account.folders.by_id[folder] for parent, folder in threads.items()},
-        on_hold=on_hold(account),
+        holds=holds(account),
     )
 
 

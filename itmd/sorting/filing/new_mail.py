@@ -21,8 +21,7 @@ from itmd.sorting.filing.judge import commit, judge
 from itmd.sorting.filing.rules import rules_of
 from itmd.sorting.filing.waiting import AFTER_READING, begin_waiting, begin_waiting_in_backlog
 from itmd.sorting.models import Model
-from itmd.sorting.retired import on_hold
-from itmd.store import answers, correspondents, messages, record, states
+from itmd.store import answers, correspondents, doubts, messages, record, states
 from itmd.store.evidence import Origin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
@@ -80,6 +79,7 @@ def file_new_mail(account: Account, inbox: Folder, trainer: Trainer, dry_run: bo
         note_gate_summary(model)
         return [*decisions, *later.values()]
     pending = {each.message.id for each in due if _awaits_a_topic(account, inbox, each, model.gate.paused)}
+    pending |= {d.message.id for d in decisions if d.is_in_doubt and account.now() - d.message.came < PENDING_SECONDS}
     with store.write():
         if made:
             _remember(model, decisions, made)
@@ -98,7 +98,7 @@ def _is_due(account: Account, inbox: Folder, candidate: Candidate) -> bool:
     if inbox.tree != OWN_TREE or filing.when == "arrival":
         return True
     if filing.when == "delay":
-        return not 0 <= now - candidate.message.first_seen < filing.delay_minutes * 60
+        return not 0 <= now - candidate.message.came < filing.delay_minutes * 60
     return candidate.read_at is not None and not 0 <= now - candidate.read_at < AFTER_READING
 
 
@@ -107,14 +107,16 @@ def _awaits_a_topic(account: Account, inbox: Folder, candidate: Candidate, pause
     if inbox.tree == OWN_TREE or candidate.read_at is not None:
         return False
     is_early = bool(paused) or candidate.filing_state is FilingState.PENDING
-    return is_early and account.now() - candidate.message.first_seen < PENDING_SECONDS
+    return is_early and account.now() - candidate.message.came < PENDING_SECONDS
 
 
 def _remember(model: Model, decisions: Sequence[Decision], made: Predictions) -> None:
     """Keep the guesses to be checked later. The gate is judged only by mail that was the model's to file."""
     guesses = {d.message.id: d.prediction.folders[0].id if d.prediction.folders else None for d in decisions}
     record.note_arrivals(model.account.store, model.scope.tree, guesses)
-    rows = np.flatnonzero([decision.cause not in (Cause.RULE, Cause.MARKED) for decision in decisions])
+    rows = np.flatnonzero(
+        [decision.cause not in (Cause.RULE, Cause.MARKED) and not decision.is_in_doubt for decision in decisions]
+    )
     model.remember(Origin.ARRIVAL, [decisions[row].message.id for row in rows.tolist()], made.take(rows))
 
 
@@ -124,10 +126,10 @@ def _fingerprint(account: Account, tree: str) -> int:
     folders = [folder for folder in account.folders.by_name.values() if folder.tree == tree]
     parts = (
         [signature(models.settings_of(config)), config.learning, settings.folders, settings.rules],
-        [(folder.id, folder.role, folder.fill, folder.keywords, folder.successor) for folder in folders],
+        [(folder.id, folder.name, folder.role, folder.fill, folder.keywords, folder.successor) for folder in folders],
         states.label_revision(store, [folder.id for folder in folders]),
         [messages.count_outdated(store), correspondents.count(store)],
-        [answers.pins(store), list(on_hold(account))],
+        [answers.pins(store), doubts.load(store)],
         len(unconfirmed_filings(account)) if _noted_as_full(account, tree) else None,  # deleting one makes room
         account.now() // DAY,
     )

@@ -41,7 +41,7 @@ def wait_of(candidate: Candidate, rules: Sequence[Rule], now: float) -> Wait | N
     if not _has_begun(candidate, now) or (read_at is not None and now >= read_at + AFTER_READING):
         return None
     if message.kind is Kind.CODE and read_at is None and not candidate.is_from_correspondent:
-        came = message.first_seen if candidate.filing_state is FilingState.NEW else message.time
+        came = message.came if candidate.filing_state is FilingState.NEW else message.time
         if now >= came + CODE_LIFETIME:
             return None
     rule = rule_for(message, rules)

@@ -15,13 +15,13 @@ from itmd.model.data import NO_FOLDER, Basis
 from itmd.model.gate.features import GateFeature
 from itmd.model.precedent import Precedent, precedent_in
 from itmd.sorting.account import Account
+from itmd.sorting.doubts import succession_notes
 from itmd.sorting.filing.candidates import stored_candidates
 from itmd.sorting.filing.caps import room_of
 from itmd.sorting.filing.conditions import KIND_WORDS
 from itmd.sorting.filing.decide import WORTH_NAMING, Cause, Decision
 from itmd.sorting.filing.judge import judge_stored
 from itmd.sorting.models import Model, current_model, keywords_of
-from itmd.sorting.retired import folder_notes
 from itmd.sorting.telling_words import is_telling
 from itmd.store import journal, locations, messages, states
 from itmd.store.folders import OWN_TREE, Folder
@@ -52,6 +52,7 @@ _TAUGHT = {
     Basis.COVERED: "Your answer for all mail from its sender or list put it in {}.",
     Basis.ACCEPTED: "You accepted {} for it, along with a group of others.",
     Basis.CONFIRMED: "You read it in {} and left it there, which confirms the filing.",
+    Basis.UNCORRECTED: "You deleted it from {}, which keeps so little that it learns from such mail.",
     Basis.JUNKED: "You moved it to {}, so it teaches nothing.",
 }
 
@@ -107,10 +108,8 @@ def explain(account: Account, message: int) -> Explanation:
     if home or rather_stays or confidence >= WORTH_NAMING:
         reasons += _likeness(account, favoured, precedent, [key for key, _ in weights], spelled)
     involved = {favoured.id, *(place.id for place in places)}
-    notes = folder_notes(account).items()
-    reasons += [
-        note for folder, note in notes if every[folder].successor and involved & {folder, every[folder].successor}
-    ]
+    notes = succession_notes(account).items()
+    reasons += [note for folder, note in notes if involved & {folder, every[folder].successor}]
     terms = [(spelled[key], weight) for key, weight in weights if is_telling(spelled[key])][:DECIDING_TERMS]
     return Explanation(summary, places, story, reasons, ranking, confidence, terms, favoured)
 

@@ -141,3 +141,15 @@ def test_an_old_unread_letter_begins_to_wait_once_the_user_writes_to_its_sender(
     ruled.set_flags(letter, "S")
     ruled.run()
     assert [row["id"] for row in ruled.rows("status")[0]["waiting"]] == [ruled.id_of(letter)]
+
+
+def test_a_clock_that_was_behind_when_a_code_came_does_not_end_its_wait(world):
+    world.configure(account='[[accounts.home.rules]]\nsender = "travel.example"\nfolder = "Travel"')
+    world.create("Travel")
+    world.run()
+    code = world.put(
+        b"From: desk@travel.example\nSubject: Your verification code\n\nYour verification code is 481516.\n"
+    )
+    for world.skew in (-3 * DAY, 0):
+        world.run()
+    assert world.where(code) == "INBOX"
