@@ -88,7 +88,7 @@ def evaluate(account: Account, tree: str) -> Evaluation | None:
     truth, is_right = outcomes.truth[first:], (outcomes.guess == outcomes.truth)[first:]
     every = account.folders.by_id
     policy = policy_of(account, account.folders.inboxes[tree], [])
-    is_filed &= np.isin(outcomes.guess[first:], [folder for folder in policy.fillable if folder not in policy.on_hold])
+    is_filed &= np.isin(outcomes.guess[first:], [folder for folder in policy.fillable if folder not in policy.holds])
 
     def score(name: str | None, among: Mask) -> Score:
         guessed = int((among & is_right).sum()) if (truth[among] != STAYS).any() else None

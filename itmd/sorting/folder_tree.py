@@ -86,6 +86,17 @@ class FolderTree:
                 return matches[0]
         return None
 
+    def hint_for(self, typed: str) -> str:
+        """A sentence with the topics that may be meant by a name which no folder has. Slow among many folders."""
+        topics = [folder for folder in self.by_name.values() if folder.is_topic]
+        near = [folder.name for folder in self.namesakes(typed) if folder.is_topic] or _nearest(spelling(typed), topics)
+        return f" Did you mean {' or '.join(near)}?" if near and not self.has_level(typed) else ""
+
+    def special(self, typed: str) -> Folder | None:
+        """The account's Trash or archive, if that is the word, whatever the folder is called."""
+        found = [f for f in self.by_name.values() if f.role in (Role.TRASH, Role.ARCHIVE) and f.role == spelling(typed)]
+        return min(found, key=lambda folder: folder.name.count("/"), default=None)
+
     def once_called(self, typed: str) -> Folder | None:
         """The folder that had this whole name before it was renamed."""
         return self._by_former_name.get(spelling(typed))

@@ -35,11 +35,15 @@ _RULED = "SELECT message FROM moves WHERE rule IS NOT NULL AND state = 'done'"
 _TEACHES = f"""ended IS NULL AND NOT forgotten AND basis NOT IN ({Basis.JUNKED}, {Basis.COVERED})
     AND (basis != {Basis.CONFIRMED} OR message NOT IN ({_RULED} AND rule LIKE 'pin %'))"""
 
-# The user has moved it on with most of its folder, or had filed it where itmd guessed. Neither faults the guess.
-_REORGANISED = f"""role = 'topic' AND folder != judged.guess AND (
-    judged.id IN (SELECT message FROM doubts JOIN doubted_mail ON doubt = doubts.id WHERE about = 'moved')
-    OR EXISTS (SELECT 1 FROM labels AS was WHERE was.message = judged.id AND was.ended IS NOT NULL
-               AND +was.folder = judged.guess AND was.basis IN ({Basis.FOUND}, {Basis.MOVED})))"""
+# The folder from which the user has moved it with most of that folder's mail, and the same if it had a label there.
+_HEAP_OF = """SELECT doubts.folder FROM doubts CROSS JOIN doubted_mail ON doubt = doubts.id AND message = judged.id
+    WHERE about = 'moved' AND other = labels.folder"""
+_HAD_LABEL = "SELECT 1 FROM labels AS was WHERE was.message = judged.id AND was.ended IS NOT NULL"
+_WAS_IN = f"{_HEAP_OF} AND EXISTS ({_HAD_LABEL} AND +was.folder = doubts.folder)"
+
+# The user has moved it on unchecked with such a heap, or had filed it where itmd guessed. Neither faults the guess.
+_REORGANISED = f"""role = 'topic' AND folder != judged.guess AND NOT EXISTS ({_WAS_IN}) AND (EXISTS ({_HEAP_OF})
+    OR EXISTS ({_HAD_LABEL} AND +was.folder = judged.guess AND was.basis IN ({Basis.FOUND}, {Basis.MOVED})))"""
 
 # Mail that was put away from a topic goes on teaching that topic, unless the user has said that it took its place.
 _PUT_AWAY = """SELECT message, other, folder FROM doubts JOIN doubted_mail ON doubt = doubts.id
@@ -189,7 +193,7 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
                 AND time >= ({_PREDICTED_SINCE}))
             SELECT judged.id, judged.guess,
                 CASE WHEN label IS NULL THEN iif(is_left, {STAYS}, filed_in)
-                     WHEN role = 'inbox' OR basis = {Basis.JUNKED} THEN {STAYS} ELSE folder END,
+                     WHEN role = 'inbox' OR basis = {Basis.JUNKED} THEN {STAYS} ELSE coalesce(({_WAS_IN}), folder) END,
                 coalesce(basis, iif(is_left, {Basis.LEFT}, {Basis.UNCORRECTED})),
                 iif(basis = {Basis.ANSWERED}, coalesce(purpose, 0), 0),
                 basis IS {Basis.ANSWERED}

@@ -12,8 +12,9 @@ import numpy as np
 
 from itmd.datadir import AccountDir
 from itmd.locks import locked
+from itmd.message.addresses import one_spelling
 from itmd.model.data import Basis
-from itmd.store import backup, correspondents, digests, messages
+from itmd.store import backup, digests, messages
 from itmd.store.database import AMONG, Store, listed
 from itmd.terms import TERM
 from itmd.text import DAY
@@ -112,7 +113,7 @@ def _erase(store: Store, gone: Sequence[int], now: float) -> None:
 def _addresses(store: Store, where: str, parameters: Sequence[str]) -> set[str]:
     """The senders and recipients of those messages, spelled as correspondents are."""
     rows = store.column(f"SELECT DISTINCT sender || ' ' || recipients FROM headers WHERE {where}", parameters)
-    return set(map(correspondents.one_spelling, {address for row in rows for address in row.split()}))
+    return set(map(one_spelling, {address for row in rows for address in row.split()}))
 
 
 def _remove_models(paths: AccountDir) -> None:

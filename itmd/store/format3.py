@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from itmd.store.correspondents import one_spelling
+from itmd.message.addresses import one_spelling
 
 # Table, column, type, and the default of one that is never NULL.
 _COLUMNS: tuple[tuple[str, str, type, Any], ...] = (

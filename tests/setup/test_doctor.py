@@ -32,10 +32,10 @@ def test_settings_and_rules_that_name_no_topic(world):
         for folder in ("Pyhton", "Junk", "python", "INBOX")
     )
     world.configure(account=f'folders = {{ "List/python" = {{ fill = false }}, old = {{ role = "ignore" }} }}\n{rules}')
-    settings, misspelt, junk = faults(world)
+    settings, misspelt, junk, partial = faults(world)
     assert "'List/python'" in settings and "Did you mean Lists/python?" in settings
     assert "'Pyhton'" in misspelt and "Did you mean Lists/python?" in misspelt
-    assert "holds spam" in junk
+    assert "holds spam" in junk and "Did you mean Lists/python?" in partial
 
 
 def test_folders_that_were_renamed_or_deleted_since_the_config_named_them(world):
@@ -49,8 +49,8 @@ def test_folders_that_were_renamed_or_deleted_since_the_config_named_them(world)
     world.directory("Travel").rename(world.directory("Journeys"))
     world.directory("Receipts").rename(world.directory("Trash/Receipts"))
     world.run()
-    (fault,) = faults(world)
-    assert "Receipts has been deleted" in fault
+    doubt, rule = faults(world)
+    assert "Receipts has gone" in doubt and "keeps that mail in the inbox" in rule
     assert "Travel is now called Journeys" in world.itmd("doctor", status=1).output
 
 

@@ -30,9 +30,10 @@ def test_status_doctor_and_ask_list_it_and_json_questions_do_not(world, reader):
 def test_an_answer_can_name_any_folder_and_be_replaced(world, reader):
     assert "letters a, b" in world.itmd("doubts", 1, "z", status=1).output
     world.itmd("doubts", 1, "travel")
-    world.itmd("doubts", 1, "a")
+    world.itmd("doubts", 1, "invoices")
+    bill = world.deliver("Receipts")
     reader.run()
-    assert (world.where(reader.bill), world.doubts()) == ("Invoices", [])
+    assert (world.where(bill), world.doubts()) == ("Invoices", [])
     assert "no doubt 2" in world.itmd("doubts", 2, "a", status=1).output
 
 

@@ -11,7 +11,7 @@ from itmd.sorting.asking.answers import SKIP, Choice
 from itmd.sorting.asking.interview import Interview
 from itmd.sorting.asking.questions import Suggestion, ask
 from itmd.sorting.filing.backlog import forecast
-from itmd.sorting.reports.message import Lens, Marks
+from itmd.sorting.reports.message import MarkedWords, Marks
 from itmd.sorting.reports.trends import MOST_POINTS, over_answers, over_time
 from itmd.web.background import BackgroundCache, Result
 from itmd.web.charts import chart
@@ -20,7 +20,7 @@ from itmd.web.wording import path, sentence
 
 def test_marked_pieces_add_up_to_the_text():
     dice = random.Random(1)
-    lens = Lens(
+    lens = MarkedWords(
         marks={"ab": Marks(True), "東京": Marks(speaks_for=0), "京都": Marks(is_keyword=True), "é1": Marks(True)}
     )
     for _ in range(300):

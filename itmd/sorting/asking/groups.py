@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itmd.errors import InputError
 from itmd.folders import Role, role_of
 from itmd.kinds import Kind
+from itmd.message.domains import own_labels
 from itmd.sorting.account import Account
 from itmd.sorting.asking.answers import Answering
 from itmd.sorting.filing.candidates import candidates_in
@@ -118,8 +119,8 @@ def decline_group(account: Account, key: str, declined: bool = True) -> None:
 def name_for_list(list_id: str, subjects: Sequence[str] = ()) -> str | None:
     """What people call a list: the tag that most of its subjects have, or else the start of its id."""
     tags = Counter(tag for subject in subjects for tag in re.findall(r"\[([^\[\]]*)\]", subject)[:1])
-    name, *domain = list_id.split(".")
-    if _COMMON_LIST.fullmatch(name) and (owners := [part for part in domain[:-1] if not _COMMON_LIST.fullmatch(part)]):
+    name, domain = list_id.partition(".")[0], own_labels(list_id)[1:]
+    if _COMMON_LIST.fullmatch(name) and (owners := [part for part in domain if not _COMMON_LIST.fullmatch(part)]):
         name = f"{owners[0]}-{name}"
     usual = [tag for tag, count in tags.most_common(1) if 2 * count > len(subjects) and tag.lower() in list_id]
     names = (each for each in [*usual, name] if _NAME.fullmatch(each) and not _COMMON_LIST.fullmatch(each))

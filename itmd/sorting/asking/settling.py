@@ -108,13 +108,18 @@ def _moved(account: Account, doubt: Doubt, answer: Answer) -> str:
     store = account.store
     source, target = (account.folders.by_id[folder or 0] for folder in (doubt.folder, doubt.other))
     if answer is Answer.ALL:
-        folders.set_successor(store, source.id, target.id, account.now())
+        _retire(account, source.id, target.id)
         return f"{target.name} has taken over from {source.name}."
     if answer is Answer.SPLIT:
         return f"Mail like that goes to {target.name} from now on."
     if set(placements.labelled_in(store, target.id)) <= set(doubts.mail_of(store, doubt)):  # so that pins follow too
-        folders.set_successor(store, target.id, source.id, account.now())
+        _retire(account, target.id, source.id)
     return f"Such mail goes to {source.name} again."
+
+
+def _retire(account: Account, folder: int, successor: int) -> None:
+    newest = max((time for time, _ in placements.latest_in(account.store, folder, 1)), default=account.now())
+    folders.set_successor(account.store, folder, successor, newest)
 
 
 def _unsent(account: Account, doubt: Doubt, answer: Answer) -> str:

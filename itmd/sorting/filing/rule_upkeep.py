@@ -71,7 +71,7 @@ def rule_faults(settings: Sequence[RuleSettings], folders: FolderTree) -> Iterat
     for place, rule in enumerate(rules):
         named = f"Rule {rule.number}, for {rule.subject},"
         if rule.fault:
-            yield f"{named} keeps that mail in the inbox. {rule.fault}"
+            yield f"{named} keeps that mail in the inbox. {rule.fault}{folders.hint_for(rule.name)}"
         for pattern in (each for one in rule.conditions if one.field in ADDRESS_FIELDS for each in one.patterns):
             if re.search(r"[,;\s]", pattern):
                 yield f'{named} has several values in one: {pattern!r}. Write them like ["a.example", "b.example"].'

@@ -136,8 +136,9 @@ def folder_named(typed: str, known: FolderTree, tree: str) -> Folder:
             return exact
     if (renamed := known.once_called(typed)) and renamed.role in (Role.TOPIC, Role.ARCHIVE):
         return renamed
-    hint = " or ".join(folder.name for folder in known.namesakes(typed) if folder.is_topic)
-    raise InputError(f"There is no folder {typed!r}. {f'Did you mean {hint}?' if hint else 'Give its whole name.'}")
+    if special := known.special(typed):
+        return special
+    raise InputError(f"There is no folder {typed!r}.")
 
 
 def _key(conditions: Sequence[Condition], folder: str) -> str:

@@ -67,7 +67,7 @@ def _missed(account: Account) -> list[tuple[str, Folder | None]]:
     of_rules = [rule.folder for rule in settings.rules if spelling(rule.folder) != spelling(INBOX)]
     for name in (*settings.folders, *of_rules):
         wholes = [name, *(f"{inbox.name}/{name}" for tree, inbox in known.inboxes.items() if tree != OWN_TREE)]
-        if not any(map(known.has_level, wholes)) and not known.once_called(name):
+        if not any(map(known.has_level, wholes)) and not (known.once_called(name) or known.special(name)):
             folder = gone.get(spelling(name))
             if folder or known.namesakes(name) or (account.ignores(name) and folders.unread(account.store)):
                 missed.append((name, folder))

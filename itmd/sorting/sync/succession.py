@@ -96,10 +96,12 @@ def _follow_corrections(account: Account, old: Folder, new: int) -> None:
 def _doubt_heap(account: Account, source: Folder, target: int) -> None:
     """Raise a doubt if most of the source's mail has just gone to the target. A later heap joins the same doubt."""
     store, recent = account.store, placements.into(account.store, target, since=account.now() - AT_ONCE)
-    if source.gone or (kept := sum(each.came_from == source.id for each in recent)) < HEAP:
+    kept = [each for each in recent if each.came_from == source.id]
+    if source.gone or len(kept) < HEAP:
         return
-    doubt = _between(account, source.id, target)
-    if doubt or kept > placements.count_labelled(store, source.id):
+    doubt, rest = _between(account, source.id, target), placements.count_labelled(store, source.id)
+    is_only_the_newest = 0 < rest == placements.count_labelled(store, source.id, kept[0].time)  # so, corrections
+    if (doubt or len(kept) > rest) and not is_only_the_newest:
         number = doubt.id if doubt else doubts.add(store, About.MOVED, account.now(), folder=source.id, other=target)
         doubts.add_mail(
             store, number, [each.message for each in recent if source.id == (each.came_from or each.expected_in)]

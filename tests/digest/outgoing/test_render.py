@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from itmd.digest.outgoing.render import Wording
+from itmd.digest.outgoing.render import DigestText
 from itmd.message import marks
 from itmd.message.parse import parse
 from tests.support.digests import Reader, contents_with
@@ -20,7 +20,7 @@ FOREIGN = st.lists(
 
 
 def shape(text):
-    wording = Wording(contents_with(f"x{text}", f"x{text}", f"x{text}", folder=f"x{text}"), UTC)
+    wording = DigestText(contents_with(f"x{text}", f"x{text}", f"x{text}", folder=f"x{text}"), UTC)
     tags = [(node.tag, node.attributes) for node in LexborHTMLParser(wording.html(ME, TOKEN)).css("*")]
     return wording.title, len(wording.plain().splitlines()), tags
 
@@ -59,7 +59,7 @@ def test_it_fits_a_phone_and_loads_nothing():
     from playwright.sync_api import sync_playwright
 
     need(shutil.which("chromium"), "Chromium")
-    markup = Wording(contents_with("W" * 90, "W" * 200, "W" * 200, folder="W" * 90), UTC).html(ME, TOKEN)
+    markup = DigestText(contents_with("W" * 90, "W" * 200, "W" * 200, folder="W" * 90), UTC).html(ME, TOKEN)
     assert max(map(len, re.findall(r'href="([^"]*)"', markup))) < 1600
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

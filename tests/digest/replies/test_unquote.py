@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from itmd.digest.outgoing.render import Wording
+from itmd.digest.outgoing.render import DigestText
 from itmd.digest.replies.grammar import statements_in
 from itmd.digest.replies.unquote import own_words, text_of
 from itmd.message.markup import read_html
@@ -29,7 +29,7 @@ HOSTILE = st.lists(st.sampled_from(BAIT.split("~")), max_size=30).map(" ".join)
 
 
 def written(sender="Anna", subject="Dinner on Sunday", snippet="Shall we say seven?"):
-    wording = Wording(contents_with(sender, subject, snippet), UTC)
+    wording = DigestText(contents_with(sender, subject, snippet), UTC)
     page = wording.html("me@example.org", "t" * 20)
     return wording.plain(), read_html(page)[0], page
 

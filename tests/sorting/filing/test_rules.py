@@ -172,7 +172,7 @@ def test_a_rule_follows_its_folder_but_not_into_the_trash(world, renamed, where)
     raw = world.deliver("Chess")
     world.run()
     assert world.where(raw) == where
-    assert ("deleted" in world.itmd("doctor", status=int(where == "INBOX")).output) == (where == "INBOX")
+    assert ("Club has gone" in world.itmd("doctor", status=int(where == "INBOX")).output) == (where == "INBOX")
 
 
 @pytest.mark.parametrize("take_back", [False, True])

@@ -207,3 +207,9 @@ def test_a_folder_that_is_renamed_and_made_anew_raises_the_same_doubt(user):
     assert places(user, held + receive(user, 1)) == {OLD: 4}
     move(user, receive(user, 1), "Cellar")
     assert not successors(user)
+
+
+def test_a_heap_of_only_the_newest_mail_is_corrections(user):
+    filed = move(user, receive(user, 45), OLD)
+    move(user, filed, "February")
+    assert (user.doubts(), verdict(user, filed[0])[0]) == ([], "wrong")
