@@ -38,8 +38,6 @@ def status(invocation: Invocation, as_json: bool) -> None:
 
 def _fields(found: AccountStatus) -> dict[str, object]:
     trees = [asdict(tree) | {"inbox": tree.inbox.name} for tree in found.trees]
-    for tree in trees:
-        tree["outlook"] = tree.pop("gate")
     waiting = [message_fields(wait.message) | {"kind": wait.message.kind, "why": str(wait)} for wait in found.waiting]
     doubts = [doubt_fields(doubt) for doubt in found.doubts]
     return asdict(replace(found, waiting=(), doubts=())) | {"trees": trees, "waiting": waiting, "doubts": doubts}

@@ -55,7 +55,7 @@ class Basis(IntEnum):
 
 
 class Purpose(IntEnum):
-    """Why a question is asked. The numbers are a stored format."""
+    """Why a question is asked. The numbers are a stored format, in which 7 is no longer used."""
 
     NONE = 0  # nobody asked
     TYPICAL = 1  # stands for many others
@@ -64,7 +64,6 @@ class Purpose(IntEnum):
     AUDIT = 4  # itmd filed it and nobody has read it
     SPOT_CHECK = 5  # drawn at random from what `sort` would move
     CAP = 6  # itmd filed it, and files no more like it until the user has confirmed some
-    SUCCESSION = 7  # no longer asked: which of two folders takes such mail now
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from enum import StrEnum
 import numpy as np
 
 from itmd.connectors.base import Flag
-from itmd.kinds import WAITING_KINDS
-from itmd.model.data import NO_FOLDER, NO_IDS, STAYS, Basis, Ids, Labels, Outcomes, Pool, Predictions
-from itmd.store import correspondents, folders
-from itmd.store.database import AMONG, Store, listed
+from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Labels, Outcomes, Pool, Predictions
+from itmd.store import folders
+from itmd.store.database import Store
 from itmd.text import DAY
 
 LEFT_AFTER = 7 * DAY
@@ -152,25 +151,6 @@ def pool(store: Store, scope: Scope) -> Pool:
     table = np.fromiter(rows, np.dtype("i8,f8,i8,?,?"))
     table = table[np.lexsort((table["f0"], table["f1"]))]
     return Pool(message=table["f0"], time=table["f1"], filed_in=table["f2"], askable=table["f3"], arrived=table["f4"])
-
-
-def waiting(store: Store, scope: Scope) -> Ids:
-    """Of the mail that a gate looks at, what waits for its reader, has done so, or would if it came today."""
-    if scope.tree != folders.OWN_TREE:
-        return NO_IDS
-    found = store.column(
-        f"""SELECT id FROM messages WHERE tree = ? AND (waited OR kind {AMONG}) AND id IN (
-                SELECT id FROM messages WHERE tree = ? AND NOT labelled UNION ALL SELECT message FROM predictions)""",
-        [scope.tree, listed(WAITING_KINDS), scope.tree],
-    )
-    if correspondents.count(store):
-        letters = store.rows(
-            f"""SELECT id, sender FROM (SELECT id FROM messages ORDER BY time DESC LIMIT {MAX_OUTCOMES})
-                CROSS JOIN headers ON message = id WHERE personal"""
-        )
-        known = correspondents.among(store, {sender for _, sender in letters})
-        found += [message for message, sender in letters if sender in known]
-    return np.array(found, np.int64)
 
 
 def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:

@@ -232,12 +232,14 @@ def topics_holding(store: Store, message_ids: Iterable[str], tree: str) -> dict[
 
 
 def folders_with_personal_mail(store: Store) -> set[int]:
-    """Those in which the user has put personal mail, and their successors."""
+    """The topics that have had personal mail, also if that was put away since, and their successors."""
     found = store.rows(
         """SELECT id, successor FROM folders WHERE role = 'topic' AND EXISTS (
                SELECT 1 FROM labels CROSS JOIN messages ON messages.id = message
-               WHERE folder = folders.id AND ended IS NULL AND kind = ?)""",
-        [Kind.PERSONAL],
+               WHERE folder = folders.id AND ended IS NULL AND kind = :kind
+               UNION ALL SELECT 1 FROM doubts JOIN doubted_mail ON doubt = doubts.id
+               CROSS JOIN messages ON messages.id = message WHERE folder = folders.id AND kind = :kind)""",
+        {"kind": Kind.PERSONAL},
     )
     return {folder for pair in found for folder in pair if folder}
 

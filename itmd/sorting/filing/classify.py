@@ -75,6 +75,8 @@ def _size_of(item: str | RawMessage) -> int:
 
 
 def _judge(model: Model, batch: Sequence[_Read]) -> Iterator[Classified]:
+    from itmd.sorting.filing.caps import full_folders  # late, like the model that it brings
+
     account, tree = model.account, model.scope.tree
     inbox = account.folders.inboxes.get(tree) or Folder(0, INBOX, Role.INBOX, tree)
     read = [each.parsed for each in batch if each.parsed]
@@ -83,6 +85,6 @@ def _judge(model: Model, batch: Sequence[_Read]) -> Iterator[Classified]:
     if read:
         documents = Documents.unpack([parsed.terms for parsed in read])
         made = model.learner.predict(documents, times=np.array([parsed.time for parsed in read]))
-        decisions = iter(judge(account, inbox, candidates, made, model.gate))
+        decisions = iter(judge(account, inbox, candidates, made, model.gate, full_folders(model)))
     for source, number, parsed, error in batch:
         yield Classified(source, number, next(decisions) if parsed else None, error)

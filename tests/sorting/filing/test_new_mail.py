@@ -137,7 +137,7 @@ def test_a_folder_with_a_special_name_can_be_made_a_topic(world):
     [
         ('sender = "Ann@Travel.example"\nfolder = "Receipts"', "Receipts"),
         ('sender = "@travel.example"\nfolder = "INBOX"', "INBOX"),
-        ('sender = "*@*.example"\nfolder = "python"', "Lists/python"),
+        ('sender = "*@*.example"\nfolder = "lists/python"', "Lists/python"),
         ('list = "Trips <trips.example.org>"\nfolder = "Receipts"', "Receipts"),
         ('sender = "ann@travel.example"\nfolder = "Missing"', "INBOX"),
         ('sender = "ann@travel.example"\nfolder = "Trash"', "Trash"),
