@@ -18,6 +18,7 @@ class Kind(StrEnum):
     BOOKING = "booking"
     NOTIFICATION = "notification"
     NEWSLETTER = "newsletter"
+    PROMOTION = "promotion"  # advert, offer, appeal for money
     LIST = "list"
     OTHER = "other"
 

@@ -2,5 +2,6 @@
 
 `authors` reads the headers: is it from a person, a list or a program? `cues` finds the groups of phrases, from
 `languages/*.toml`, in the subject and the first sentences. `rules.toml` says which groups in one sentence speak for
-which kind, and `recognise` weighs all that. See docs/kinds.md.
+which kind, and `wording` applies them. `adverts` tells what sells from what only looks like it, and `recognise` weighs
+all that. See docs/kinds.md.
 """

@@ -49,6 +49,7 @@ class Sentence(NamedTuple):
     stated: int  # the groups that it asserts
     mentioned: int  # those, and the ones under an "if" or a "never"
     start: int  # the number of tokens before its first cue
+    offset: int  # and before its first word
 
 
 @cache
@@ -169,13 +170,14 @@ class Lexicon:
         words = [*map(self._spellings.__getitem__, tokens), (STOP,)]
         first = self._root.following
         found = []
-        stated = mentioned = ignored_until = start = 0
+        stated = mentioned = ignored_until = start = offset = 0
         for position, spellings in compress(enumerate(words), words):  # most words are in no cue
             for spelling in spellings:
                 if spelling == STOP:
                     if mentioned:
-                        found.append(Sentence(stated, mentioned, start))
+                        found.append(Sentence(stated, mentioned, start, offset))
                         stated = mentioned = 0
+                    offset = position + 1
                 elif spelling in first and position >= ignored_until:
                     node = first[spelling]
                     groups = node.groups

@@ -6,24 +6,19 @@ program, and more where its words are likely to be talk: in a newsletter, on a l
 
 from __future__ import annotations
 
-import re
 from enum import IntEnum
-from functools import cache, lru_cache, reduce
-from operator import or_
-from typing import NamedTuple
+from functools import cache
 
 from itmd.kinds import WAITING_KINDS, Kind
-from itmd.message.kinds import authors
-from itmd.message.kinds.cues import Sentence, group_bits, lexicon_for, read_data, tokens_of
+from itmd.message.kinds import adverts, authors
+from itmd.message.kinds.cues import group_bits, lexicon_for, read_data, tokens_of
+from itmd.message.kinds.wording import SUBJECT_CHARACTERS, Wording, bits_of, footer_of, kinds_in, opening_of, wording_of
 from itmd.message.parsed import Message
 from itmd.message.subjects import is_reply
 
 # How much is read. What a message is about stands at its start, and what misleads in its footer.
-_SUBJECT_CHARACTERS = 200
 _OPENING_CHARACTERS = 900
 _BRIEF_CHARACTERS = 250
-_FOOTER_CHARACTERS = 400  # only to tell a firm from a person
-_SEARCHED_CHARACTERS = 4000  # for the opening, among links and white space
 _NOTICE_CHARACTERS = 2000  # codes and alerts are short
 _ARTICLE_CHARACTERS = 3000  # bulk mail that is longer is for reading
 
@@ -40,9 +35,6 @@ _TOPIC_TOKENS = 35  # how far into the text that holds
 _CURRENCIES = ["$", "€", "£", "¥", "₽", "₹", "円", "元", "zł", "руб", "USD", "EUR", "GBP", "CHF", "PLN", "BRL"]
 _CALENDAR_KINDS = {"request": Kind.INVITATION, "add": Kind.INVITATION, "counter": Kind.INVITATION}
 _CALENDAR_KINDS |= {"cancel": Kind.PROBLEM, "reply": Kind.NOTIFICATION}
-_LINK = re.compile(r"https?://\S+")
-_QUOTE = re.compile(r"\n(?:>|-- \n| ?-{3,} ?(?:Original|Forwarded))")
-_WRAPPED = re.compile(r"\n(?=[a-zß-ÿа-я])")
 
 
 class _Bar(IntEnum):
@@ -52,32 +44,6 @@ class _Bar(IntEnum):
     ROUTINE = 3  # its subject says that all is well, or it sells something
     GUARDED = 4  # it may be from a person, or an article
     TALK = 6  # from a person, on a list or in a newsletter: subject and text must both say so
-
-
-class _Rule(NamedTuple):
-    kind: Kind
-    needed: int
-    barred: int
-    needed_anywhere: int
-    barred_anywhere: int
-
-
-class _Wording(NamedTuple):
-    subject: int  # the groups that the subject asserts
-    sentences: list[Sentence]
-    mentioned: int  # the groups that stand anywhere
-    context: int  # those of them that rules look for anywhere
-
-    def has(self, group: str) -> bool:
-        return bool(self.mentioned & group_bits()[group])
-
-    @property
-    def subject_kinds(self) -> tuple[Kind, ...]:
-        return _kinds_in(self.subject, self.context, True)
-
-    def kinds_of(self, groups: int) -> tuple[Kind, ...]:
-        """The kinds that a sentence of the text with these groups speaks for."""
-        return _kinds_in(groups, self.context, False)
 
 
 def kind_of(message: Message) -> Kind:
@@ -96,7 +62,7 @@ def kind_of(message: Message) -> Kind:
     if authors.is_from_program(message) or (is_role and (not answers or "notification" in sender)):
         return _kind_from_firm(message, sender)
     if is_role:  # a help desk answers
-        return _urgent_kind(_read("", _opening(message.text, _BRIEF_CHARACTERS)), _Bar.GUARDED) or Kind.PERSONAL
+        return _urgent_kind(wording_of("", opening_of(message.text, _BRIEF_CHARACTERS)), _Bar.GUARDED) or Kind.PERSONAL
     return Kind.PERSONAL if answers else _kind_from_name(message, sender)
 
 
@@ -112,7 +78,9 @@ def _kind_by_structure(message: Message) -> Kind | None:
 
 def _kind_on_list(message: Message) -> Kind:
     """The kind of a program's post to a list. A team's address may be a list, and get codes and alerts."""
-    return _urgent_kind(_read(message.subject, _opening(message.text, _OPENING_CHARACTERS)), _Bar.TALK) or Kind.LIST
+    return (
+        _urgent_kind(wording_of(message.subject, opening_of(message.text, _OPENING_CHARACTERS)), _Bar.TALK) or Kind.LIST
+    )
 
 
 def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
@@ -121,11 +89,13 @@ def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
     has_html = b"text/html" in message.media_types
     if is_person and not has_html and not _may_be_urgent(message):
         return Kind.PERSONAL
-    text = _opening(message.text, _BRIEF_CHARACTERS if is_person else _OPENING_CHARACTERS)
-    wording = _read(message.subject, text)
+    text = opening_of(message.text, _BRIEF_CHARACTERS if is_person else _OPENING_CHARACTERS)
+    wording = wording_of(message.subject, text)
     may_be_firm = not is_person or b"text/plain" not in message.media_types
     if may_be_firm and _has_footer(message, wording):
         return _kind_from_firm(message, sender)
+    if not is_person and _is_promotion(message, wording, sender) and adverts.is_mass_mail(message):
+        return Kind.PROMOTION
     is_designed = has_html and not is_person
     if urgent := _urgent_kind(wording, _Bar.TALK if is_person else _Bar.ROUTINE if is_designed else _Bar.GUARDED):
         return urgent
@@ -136,29 +106,33 @@ def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
 
 def _may_be_urgent(message: Message) -> bool:
     """Whether the subject has a cue that a person's mail needs in order to wait. The text shows the language."""
-    subject = tokens_of(message.subject[:_SUBJECT_CHARACTERS])
+    subject = tokens_of(message.subject[:SUBJECT_CHARACTERS])
     lexicon = lexicon_for(subject + message.text[:_BRIEF_CHARACTERS].lower().split())
     groups = 0
     for part in lexicon.sentences(subject):
         groups |= part.stated
-    return bool(groups) and any(kind in WAITING_KINDS for kind in _kinds_in(groups, 0, True))
+    return bool(groups) and any(kind in WAITING_KINDS for kind in kinds_in(groups, 0, True))
 
 
 def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
-    text = _opening(message.text, _OPENING_CHARACTERS)
-    wording = _read(message.subject, text)
+    text = opening_of(message.text, _OPENING_CHARACTERS)
+    wording = wording_of(message.subject, text)
     routine, points = _routine_kind(wording, sender, text)
     is_bulk = authors.is_bulk(message)
-    is_editorial = routine is Kind.NEWSLETTER or "newsletter" in sender
+    is_editorial = routine is Kind.NEWSLETTER or not sender.isdisjoint(("newsletter", "promotion"))
     is_about_reader = wording.subject & group_bits()["your"] and Kind.NEWSLETTER not in wording.subject_kinds
     if is_bulk and not is_about_reader and (is_editorial or wording.has("newsletter") or "person" in sender):
         bar = _Bar.TALK
     elif (is_bulk and len(message.text) > _ARTICLE_CHARACTERS) or is_reply(message.subject):
         bar = _Bar.GUARDED
-    elif is_editorial or wording.subject & _bits(_ALL_IS_WELL) or (is_bulk and len(message.text) > _OPENING_CHARACTERS):
+    elif (
+        is_editorial or wording.subject & bits_of(_ALL_IS_WELL) or (is_bulk and len(message.text) > _OPENING_CHARACTERS)
+    ):
         bar = _Bar.ROUTINE
     else:
         bar = _Bar.PLAIN
+    if _is_promotion(message, wording, sender):
+        return Kind.PROMOTION
     if urgent := _urgent_kind(wording, bar):
         return urgent
     is_unexplained = bar is _Bar.PLAIN and not wording.subject_kinds and len(message.text) <= _NOTICE_CHARACTERS
@@ -179,18 +153,26 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
     return routine if is_notice and not is_editorial and len(message.text) <= _ARTICLE_CHARACTERS else Kind.NEWSLETTER
 
 
-def _looks_typed(message: Message, wording: _Wording) -> bool:
+def _is_promotion(message: Message, wording: Wording, sender: frozenset[str]) -> bool:
+    """Whether it is an advert and can be nothing that waits. Users trash adverts, so any doubt says no."""
+    if not adverts.is_advert(message, wording, sender):
+        return False
+    urgent = _urgent_kind(wording, _Bar.PLAIN)
+    return urgent is None or (urgent is Kind.PROBLEM and adverts.only_presses(wording))
+
+
+def _looks_typed(message: Message, wording: Wording) -> bool:
     return not (
         b"text/html" in message.media_types or authors.is_from_program(message) or _has_footer(message, wording)
     )
 
 
-def _has_footer(message: Message, wording: _Wording) -> bool:
+def _has_footer(message: Message, wording: Wording) -> bool:
     """Whether it says what only programs say, such as "do not reply"."""
-    return wording.has("automated") or _read("", message.text[-_FOOTER_CHARACTERS:]).has("automated")
+    return wording.has("automated") or footer_of(message.text).has("automated")
 
 
-def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:
+def _urgent_kind(wording: Wording, bar: _Bar) -> Kind | None:
     """The kind that waits, if the wording earns enough points."""
     in_subject: dict[Kind, int] = {}
     in_text: dict[Kind, int] = {}
@@ -201,7 +183,7 @@ def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:
             in_subject[kind] = _SUBJECT_POINTS + direct
             is_direct |= direct
     is_from_firm = bar < _Bar.GUARDED
-    topic = wording.subject & _bits(_TOPICS) if is_from_firm else 0
+    topic = wording.subject & bits_of(_TOPICS) if is_from_firm else 0
     for sentence in wording.sentences:
         for kind in wording.kinds_of(sentence.stated | (topic if sentence.start < _TOPIC_TOKENS else 0)):
             if kind in WAITING_KINDS:
@@ -220,7 +202,7 @@ def _urgent_kind(wording: _Wording, bar: _Bar) -> Kind | None:
     return max(support, key=lambda kind: in_subject.get(kind, 0) + in_text.get(kind, 0) + support[kind])
 
 
-def _hinted_kind(wording: _Wording, routine_points: int) -> Kind | None:
+def _hinted_kind(wording: Wording, routine_points: int) -> Kind | None:
     """The kind that the subject hints at, where no rule fits. To hide an alert is worse than to let a notice wait."""
     if routine_points > _SENTENCE_POINTS or wording.has("offer"):
         return None
@@ -235,7 +217,7 @@ def _is_surely_a_program(message: Message, sender: frozenset[str]) -> bool:
     return "role" in sender or authors.is_from_program(message)
 
 
-def _routine_kind(wording: _Wording, sender: frozenset[str], text: str) -> tuple[Kind, int]:
+def _routine_kind(wording: Wording, sender: frozenset[str], text: str) -> tuple[Kind, int]:
     """The best of the kinds that don't wait, with its points. Of equals, the first in `rules.toml` wins."""
     in_subject = wording.subject_kinds
     in_text = [kind for sentence in wording.sentences for kind in wording.kinds_of(sentence.stated)]
@@ -250,69 +232,11 @@ def _routine_kind(wording: _Wording, sender: frozenset[str], text: str) -> tuple
     return (Kind.OTHER, 0) if is_stray_word and not wording.has("your") else (best, most)
 
 
-def _read(subject: str, text: str) -> _Wording:
-    subject_tokens, text_tokens = tokens_of(subject[:_SUBJECT_CHARACTERS]), tokens_of(text)
-    lexicon = lexicon_for(subject_tokens + text_tokens)
-    stated = mentioned = 0
-    for part in lexicon.sentences(subject_tokens):
-        stated, mentioned = stated | part.stated, mentioned | part.mentioned
-    sentences = lexicon.sentences(text_tokens)
-    for sentence in sentences:
-        mentioned |= sentence.mentioned
-    # A question in the text is mostly a footer's: "Trouble with your order?" In the subject it is the point.
-    return _Wording(stated & ~group_bits()["question"], sentences, mentioned, mentioned & _context_bits())
-
-
-def _opening(text: str, length: int) -> str:
-    """The start of what the sender wrote, without links, and with wrapped lines joined."""
-    start = text[:length]
-    if "://" in start or "    " in start:
-        start = _LINK.sub("", text[:_SEARCHED_CHARACTERS]).replace("    ", "")[:length]
-    if quote := _QUOTE.search("\n" + start):
-        start = start[: quote.start()]
-    return _WRAPPED.sub(" ", start)
-
-
-@lru_cache(maxsize=8192)
-def _kinds_in(groups: int, context: int, is_subject: bool) -> tuple[Kind, ...]:
-    """The kinds that a sentence with these groups speaks for, in a message with the groups of `context`."""
-    kinds = (
-        kind
-        for kind, needed, barred, needed_anywhere, barred_anywhere in _rules(is_subject)
-        if groups & needed == needed and not groups & barred
-        if context & (needed_anywhere | barred_anywhere) == needed_anywhere
-    )
-    return tuple(dict.fromkeys(kinds))
-
-
-@cache
-def _rules(is_subject: bool) -> list[_Rule]:
-    rules = []
-    for kind, table in read_data("rules").items():
-        for rule in table["anywhere"] + table["subject" if is_subject else "text"]:
-            marked = {"": 0, "-": _bits(tuple(table.get("never", []))), "~": 0, "-~": 0}
-            for word in rule.split():
-                group = word.lstrip("-~")
-                marked[word.removesuffix(group)] |= group_bits()[group]
-            rules.append(_Rule(Kind(kind), *marked.values()))
-    return rules
-
-
-@cache
-def _context_bits() -> int:
-    return reduce(or_, (rule.needed_anywhere | rule.barred_anywhere for rule in _rules(True) + _rules(False)))
-
-
 @cache
 def _groups_for(purpose: str) -> dict[Kind, int]:
-    return {Kind(kind): _bits(tuple(table.get(purpose, []))) for kind, table in read_data("rules").items()}
+    return {Kind(kind): bits_of(tuple(table.get(purpose, []))) for kind, table in read_data("rules").items()}
 
 
 @cache
 def _routine_kinds() -> list[Kind]:
     return [Kind(kind) for kind in read_data("rules") if kind not in WAITING_KINDS]
-
-
-@cache
-def _bits(groups: tuple[str, ...]) -> int:
-    return sum(group_bits()[group] for group in set(groups))

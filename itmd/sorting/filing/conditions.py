@@ -37,6 +37,7 @@ KIND_WORDS = {
     Kind.BOOKING: "a booking",
     Kind.NOTIFICATION: "a notification",
     Kind.NEWSLETTER: "a newsletter",
+    Kind.PROMOTION: "an advert",
     Kind.LIST: "a post to a list",
     Kind.OTHER: "no kind in particular",
 }

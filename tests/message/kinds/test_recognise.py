@@ -148,3 +148,10 @@ def test_any_jumble_has_a_kind():
         subject, text = (" ".join(chance.choices(pieces, k=count)) for count in (5, 200))
         raw = f"From: {chance.choice(pieces)} <{chance.choice([FIRM, 'a@b', ''])}>\nSubject: {subject}\n\n{text}"
         assert kind_of(parse(raw.encode())) in Kind
+
+
+@pytest.mark.parametrize("headers", [{}, BULK])
+def test_an_advert_in_the_footer_makes_no_promotion(headers):
+    footer = "\nSummer sale: 30% off everything, with free shipping. Shop now!\nDonate\nUnsubscribe"
+    real = [each for each in WORDINGS if each[0] not in (Kind.PROMOTION, Kind.NEWSLETTER, Kind.OTHER)]
+    assert [each for each in real if kind(each[1], each[2] + footer, **headers) is Kind.PROMOTION] == []
