@@ -31,6 +31,7 @@ def ask(invocation: Invocation, count: int, feed: str | None, as_json: bool) -> 
         prepare(account)
         if is_interactive() and not as_json:
             converse(account, count, tree)
+            say("`itmd sort` shows what it could sort now.", dim=True)
             return
         doubts, asked = [] if as_json else open_doubts(account), questions.ask(account, count, tree)
     for doubt in doubts:
@@ -43,7 +44,9 @@ def ask(invocation: Invocation, count: int, feed: str | None, as_json: bool) -> 
         else:
             say_question(question)
     if not as_json and (asked or not doubts):
-        say("Answer with `itmd label ID FOLDER`." if asked else "There is nothing to ask.")
+        covers = "|".join(dict.fromkeys(question.cover for question in asked if question.cover))
+        how = f"Answer with `itmd label {f'[--cover {covers}] ' if covers else ''}ID FOLDER`."
+        say(how if asked else "There is nothing to ask.")
 
 
 def converse(account: Account, count: int, tree: str | None = None) -> None:
@@ -61,5 +64,7 @@ def _emit_question(question: Question) -> None:
             "snippet": question.message.snippet,
             "in": question.place.name,
             "purpose": question.purpose.name.lower(),
+            "cover": question.cover,
+            "covers": question.covered.count if question.covered else 1,
         }
     )

@@ -1,4 +1,4 @@
-"""`itmd ask` on a terminal: doubts and whole groups first, then one question after another, with a way back."""
+"""`itmd ask` on a terminal: doubts first, then one question after another, with a way back."""
 
 from __future__ import annotations
 
@@ -19,39 +19,34 @@ from itmd.errors import ConnectorError, InputError
 from itmd.sorting.account import Account
 from itmd.sorting.asking import questions, settling
 from itmd.sorting.asking.answers import Seen, StaleError
-from itmd.sorting.asking.choices import SKIP_WORDS, as_asked, choose, choose_for_group, singles_out_folder
-from itmd.sorting.asking.groups import Group, accept_group, decline_group, groups_on_offer
+from itmd.sorting.asking.choices import SKIP_WORDS, as_asked, choose, singles_out_folder
 from itmd.sorting.asking.interview import Interview, Step
 from itmd.sorting.asking.questions import Question
 from itmd.sorting.doubts import WordedDoubt, open_doubts
 from itmd.sorting.folder_tree import UnknownFolderError
-from itmd.sorting.moves.undo import Undone, undo_run
+from itmd.sorting.moves.undo import Undone
 from itmd.sorting.passes import prepare, sync_then_move
 from itmd.store import answers
 from itmd.text import counted
 
-_HELP = """Type a letter, a folder or new NAME. Add +sender or +list to cover all such mail.
-keep leaves a message where it is, and inbox puts it back there. Or type skip, undo or quit."""
-_GROUP_HELP = """Some of your mail falls into groups. New mail of a group that you accept is filed from then on.
-Press Enter to accept one under the name shown. Or type another name, skip, undo or quit."""
+_HELP = """Type a letter, a folder, new NAME, trash or archive. keep leaves mail where it is, and inbox puts it back.
+Add only to answer for just the message shown, or +sender for all its sender's mail. Or type skip, undo or quit."""
 
-Subject = WordedDoubt | Group | Question
+Subject = WordedDoubt | Question
 
 
 def converse(account: Account, count: int, tree: str | None = None) -> None:
-    """Offer whole groups to someone with no folders. Then ask questions, each in the light of the answers before it."""
+    """Ask the open doubts, and then so many questions, each in the light of the answers before it."""
     dialogue = _Dialogue(account, count, tree)
     dialogue.hold()
     if dialogue.answers:
         with suppress(ConnectorError):  # the answer has said so
             prepare(account)
-        say(f"Learned from {counted(dialogue.answers, 'answer')}. `itmd sort` shows what it could sort now.")
-    if dialogue.accepted:
-        say(f"Accepted {counted(dialogue.accepted, 'group')}. `itmd sort` clears that mail from the inbox.")
+        say(f"Learned from {counted(dialogue.answers, 'answer')}.")
 
 
 class _Turn(NamedTuple):
-    """A doubt, a group or a question that the user has dealt with."""
+    """A doubt or a question that the user has dealt with."""
 
     about: Subject
     is_skipped: bool
@@ -62,14 +57,9 @@ class _Dialogue:
     def __init__(self, account: Account, count: int, tree: str | None) -> None:
         self._account, self._count, self._tree = account, count, tree
         self._interview = Interview()
-        self._groups = [] if tree else groups_on_offer(account)
-        self._ahead: list[Subject] = [*open_doubts(account), *self._groups]
+        self._ahead: list[Subject] = [*open_doubts(account)]
         self._past: list[_Turn] = []
-        self._help = {_HELP, _GROUP_HELP}  # each is said once
-
-    @property
-    def accepted(self) -> int:
-        return sum(turn.about in self._groups and not turn.is_skipped for turn in self._past)
+        self._has_helped = False
 
     @property
     def answers(self) -> int:
@@ -90,10 +80,10 @@ class _Dialogue:
 
     def _deal_with(self, about: Subject) -> bool:
         """Prompt until the user has answered, or gone back to the one before. False if they have had enough."""
-        prompt, default = self._show(about)
+        prompt = self._show(about)
         while True:
             ProgressLine.clear()
-            typed = click.prompt(prompt, default=default).strip()
+            typed = click.prompt(prompt, default="skip").strip()
             command = None if singles_out_folder(typed, self._account.folders) else typed.lower()
             if command in ("q", "quit"):
                 return False
@@ -101,7 +91,8 @@ class _Dialogue:
                 if command == "undo":
                     self._undo()
                     return True
-                self._past.append(self._follow(about, typed))
+                turn = self._answer(about, typed) if isinstance(about, Question) else self._settle(about, typed)
+                self._past.append(turn)
             except StaleError as reason:
                 say(str(reason))
             except InputError as error:
@@ -112,28 +103,16 @@ class _Dialogue:
             del self._ahead[0]
             return True
 
-    def _show(self, about: Subject) -> tuple[str, str]:
-        """Return the prompt, and what Enter stands for."""
+    def _show(self, about: Subject) -> str:
+        """Return the prompt."""
         if isinstance(about, WordedDoubt):
             say_doubt(about)
-            return "Letter", "skip"
-        if (help_text := _HELP if isinstance(about, Question) else _GROUP_HELP) in self._help:
-            self._help.remove(help_text)
-            for line in ["", *help_text.splitlines()]:
-                say(line, dim=True)
-        if isinstance(about, Question):
-            say_question(about)
-            return f"Folder ({self._questions_done + 1} of {self._count})", "skip"
-        say()
-        say(f"{about.title}: {counted(about.count, 'message')}, such as", bold=True)
-        for sample in about.samples:
-            say(f"        {headline(sample)}")
-        return f"Folder (group {self._groups.index(about) + 1} of {len(self._groups)})", about.name or "skip"
-
-    def _follow(self, about: Subject, typed: str) -> _Turn:
-        if isinstance(about, WordedDoubt):
-            return self._settle(about, typed)
-        return self._answer(about, typed) if isinstance(about, Question) else self._accept(about, typed)
+            return "Letter"
+        for line in () if self._has_helped else ("", *_HELP.splitlines()):
+            say(line, dim=True)
+        self._has_helped = True
+        say_question(about)
+        return f"Folder ({self._questions_done + 1} of {self._count})"
 
     def _settle(self, doubt: WordedDoubt, typed: str) -> _Turn:
         account = self._account
@@ -167,14 +146,6 @@ class _Dialogue:
             say(f"→ {step.answered.folder.name}. {step.answered.coverage}".strip(), dim=True)
         return _Turn(question, not step.answered, lambda: self._interview.take_back(account, step.id)[1])
 
-    def _accept(self, group: Group, typed: str) -> _Turn:
-        if (name := choose_for_group(group.name, typed).folder) is None:
-            decline_group(self._account, group.key)
-            return _Turn(group, True, partial(decline_group, self._account, group.key, declined=False))
-        accepted = accept_group(self._account, group.key, name)
-        say(str(accepted), dim=True)
-        return _Turn(group, False, partial(undo_run, self._account, accepted.run))
-
     def _undo(self) -> None:
         if not self._past:
             raise InputError("There is no answer to take back.")
@@ -190,7 +161,10 @@ def say_question(question: Question) -> None:
     say(f"{question.message.id:>6}  {headline(question.message)}", bold=True)
     for line in textwrap.wrap(question.message.snippet, min(shutil.get_terminal_size().columns, 110) - 9):
         say(f"        {line}")
+    for sample in question.covered.samples if question.covered else ():
+        say(f"        and {headline(sample)}", dim=True)
     place = f"Now in {question.place.name}. " if question.place.is_topic else ""
-    say(f"        {place}{question.why}", dim=True)
-    choices = zip(string.ascii_lowercase, question.suggestions, strict=False)
-    say("        " + "   ".join(f"{letter}) {'new ' if s.is_new else ''}{s.folder}" for letter, s in choices))
+    say(f"        {place}{question.why}", dim=not question.covered)
+    lettered = zip(string.ascii_lowercase, question.suggestions, strict=False)
+    choices = [f"{letter}) {'new ' if each.is_new else ''}{each.folder}" for letter, each in lettered]
+    say("        " + "   ".join(choices if question.is_likely else ["keep", *choices]))

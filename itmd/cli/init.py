@@ -13,6 +13,7 @@ from itmd.cli.ask import converse
 from itmd.cli.invocation import Invocation, with_account
 from itmd.cli.login import log_in
 from itmd.cli.output import is_interactive, say, warn
+from itmd.cli.sort import offer_to_sort
 from itmd.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def init(invocation: Invocation, questions: int, **said: Any) -> None:
     """Set up an account, learn its folders and say what to expect.
 
     On a terminal it asks for what the options leave open. With a config already there, options add an account to it,
-    which --account may name. Without any it goes on to learn. It moves no mail but what you answer for.
+    which --account may name. Without any it goes on to learn. It moves no mail but what you answer for or agree to.
     """
     from itmd.setup.init import AccountOptions
 
@@ -142,6 +143,7 @@ def _learn(invocation: Invocation, name: str, questions: int, offered_server: bo
     from itmd.setup import credentials
     from itmd.setup import init as setup
     from itmd.sorting.passes import run_pass
+    from itmd.store.folders import OWN_TREE
 
     if credentials.lacks_password(invocation.config, name):
         log_in(invocation.config, name)
@@ -165,6 +167,8 @@ def _learn(invocation: Invocation, name: str, questions: int, offered_server: bo
             say()
             _say_wrapped(setup.first_questions(account), bold=True)
             converse(account, questions)
+            say()
+            offer_to_sort(account, [OWN_TREE])
         expectation, steps = setup.prospects(account)
     say()
     _say_wrapped(expectation, bold=True)

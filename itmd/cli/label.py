@@ -16,7 +16,7 @@ from itmd.errors import InputError
 from itmd.text import counted
 
 if TYPE_CHECKING:
-    from itmd.sorting.asking.answers import Cover
+    from itmd.sorting.asking.pinning import Cover
     from itmd.sorting.lookup import Reference
 
 MAX_INPUT_BYTES = 10 * 1024 * 1024
@@ -29,8 +29,8 @@ MAX_INPUT_BYTES = 10 * 1024 * 1024
 @click.option("--create", is_flag=True, help="Make the folder if it does not exist.")
 @click.option(
     "--cover",
-    type=click.Choice(["sender", "list"]),
-    help="Also answer for all mail from its sender or list, now and later.",
+    type=click.Choice(["stream", "group", "sender", "list"]),
+    help="Also answer for all mail of its stream, group, sender or list, now and later.",
 )
 @with_account
 def label(
@@ -38,7 +38,8 @@ def label(
 ) -> None:
     """Say where a message belongs, and move it there.
 
-    MESSAGE is an id, a <Message-ID> or the path of a message. INBOX as the folder means that it stays.
+    MESSAGE is an id, a <Message-ID> or the path of a message. INBOX as the folder means that it stays,
+    and trash and archive name those folders, whatever they are called.
     With - alone, lines of ID<TAB>FOLDER are read from standard input.
     """
     if guess and (create or cover):

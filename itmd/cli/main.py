@@ -29,6 +29,7 @@ COMMANDS = {
     "page": "page:page",
     "sort": "sort:sort",
     "tidy": "tidy:tidy",
+    "senders": "senders:senders",
     "log": "history:log",
     "explain": "history:explain",
     "undo": "history:undo",

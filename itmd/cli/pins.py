@@ -34,7 +34,7 @@ def pins(invocation: Invocation, remove: str | None, take_back: bool, as_json: b
         else:
             say(f"{each.handle:>6}  {each.rule}{f'  ({each.moves:,} moved)' if each.moves else ''}")
     if not found and not as_json:
-        say("Nothing is pinned. `itmd label --cover sender ID FOLDER` pins a sender.")
+        say("Nothing is pinned. `itmd senders` lists the streams, and how to pin one.")
 
 
 def _remove(invocation: Invocation, handle: str, take_back: bool) -> None:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 import click
@@ -10,6 +11,7 @@ from itmd.cli.reports import headline, say_moved
 from itmd.text import counted
 
 if TYPE_CHECKING:
+    from itmd.sorting.account import Account
     from itmd.sorting.filing.backlog import Preview
 
 SAMPLES = 3
@@ -26,10 +28,8 @@ def sort(
     invocation: Invocation, yes: bool, into: tuple[str, ...], older_than: int, in_full: bool, feed: str | None
 ) -> None:
     """Preview how the inbox's backlog would be sorted, then sort it."""
-    from itmd.sorting.filing.backlog import preview, request_sort
     from itmd.sorting.filing.rules import TARGET_ROLES
-    from itmd.sorting.moves.request import withdraw_run
-    from itmd.sorting.passes import prepare, sync_then_move
+    from itmd.sorting.passes import prepare
     from itmd.store import folders
 
     only = invocation.tree(feed)
@@ -37,29 +37,45 @@ def sort(
         prepare(account)
         targets = {account.folders.find(name, only or folders.OWN_TREE, TARGET_ROLES).id for name in into}
         trees = [tree for tree in account.folders.inboxes if only in (None, tree)]
-        previews = [preview(account, tree, targets, older_than) for tree in trees]
-        for shown in previews:
-            _say_preview(shown, in_full)
-        total = sum(len(shown.moves) for shown in previews)
-        if not total:
-            if any(shown.backlog for shown in previews):
-                say("`itmd ask --count 20` asks the questions that help most, and `itmd tidy` helps you file the rest.")
-            return
-        if not (yes or (is_interactive() and confirm(f"Move {counted(total, 'message')}?"))):
-            say("Nothing was moved. `itmd sort --list` names every move, and `itmd sort --yes` makes them.")
-            return
-        run = None
-        try:
-            with sync_then_move(account) as report:
-                run = request_sort(account, *previews)
-        except KeyboardInterrupt:
-            if run:
-                spared = counted(withdraw_run(account, run), "message")
-                say(f"Stopped, with {spared} left in the inbox. `itmd undo --run {run}` takes back the others.")
-            raise
-        say_moved(account, report)
+        offer_to_sort(account, trees, targets, older_than, in_full, yes)
+
+
+def offer_to_sort(
+    account: Account,
+    trees: Iterable[str],
+    into: Collection[int] = (),
+    older_than: int = 0,
+    in_full: bool = False,
+    yes: bool = False,
+) -> None:
+    """Show what sorting would move, and move that if the user agrees."""
+    from itmd.sorting.filing.backlog import preview, request_sort
+    from itmd.sorting.moves.request import withdraw_run
+    from itmd.sorting.passes import sync_then_move
+
+    previews = [preview(account, tree, into, older_than) for tree in trees]
+    for shown in previews:
+        _say_preview(shown, in_full)
+    total = sum(len(shown.moves) for shown in previews)
+    if not total:
+        if any(shown.backlog for shown in previews):
+            say("`itmd ask --count 20` asks the questions that help most, and `itmd tidy` helps you file the rest.")
+        return
+    if not (yes or (is_interactive() and confirm(f"Move {counted(total, 'message')}?"))):
+        say("Nothing was moved. `itmd sort --list` names every move, and `itmd sort --yes` makes them.")
+        return
+    run = None
+    try:
+        with sync_then_move(account) as report:
+            run = request_sort(account, *previews)
+    except KeyboardInterrupt:
         if run:
-            say(f"`itmd undo` takes it all back; once more mail has been filed, `itmd undo --run {run}`.")
+            spared = counted(withdraw_run(account, run), "message")
+            say(f"Stopped, with {spared} left in the inbox. `itmd undo --run {run}` takes back the others.")
+        raise
+    say_moved(account, report)
+    if run:
+        say(f"`itmd undo` takes it all back; once more mail has been filed, `itmd undo --run {run}`.")
 
 
 def _say_preview(shown: Preview, in_full: bool) -> None:

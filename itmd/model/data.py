@@ -64,6 +64,7 @@ class Purpose(IntEnum):
     AUDIT = 4  # itmd filed it and nobody has read it
     SPOT_CHECK = 5  # drawn at random from what `sort` would move
     CAP = 6  # itmd filed it, and files no more like it until the user has confirmed some
+    COVER = 8  # its answer settles a whole stream or group
 
 
 @dataclass(frozen=True)

@@ -214,12 +214,8 @@ def why_only_one(account: Account) -> str | None:
 
 def first_questions(account: Account) -> str:
     """What to say before the first questions."""
-    if account.folders.topics(OWN_TREE):
-        return "A few questions teach it most. Only the mail that you answer for is moved."
-    return (
-        "You have no folders yet. itmd offers any whole groups that it sees, such as receipts or newsletters, and then "
-        "asks about single messages. Nothing is moved or made without your answer."
-    )
+    start = "" if account.folders.topics(OWN_TREE) else "You have no folders yet. "
+    return f"{start}These few questions settle most of your mail. Nothing is moved or made without your answer."
 
 
 def prospects(account: Account) -> tuple[str, dict[str, str]]:
@@ -230,7 +226,7 @@ def prospects(account: Account) -> tuple[str, dict[str, str]]:
     is_ready = bool(gate and not gate.paused and gate.share)
     steps = {}
     if own.in_inbox and (is_piler or not is_ready):
-        steps["ask --count 30"] = "accept groups and answer questions, naming folders as you go"
+        steps["ask --count 30"] = "answer more questions, naming folders as you go"
     elif own.in_inbox and gate and gate.share < A_GOOD_SHARE:
         steps["ask --count 10"] = "say whether mail that you left in the inbox has a folder, so that it files more"
     if own.in_inbox >= A_PILE:
@@ -241,7 +237,7 @@ def prospects(account: Account) -> tuple[str, dict[str, str]]:
         steps["page"] = "tidy, answer and undo in your browser"
     if is_piler:
         pile = counted(own.in_inbox, "message")
-        how = "Accept a few groups and answer some questions, and itmd can sort them."
+        how = "Answer some questions, and itmd can sort them."
         return f"The inbox holds {pile}, and little is filed yet. {how}", steps
     if own.topics and gate:
         return str(gate), steps

@@ -135,15 +135,15 @@ def newest_in(store: Store, folder: int, skip: int, count: int) -> list[int]:
 
 
 def is_open_question(store: Store, message: int, now: float) -> bool:
-    """Whether nobody has answered, skipped, placed or deleted it since it was asked."""
+    """Whether nobody has answered, skipped or placed it since it was asked, nor deleted it unless it covers more."""
     return bool(
         store.value(
             f"""SELECT 1 FROM questions JOIN messages ON id = message
-               WHERE id = :id AND filing_state != 'held'
-               AND coalesce(skipped, 0) NOT BETWEEN :now - {SKIPPED_FOR} AND :now
-               AND NOT EXISTS (SELECT 1 FROM labels WHERE message = :id AND ended IS NULL)
-               AND EXISTS (SELECT 1 FROM copies JOIN folders ON folders.id = folder
-                           WHERE message = :id AND role IN ('inbox', 'topic'))""",
+               WHERE id = :id AND coalesce(skipped, 0) NOT BETWEEN :now - {SKIPPED_FOR} AND :now AND NOT labelled
+               AND iif(cover NOT NULL AND deleted_at NOT NULL,
+                   NOT EXISTS (SELECT 1 FROM answers WHERE message = :id AND undone IS NULL),
+                   filing_state != 'held' AND EXISTS (SELECT 1 FROM copies JOIN folders ON folders.id = folder
+                                                      WHERE message = :id AND role IN ('inbox', 'topic')))""",
             {"id": message, "now": now},
         )
     )

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from itmd.connectors.base import Flag
-from itmd.folders import Role
 from itmd.model.data import Basis
+from itmd.store.answers import StoredPin
 from itmd.store.database import Store
 from itmd.store.journal import RunKind
 
@@ -22,18 +24,35 @@ def can_continue(store: Store, run: int, kind: RunKind) -> bool:
     return bool(store.value("SELECT 1 FROM runs WHERE id = ? AND kind = ? AND undone IS NULL", [run, kind]))
 
 
-def mail_from(
-    store: Store, sender: str | None, list_id: str | None, tree: str, target: int
-) -> list[tuple[int, bool, bool]]:
-    """A sender's or a list's mail in a tree: each message, whether it is in a topic, and whether it is flagged.
+class Alike(NamedTuple):
+    """A message that a new pin may take."""
 
-    Mail that is in the target already is left out, unless that is the inbox.
+    message: int
+    topic: int | None  # that holds it
+    flags: int
+    is_under_way: bool
+
+    @property
+    def is_flagged(self) -> bool:
+        return bool(self.flags & Flag.FLAGGED.value)
+
+
+def mail_like(store: Store, pin: StoredPin, tree: str) -> list[Alike]:
+    """The mail in a tree's inbox and topics that the pin may match. For a group, only the inbox's.
+
+    Mail that is in the pin's folder already is left out, unless that is the inbox.
     """
-    return store.rows(
-        f"""SELECT message, max(role = :topic), max(flags & {Flag.FLAGGED:d}) > 0
-            FROM headers CROSS JOIN copies USING (message) CROSS JOIN folders ON folders.id = folder
-            WHERE (sender = :sender OR list_id = :list) AND tree = :tree AND role IN (:inbox, :topic)
-            AND (SELECT category FROM messages WHERE id = message) = 'mail'
-            GROUP BY message HAVING NOT max(folder = :target AND role = :topic)""",
-        {"sender": sender, "list": list_id, "tree": tree, "target": target, "inbox": Role.INBOX, "topic": Role.TOPIC},
+    column = next((each for each in ("stream", "firm", "sender", "list") if getattr(pin, each)), None)
+    takes = (
+        f"{'list_id' if column == 'list' else column} = :value" if column else "kind != 'personal' AND role = 'inbox'"
     )
+    rows = store.rows(
+        f"""SELECT message, max(iif(role = 'topic', folder, NULL)), max(flags),
+                message IN (SELECT message FROM moves INDEXED BY moves_open WHERE finished IS NULL)
+            FROM headers CROSS JOIN copies USING (message) CROSS JOIN folders ON folders.id = folder
+            CROSS JOIN messages ON messages.id = message
+            WHERE {takes} AND folders.tree = :tree AND role IN ('inbox', 'topic') AND category = 'mail'
+            GROUP BY message HAVING NOT max(folder = :target AND role = 'topic')""",
+        {"value": column and getattr(pin, column), "tree": tree, "target": pin.folder},
+    )
+    return [Alike(*row) for row in rows]

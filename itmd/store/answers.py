@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import msgspec
+from msgspec.json import encode
 
-from itmd.kinds import Kind
 from itmd.store.database import Store
 from itmd.store.states import State
 
@@ -20,16 +21,29 @@ class StoredAnswer:
 
 @dataclass(frozen=True, slots=True)
 class StoredPin:
+    """A pin takes a stream, a firm, an address, a list, or as a group a kind of mail."""
+
     id: int
+    made: float
     sender: str | None
     list: str | None
-    kind: Kind | None
+    kind: str | None  # the key of its group
+    stream: str | None
+    firm: str | None
+    words: str | None
     folder: int
     is_group: bool
 
 
-def record_question(store: Store, message: int, purpose: int, guess: int | None, now: float) -> None:
-    store.table("questions").upsert({"message": message, "purpose": int(purpose), "asked": now, "guess": guess})
+def record_question(store: Store, message: int, purpose: int, guess: int | None, cover: str | None, now: float) -> None:
+    """Note that a message is asked about. `cover` is "stream" or a group's key, if the answer would go for that."""
+    asked = {"message": message, "purpose": int(purpose), "asked": now, "guess": guess}
+    store.table("questions").upsert(asked | {"cover": cover} if cover else asked)
+
+
+def asked_cover(store: Store, message: int) -> str | None:
+    cover: str | None = store.value("SELECT cover FROM questions WHERE message = ?", [message])
+    return cover
 
 
 def set_skipped(store: Store, message: int, when: float | None) -> None:
@@ -41,12 +55,19 @@ def set_skipped(store: Store, message: int, when: float | None) -> None:
 
 
 def record(
-    store: Store, run: int, message: int, folder: int, was_left: bool, before: State, covered_by: int | None, now: float
+    store: Store,
+    run: int,
+    before: Mapping[int, State],
+    folder: int,
+    now: float,
+    was_left: bool = False,
+    covered_by: int | None = None,
 ) -> None:
-    store.execute(
+    """Note one answer about these messages, each with the state that it had."""
+    store.execute_many(
         """INSERT INTO answers (run, message, folder, answered, was_left, covered_by, before)
            VALUES (?, ?, ?, ?, ?, ?, ?)""",
-        [run, message, folder, now, was_left, covered_by, msgspec.json.encode(before).decode()],
+        [(run, each, folder, now, was_left, covered_by, encode(state).decode()) for each, state in before.items()],
     )
 
 
@@ -73,22 +94,11 @@ def mark_undone(store: Store, run: int, message: int, now: float) -> None:
     store.execute("UPDATE answers SET undone = ? WHERE run = ? AND message = ?", [now, run, message])
 
 
-def add_pin(
-    store: Store,
-    run: int,
-    message: int,
-    folder: int,
-    *,
-    sender: str | None = None,
-    list_id: str | None = None,
-    kind: Kind | None = None,
-    is_group: bool = False,
-) -> int:
-    """Store a pin and return its id. `message` is the one that was answered, or an example of the group."""
-    return store.insert(
-        "INSERT INTO pins (run, message, sender, list, kind, folder, is_group) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [run, message, sender, list_id, kind, folder, is_group],
-    )
+def add_pin(store: Store, run: int, message: int, folder: int, **takes: str | bool) -> int:
+    """Store a pin for the mail that these columns name, and return its id. `message` is the one that was answered."""
+    pin = store.table("pins").insert({"run": run, "message": message, "folder": folder, **takes}).last_pk
+    assert isinstance(pin, int)
+    return pin
 
 
 def pin_key(pin: int) -> str:
@@ -97,30 +107,12 @@ def pin_key(pin: int) -> str:
 
 
 def pins(store: Store) -> list[StoredPin]:
-    """All pins in the order in which they apply: the newest first, then groups for a list, then groups for a kind."""
+    """All pins in the order in which they apply: streams, then senders and lists, then groups. The newest first."""
     rows = store.rows(
-        "SELECT id, sender, list, kind, folder, is_group FROM pins ORDER BY is_group, kind IS NOT NULL, id DESC"
+        """SELECT pins.id, started, sender, list, pins.kind, stream, firm, words, folder, is_group
+           FROM pins JOIN runs ON runs.id = run ORDER BY is_group, stream IS NULL, pins.kind NOT NULL, pins.id DESC"""
     )
-    return [
-        StoredPin(pin, sender, list_id, Kind(kind) if kind else None, folder, bool(is_group))
-        for pin, sender, list_id, kind, folder, is_group in rows
-    ]
-
-
-def senders_that_beat_groups(store: Store) -> set[str]:
-    """Those with a message that an accepted group would take, and that the user has put somewhere else."""
-    from itmd.model.data import Basis  # brings numpy, which `itmd status` does without
-
-    senders = store.column(
-        f"""SELECT DISTINCT headers.sender FROM labels CROSS JOIN messages ON messages.id = labels.message
-            CROSS JOIN headers ON headers.message = messages.id
-            WHERE ended IS NULL AND basis IN ({Basis.MOVED}, {Basis.ANSWERED}, {Basis.JUNKED}) AND NOT forgotten
-            AND (SELECT coalesce(successor, id) FROM folders WHERE id = labels.folder) != (
-                SELECT coalesce(successor, folder) FROM pins JOIN folders ON folders.id = pins.folder
-                WHERE is_group AND (pins.list = list_id OR pins.kind = messages.kind)
-                ORDER BY pins.kind IS NOT NULL, pins.id DESC)"""
-    )
-    return set(senders)
+    return [StoredPin(*row) for row in rows]
 
 
 def covered_by(store: Store, run: int, message: int) -> list[int]:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from typing import Literal
 
 import msgspec
 from msgspec.json import decode
@@ -31,6 +32,8 @@ class Asked(msgspec.Struct, frozen=True):
     tree: str
     place: int  # the folder that held it
     options: list[Option]
+    cover: Literal["stream", "group"] | None = None  # what an answer goes for, unless it says `only`
+    is_likely: bool = True  # the first option, so that `ok` may take it
 
 
 class AskedDoubt(msgspec.Struct, frozen=True):

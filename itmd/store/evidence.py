@@ -9,8 +9,8 @@ import numpy as np
 
 from itmd.connectors.base import Flag
 from itmd.model.data import NO_FOLDER, STAYS, Basis, Ids, Labels, Outcomes, Pool, Predictions
-from itmd.store import folders
-from itmd.store.database import Store
+from itmd.store import folders, streams
+from itmd.store.database import Store, listed
 from itmd.text import DAY
 
 LEFT_AFTER = 7 * DAY
@@ -24,7 +24,8 @@ _LEFT = f"""messages.tree = :tree AND category = 'mail' AND filing_state IN ('ba
     AND +time >= :filing_began AND NOT labelled AND NOT waited AND EXISTS (
         SELECT 1 FROM copies JOIN folders ON folders.id = folder WHERE copies.message = messages.id
         AND (role = 'archive' OR role = 'inbox' AND :inbox_means_stays AND flags & {Flag.SEEN:d}
-             AND time < :now - {LEFT_AFTER}))
+             AND time < :now - {LEFT_AFTER} AND (SELECT stream FROM headers WHERE headers.message = messages.id)
+             NOT IN (SELECT value FROM json_each(:habitually_filed))))
     AND NOT EXISTS (SELECT 1 FROM headers WHERE headers.message = messages.id AND warnings != '')"""
 
 # The mail that a rule or pin has moved. Where it ends up shows nothing about itmd's guesses.
@@ -70,6 +71,7 @@ class Scope:
     now: float
     inbox_means_stays: bool
     filing_began: float
+    habitually_filed: str  # `listed` streams whose mail in the inbox the user merely didn't bother to file
 
 
 def scope_of(store: Store, tree: str, now: float, inbox_means_stays: bool) -> Scope:
@@ -82,7 +84,9 @@ def scope_of(store: Store, tree: str, now: float, inbox_means_stays: bool) -> Sc
             ORDER BY time LIMIT {FILED_BY_HABIT}""",
         [tree],
     )
-    return Scope(tree, now, inbox_means_stays, oldest[0] if len(oldest) == FILED_BY_HABIT else float("inf"))
+    if len(oldest) < FILED_BY_HABIT:
+        return Scope(tree, now, inbox_means_stays, float("inf"), "[]")
+    return Scope(tree, now, inbox_means_stays, oldest[0], listed(streams.habitually_filed(store, tree)))
 
 
 def taught_topics(store: Store) -> Ids:
@@ -165,25 +169,27 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
                          WHERE labels.message = messages.id AND ended IS NULL
                          AND (folders.tree = :tree OR role = 'junk'))
                     ) AS label,
-                    {_LEFT} AS is_left,
+                    {_LEFT} AS is_left, messages.id IN (SELECT value FROM json_each(:spurned)) AS is_spurned,
                     filed_at < :now - {UNCORRECTED_AFTER}
                     AND EXISTS (SELECT 1 FROM copies WHERE copies.message = messages.id AND folder = filed_in) AS stood
                 FROM predictions JOIN messages ON messages.id = message
                 WHERE predictions.tree = :tree AND signature = :signature AND message NOT IN ({_RULED})
                 AND time >= ({_PREDICTED_SINCE}))
             SELECT judged.id, judged.guess,
-                CASE WHEN label IS NULL THEN iif(is_left, {STAYS}, filed_in)
-                     WHEN role = 'inbox' OR basis = {Basis.JUNKED} THEN {STAYS} ELSE coalesce(({_WAS_IN}), folder) END,
-                coalesce(basis, iif(is_left, {Basis.LEFT}, {Basis.UNCORRECTED})),
+                CASE WHEN label IS NULL THEN iif(is_left OR is_spurned, {STAYS}, filed_in)
+                     WHEN role IN ('inbox', 'trash', 'archive') OR basis = {Basis.JUNKED} THEN {STAYS}
+                     ELSE coalesce(({_WAS_IN}), folder) END,
+                coalesce(basis, iif(is_left, {Basis.LEFT}, iif(is_spurned, {Basis.JUNKED}, {Basis.UNCORRECTED}))),
                 iif(basis = {Basis.ANSWERED}, coalesce(purpose, 0), 0),
                 basis IS {Basis.ANSWERED}
                 AND EXISTS (SELECT 1 FROM answers WHERE answers.message = judged.id AND was_left AND undone IS NULL),
                 coalesce((SELECT guess FROM arrivals WHERE arrivals.message = judged.id), judged.guess), evidence
             FROM judged LEFT JOIN labels ON labels.id = label LEFT JOIN folders ON folders.id = folder
             LEFT JOIN questions ON questions.message = judged.id
-            WHERE label IS NOT NULL AND basis != {Basis.COVERED} AND NOT ({_REORGANISED}) OR is_left OR stood
+            WHERE label IS NOT NULL AND basis != {Basis.COVERED} AND NOT ({_REORGANISED})
+            OR is_left OR stood OR is_spurned
             ORDER BY time DESC, judged.id DESC LIMIT {MAX_OUTCOMES}""",
-        vars(scope) | {"signature": signature},
+        vars(scope) | {"signature": signature, "spurned": listed(streams.spurned(store, scope.now))},
     )[::-1]
     columns = np.array([row[:-1] for row in rows], np.int64).reshape(-1, 7).T
     message, guess, truth, basis, purpose, was_left, first_guess = columns

@@ -36,7 +36,7 @@ QUERIES = {
         JOIN folders AS sources ON sources.id = source JOIN folders AS targets ON targets.id = target
         ORDER BY moves.id""",
     "pins": """
-        SELECT sender, list, name AS folder, kind, iif(is_group, 'group', 'pin') AS origin
+        SELECT sender, list, name AS folder, kind, iif(is_group, 'group', 'pin') AS origin, words AS mail
         FROM pins JOIN folders ON folders.id = folder ORDER BY pins.id""",
 }
 

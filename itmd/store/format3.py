@@ -1,4 +1,4 @@
-"""The step from format 2 to format 3: doubts, lasting successions, and when each message was deleted."""
+"""The step from format 2 to format 3: doubts, lasting successions, streams, and when each message was deleted."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from itmd.kinds import Kind
 from itmd.message.addresses import one_spelling
+from itmd.message.senders import firm_key, stream_of
 
 # Table, column, type, and the default of one that is never NULL.
 _COLUMNS: tuple[tuple[str, str, type, Any], ...] = (
@@ -16,14 +18,18 @@ _COLUMNS: tuple[tuple[str, str, type, Any], ...] = (
     ("messages", "forgotten", int, 0),  # all that it said has been erased
     ("messages", "brought", int, 0),  # it came to the inbox from a place where itmd had not seen it
     ("digests", "doubts", str, "[]"),  # those that it put first, as JSON
-    # Not filled yet. Streams and folders that empty themselves can then come without another migration.
-    ("headers", "stream", str, None),
-    ("headers", "unsubscribe", str, None),
+    ("headers", "stream", str, ""),
+    ("headers", "firm", str, ""),
+    ("headers", "unsubscribe", str, ""),
     ("pins", "stream", str, None),
+    ("pins", "firm", str, None),  # with it, `sender` is only an example of that firm's addresses
+    ("pins", "words", str, None),  # the mail that it takes
+    ("questions", "cover", str, None),  # "stream", or the key of a group
     ("folders", "trash_after_days", int, None),
 )
 
 _TABLES = """
+CREATE INDEX headers_by_stream ON headers (stream);
 CREATE INDEX moves_by_time ON moves (finished);
 CREATE INDEX labels_ended ON labels (message, ended) WHERE ended IS NOT NULL;
 
@@ -93,6 +99,18 @@ UPDATE messages SET deleted_at = iif(id IN (SELECT message FROM terms), max(firs
     SELECT coalesce(max(began), 0) FROM labels WHERE message = messages.id AND ended IS NULL
 )), 0) WHERE NOT EXISTS (SELECT 1 FROM copies WHERE message = messages.id);
 
+-- Adverts were newsletters. Only reading the mail again tells them apart, and gives its link to unsubscribe.
+INSERT INTO pins (run, message, kind, folder, is_group)
+    SELECT run, message, 'promotion', folder, is_group FROM pins WHERE kind = 'newsletter' ORDER BY id;
+UPDATE messages SET outdated = 1 WHERE category = 'mail' AND kind NOT IN ('personal', 'list') AND deleted_at IS NULL;
+
+-- A group that was declined is a question that was skipped, long ago.
+WITH declined (key) AS (SELECT each.value FROM facts, json_each(facts.value) AS each WHERE name = 'declined groups')
+INSERT OR REPLACE INTO questions (message, purpose, asked, skipped, cover)
+    SELECT max(id), 0, 1, 1, iif(key LIKE 'kind:%', kind, 'stream') FROM declined, messages JOIN headers ON message = id
+    WHERE key IN ('kind:' || kind, iif(kind = 'list', 'list:' || list_id, '')) GROUP BY key;
+DELETE FROM facts WHERE name = 'declined groups';
+
 -- Digests and replies quote other mail.
 UPDATE headers SET snippet = '' WHERE message IN (SELECT id FROM messages WHERE category IN ('own', 'reply'));
 UPDATE terms SET packed = x'' WHERE message IN (SELECT id FROM messages WHERE category IN ('own', 'reply'));
@@ -106,3 +124,14 @@ def upgrade(db: Database) -> None:
     written_to = {one_spelling(row["address"]) for row in db.table("correspondents").rows}
     db.table("correspondents").delete_where()
     db.table("correspondents").insert_all({"address": address} for address in written_to)
+    db.register_function(_stream, name="stream_of")
+    db.register_function(firm_key)
+    db.execute(
+        """UPDATE headers SET firm = firm_key(sender, sender_name), stream = stream_of(
+               sender, sender_name, list_id, (SELECT kind FROM messages WHERE id = message)) WHERE sender != '' """
+    )
+
+
+def _stream(address: str, name: str, list_id: str, kind: str) -> str:
+    """A message's stream as far as its row tells, until it is read again."""
+    return stream_of(address, name, list_id, Kind(kind), is_bulk=bool(list_id))

@@ -145,6 +145,17 @@ def request(
     )
 
 
+def request_all(
+    store: Store, run: int, messages: Iterable[int], source: int, target: int, reason: str, rule: str | None
+) -> None:
+    """Request the move of each copy that these messages have in the source. None may have a move under way."""
+    store.execute(
+        f"""INSERT INTO moves (run, message, source, target, state, reason, rule)
+            SELECT ?, message, folder, ?, ?, ?, ? FROM copies WHERE message {AMONG} AND +folder = ? AND folder != ?""",
+        [run, target, MoveState.REQUESTED, reason, rule, listed(messages), source, target],
+    )
+
+
 def intend(store: Store, move: Move, key: str) -> bool:
     """Note that a move is about to be made. Return False if it was withdrawn meanwhile."""
     changed = store.execute(

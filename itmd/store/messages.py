@@ -29,6 +29,9 @@ class Headers(NamedTuple):
     list_id: str = ""
     parents: str = ""
     personal: bool = False
+    stream: str = ""
+    firm: str = ""
+    unsubscribe: str = ""
     recipients: str = ""
     warnings: str = ""
     tested: str = "{}"
@@ -62,6 +65,9 @@ class Summary:
     list_id: str
     parents: str
     personal: bool  # it shows no sign of a list or a program
+    stream: str = ""
+    firm: str = ""  # its `senders.firm_key`
+    unsubscribe: str = ""  # an https or mailto address
     recipients: tuple[str, ...] = ()  # To, Cc and Delivered-To
     warnings: tuple[str, ...] = ()  # the headers by which a server marked it as forged or as spam
     tested: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)  # headers that rules test
@@ -231,15 +237,15 @@ def topics_holding(store: Store, message_ids: Iterable[str], tree: str) -> dict[
     return dict(rows)
 
 
-def folders_with_personal_mail(store: Store) -> set[int]:
-    """The topics that have had personal mail, also if that was put away since, and their successors."""
+def folders_with_kind(store: Store, kind: Kind) -> set[int]:
+    """The topics in which the user has put mail of that kind, also if it was put away since, and their successors."""
     found = store.rows(
         """SELECT id, successor FROM folders WHERE role = 'topic' AND EXISTS (
                SELECT 1 FROM labels CROSS JOIN messages ON messages.id = message
-               WHERE folder = folders.id AND ended IS NULL AND kind = :kind
+               WHERE folder = folders.id AND ended IS NULL AND kind = :kind AND basis != 5 -- not merely read there
                UNION ALL SELECT 1 FROM doubts JOIN doubted_mail ON doubt = doubts.id
                CROSS JOIN messages ON messages.id = message WHERE folder = folders.id AND kind = :kind)""",
-        {"kind": Kind.PERSONAL},
+        {"kind": kind},
     )
     return {folder for pair in found for folder in pair if folder}
 

@@ -66,6 +66,17 @@ def save(store: Store, message: int, old: State, new: State, now: float) -> None
         )
 
 
+def answer(store: Store, messages: Iterable[int], folder: int, basis: int, now: float) -> None:
+    """Hold these messages by the user's word, with that folder as their one label."""
+    ids = listed(messages)
+    store.execute(f"UPDATE labels SET ended = ? WHERE message {AMONG} AND ended IS NULL", [now, ids])
+    sql = "INSERT INTO labels (message, folder, basis, began) SELECT value, ?, ?, ? FROM json_each(?)"
+    store.execute(sql, [folder, int(basis), now, ids])
+    store.execute(
+        f"UPDATE messages SET filing_state = 'held', filed_in = NULL, filed_at = NULL WHERE id {AMONG}", [ids]
+    )
+
+
 def in_inbox(store: Store, inbox: int, filing_states: Iterable[FilingState]) -> dict[int, int]:
     """The flags of an inbox's unlabelled mail with one of these states and no move under way, oldest first."""
     source, values = _in_inbox(inbox, filing_states)

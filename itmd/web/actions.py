@@ -12,8 +12,8 @@ from flask.typing import ResponseReturnValue
 from itmd.errors import InputError
 from itmd.sorting.account import Account
 from itmd.sorting.asking import settling, tidier
-from itmd.sorting.asking.answers import COVERS, SKIP, Choice, Seen, StaleError
-from itmd.sorting.asking.groups import accept_group, decline_group
+from itmd.sorting.asking.answers import SKIP, Choice, Seen, StaleError
+from itmd.sorting.asking.pinning import COVERS
 from itmd.sorting.moves.undo import run_to_undo, undo_run
 from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report
@@ -99,33 +99,6 @@ def settle(doubt: int) -> ResponseReturnValue:
 def put_off(doubt: int) -> ResponseReturnValue:
     current().visit.put_off_doubts.add(doubt)
     return _done("")
-
-
-@blueprint.post("/groups/accept")
-def accept() -> ResponseReturnValue:
-    visit, key = current().visit, request.form["group"]
-    accepted = accept_group(current().account, key, request.form.get("new") or request.form.get("typed"))
-    visit.closed_groups |= {key}
-
-    def take_back(account: Account) -> str:
-        visit.closed_groups -= {key}
-        return notices.undone(undo_run(account, accepted.run))
-
-    return _done(str(accepted), take_back)
-
-
-@blueprint.post("/groups/decline")
-def decline() -> ResponseReturnValue:
-    visit, key = current().visit, request.form["group"]
-    decline_group(current().account, key)
-    visit.closed_groups |= {key}
-
-    def take_back(account: Account) -> str:
-        decline_group(account, key, declined=False)
-        visit.closed_groups -= {key}
-        return "Undone: the group is on offer again."
-
-    return _done("That group is not offered again.", take_back)
 
 
 @blueprint.post("/ticks")

@@ -11,15 +11,14 @@ from typing import TypeVar
 from flask import g
 
 from itmd.sorting.account import Account
-from itmd.sorting.asking.groups import Group, groups_on_offer
 from itmd.sorting.asking.interview import best_questions
 from itmd.sorting.asking.questions import Question
 from itmd.sorting.doubts import WordedDoubt, open_doubts
 from itmd.sorting.filing.gate_summary import gate_summary_of
 from itmd.sorting.reports.activity import unseen_refusals
 from itmd.sorting.reports.message import Text, text_of
-from itmd.store import activity, answers, sources
-from itmd.store.folders import OWN_TREE, Folder
+from itmd.store import activity, sources
+from itmd.store.folders import Folder
 from itmd.store.sources import Health
 from itmd.web.background import BackgroundCache, Result
 from itmd.web.state import PageState
@@ -94,17 +93,6 @@ class RequestContext:
     def forget(self, work: Callable[..., object]) -> None:
         """Drop this source's results of that work, so that none stands in while the next is made."""
         self.state.computing.forget(lambda key: key[:2] == (self.source, work))
-
-    def groups(self) -> Result[list[Group]]:
-        """Those on offer. They are counted again after a pin or new mail, and not after each answer."""
-        if self.tree != OWN_TREE:
-            return Result([], True)
-        closed, store = self.visit.closed_groups, self.account.store
-        version = closed, tuple(answers.pins(store)), activity.mail_version(store), self.account.now() // HOUR
-        found = self._get(self.state.computing, version, groups_on_offer, ())
-        if found.value and not found.is_current:
-            return Result([group for group in found.value if group.key not in closed], False)
-        return found
 
     def question(self) -> Result[Question]:
         """The best as of the last answer if that is known in time, else the best that was chosen before it."""

@@ -83,7 +83,6 @@ class Visit:
     ticks: Ticks = field(default_factory=Ticks)
     steps: OrderedDict[int, Undoable] = field(default_factory=OrderedDict)
     previews: OrderedDict[str, Preview] = field(default_factory=OrderedDict)  # by the name that Sort's form has
-    closed_groups: frozenset[str] = frozenset()  # accepted or declined
     put_off_doubts: set[int] = field(default_factory=set)  # Ask passes over them until the user asks for them
     shown_rows: dict[str, list[int]] = field(default_factory=dict)  # of the stack that was last open, by its key
     tidy_run: int | None = None

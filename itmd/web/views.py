@@ -109,13 +109,12 @@ def ask() -> str:
     here = current()
     if "doubts" in request.args:
         here.visit.put_off_doubts.clear()
-    groups, doubts = here.groups(), [doubt for doubt in here.doubts if doubt.id not in here.visit.put_off_doubts]
-    question = here.question() if groups.value == [] and not doubts else Result(None, False)
+    doubts = [doubt for doubt in here.doubts if doubt.id not in here.visit.put_off_doubts]
+    question = Result(None, False) if doubts else here.question()
     return _show(
         "ask.html",
         news=_news_of_the_last_question(),
         doubts=doubts,
-        groups=groups,
         question=question,
         topics=_topics(),
         answered=answers.count(here.account.store),

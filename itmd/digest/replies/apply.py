@@ -101,7 +101,7 @@ class Reading:
 
     def _choose(self, question: Asked, typed: str) -> Choice:
         """As in the terminal, but for what mail adds: a capital at the start, and other words at the end."""
-        folders, (words, cover) = self._account.folders, split_cover(typed)
+        folders, words = self._account.folders, split_cover(typed)[0]
         if not folders.knows(bare(words)) and (new := NEW.fullmatch(bare(words))):
             name, shorter = new[1], without_courtesy(new[1])
             if name.startswith(tuple(QUOTES)):
@@ -111,7 +111,7 @@ class Reading:
                     f"{cited(name)} could be one name, or end in other words. "
                     "Put the name in quotes, or end the line with it."
                 )
-            typed = bare(words)[: new.start(1)].lower() + name + (f" +{cover}" if cover else "")
+            typed = bare(words)[: new.start(1)].lower() + name + typed[len(words) :]
         return choose(question, typed, folders)
 
     def _ends_in_an_answer(self, name: str) -> bool:

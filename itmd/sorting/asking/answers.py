@@ -6,16 +6,15 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from itmd.errors import ConnectorError, InputError, RefusedError
 from itmd.folders import Role
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
-from itmd.sorting.filing.candidates import stored_candidates
-from itmd.sorting.filing.decide import Cause, held_back
-from itmd.sorting.filing.judge import policy_of
+from itmd.sorting.asking.pinning import Behind, Cover, add_pin, reach_of
+from itmd.sorting.filing.rules import TARGET_ROLES, Rule
+from itmd.sorting.folder_tree import FolderTree
 from itmd.sorting.models import scope_of
 from itmd.sorting.moves.request import expected_folders, request_move, withdraw
 from itmd.store import answering, answers, doubts, evidence, folders, journal, messages, states
@@ -24,11 +23,8 @@ from itmd.store.evidence import Scope
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import MoveState, RunKind
 from itmd.store.messages import Summary
-from itmd.store.states import UNSORTED, FilingState, State
+from itmd.store.states import UNSORTED, State
 from itmd.text import counted
-
-Cover = Literal["sender", "list"]
-COVERS: tuple[Cover, ...] = ("sender", "list")
 
 _MOVABLE = (Role.TOPIC, Role.INBOX, Role.ARCHIVE)  # in the order in which a message's copies are chosen
 
@@ -39,7 +35,7 @@ class Choice:
 
     folder: str | None  # as they would type it: INBOX if it stays there. None skips the question
     create: bool = False  # the folder may be made
-    cover: Cover | None = None  # it also goes for the inbox's other mail from that sender or list, and all to come
+    cover: Cover | None = None  # it also goes for the inbox's other such mail, and all to come
 
 
 SKIP = Choice(None)
@@ -57,38 +53,24 @@ class StaleError(InputError):
     """The user has changed the mailbox since they saw the question, so the answer is not followed."""
 
 
-class Behind(StrEnum):
-    """Why mail did not go along with an answer that covers its sender or list."""
-
-    WAITING = "waiting to be read"
-    MARKED = "marked as forged or spam"
-    FLAGGED = "flagged"
-    KEPT = "kept in the inbox by you"
-    SORTED = "already sorted elsewhere"
-    OUTDATED = "not yet read again by itmd"
-
-
-_BEHIND = {Cause.WAITS: Behind.WAITING, Cause.MARKED: Behind.MARKED, Cause.OUTDATED: Behind.OUTDATED}
-
-
 @dataclass(frozen=True)
 class Answered:
     message: Summary
     folder: Folder  # the tree's inbox if it stays there
     covered: int = 0  # other messages that went along
-    cover: Cover | None = None
+    cover: str = ""  # the mail that it pinned, in words
     behind: Mapping[Behind, int] = field(default_factory=dict)  # other messages that did not
-    overruled: str = ""  # says so if an earlier answer about this message pinned its sender or list elsewhere
+    overruled: str = ""  # says so if an earlier answer about this message pinned such mail elsewhere
 
     @property
     def coverage(self) -> str:
-        """What became of the other mail of its sender or list, in whole sentences. Often empty."""
+        """What became of the other such mail, in whole sentences. Often empty."""
         if not self.cover:
             return self.overruled and f"{self.overruled} It still holds, until you remove it with `itmd pins`."
         others = f"{counted(self.covered, 'other message')} and " if self.covered else ""
         why = ", ".join(f"{self.behind[reason]:,} {reason}" for reason in Behind if reason in self.behind)
         stayed = f" {sum(self.behind.values()):,} stayed behind: {why}." if why else ""
-        return f"That also goes for {others}all future mail from this {self.cover}.{stayed}"
+        return f"That also goes for {others}all future {self.cover}.{stayed}"
 
 
 class Accepted(NamedTuple):
@@ -134,16 +116,30 @@ class Answering:
         if create:
             self.check_new_name(folder, tree)
         with self._writing():
-            state = states.load(account.store, [message])[message]
+            state, target = states.load(account.store, [message])[message], self._target(folder, tree, create)
+            if cover in ("stream", "group") and _is_deleted(account, message):  # it only stands for such mail
+                answers.record(account.store, self.run, {message: state}, target.id, account.now())
+                return self._cover(summary, tree, target, cover)
             if seen:
                 _check_still_there(account, message, seen)
-            target = self.name_folder(folder, tree) if create else account.folders.find(folder, tree)
             withdraw(account, message)
             source = _source(account, message, state, target)
-            self._teach(message, state, source, target, Basis.ANSWERED, "you answered")
+            _check_reachable(source, target)
+            was_left = evidence.is_left(account.store, self._scope_of(state.tree), message)
+            answers.record(account.store, self.run, {message: state}, target.id, account.now(), was_left)
+            states.answer(account.store, [message], target.id, Basis.ANSWERED, account.now())
+            request_move(account, self.run, message, source.id, target.id, "you answered")
             if cover:
                 return self._cover(summary, tree, target, cover)
             return Answered(summary, target, overruled=_overruled_pin(account, message, target))
+
+    def pin_stream(self, message: int, folder: str, create: bool = False) -> Answered:
+        """Send the stream of that message to a folder, with no word on the message itself."""
+        summary, tree = messages.summary(self.account.store, message), self.tree_of(message)
+        if create:
+            self.check_new_name(folder, tree)
+        with self._writing():
+            return self._cover(summary, tree, self._target(folder, tree, create), "stream", is_answered=False)
 
     def accept(self, group: Collection[int], folder: str, tree: str = OWN_TREE, create: bool = False) -> Accepted:
         """File a group of the inbox's unsorted messages at once. That teaches less than an answer for each."""
@@ -156,10 +152,9 @@ class Answering:
             going = [message for message in dict.fromkeys(group) if message in unsorted]
             if not going:
                 raise StaleError("You have moved, flagged or deleted that mail since, so itmd leaves it alone.")
-            target = self.name_folder(folder, tree) if create else account.folders.find(folder, tree)
+            target = self._target(folder, tree, create)
             reason = "you accepted its group" if len(group) > 1 else "you accepted the guess"
-            for message, state in states.load(account.store, going).items():
-                self._teach(message, state, inbox, target, Basis.ACCEPTED, reason)
+            self._teach_all(states.load(account.store, going), inbox, target, Basis.ACCEPTED, reason)
         return Accepted(target, going)
 
     def tree_of(self, message: int) -> str:
@@ -176,7 +171,7 @@ class Answering:
         """
         known = self.account.folders
         with suppress(InputError):
-            if known.exactly(typed, tree) or (name := known.new_name(typed, tree)) in self._new_names:
+            if _named(known, typed, tree) or (name := known.new_name(typed, tree)) in self._new_names:
                 return
             try:
                 self._new_names[name] = self.account.mailbox.name_for_new_folder(name)
@@ -185,11 +180,13 @@ class Answering:
             except ConnectorError:  # it is only down, and has its say when the folder is made
                 self._new_names[name] = name
 
-    def name_folder(self, typed: str, tree: str) -> Folder:
-        """The folder of exactly that name. A missing one is noted, and made along with the first move into it."""
+    def _target(self, typed: str, tree: str, create: bool) -> Folder:
+        """The folder that an answer names. One to `create` is noted, and made along with the first move into it."""
         account, known = self.account, self.account.folders
-        if exact := known.exactly(typed, tree):
+        if exact := _named(known, typed, tree):
             return exact
+        if not create:
+            return known.find(typed, tree)
         self.check_new_name(typed, tree)
         name = self._new_names[known.new_name(typed, tree)]
         if isinstance(name, RefusedError):
@@ -214,10 +211,14 @@ class Answering:
             self._run = run  # one that was started meanwhile has been rolled back
             raise
 
-    def _teach(
+    def _scope_of(self, tree: str) -> Scope:
+        if tree not in self._scopes:
+            self._scopes[tree] = scope_of(self.account, tree)
+        return self._scopes[tree]
+
+    def _teach_all(
         self,
-        message: int,
-        state: State,
+        mail: Mapping[int, State],
         source: Folder,
         target: Folder,
         basis: Basis,
@@ -225,43 +226,34 @@ class Answering:
         covered_by: int | None = None,
         rule: str | None = None,
     ) -> None:
-        account, store, now = self.account, self.account.store, self.account.now()
-        if target.is_unsynced and source != target:
-            raise InputError(
-                f"Mail in {target.name} does not reach the server. Answer itmd's question about that first."
-            )
-        if state.tree not in self._scopes:
-            self._scopes[state.tree] = scope_of(account, state.tree)
-        was_left = evidence.is_left(store, self._scopes[state.tree], message)
-        answers.record(store, self.run, message, target.id, was_left, state, covered_by, now)
-        taught = State(FilingState.HELD, state.tree, state.read_at, labels={target.id: basis})
-        states.save(store, message, state, taught, now)
-        request_move(account, self.run, message, source.id, target.id, reason, rule=rule)
+        store, now = self.account.store, self.account.now()
+        _check_reachable(source, target)
+        answers.record(store, self.run, mail, target.id, now, covered_by=covered_by)
+        states.answer(store, mail, target.id, basis, now)
+        journal.request_all(store, self.run, mail, source.id, target.id, reason, rule)
 
-    def _cover(self, example: Summary, tree: str, target: Folder, cover: Cover) -> Answered:
-        account, store, inbox = self.account, self.account.store, self.account.folders.inboxes[tree]
-        sender, list_id = (example.sender, None) if cover == "sender" else (None, example.list_id)
-        if not (sender or list_id):
-            raise InputError(f"Message {example.id} names no {cover}, so the answer can't cover one.")
-        pin = answers.pin_key(answers.add_pin(store, self.run, example.id, target.id, sender=sender, list_id=list_id))
-        alike = [row for row in answering.mail_from(store, sender, list_id, tree, target.id) if row[0] != example.id]
-        unsorted, known = states.in_inbox(store, inbox.id, UNSORTED), states.load(store, [row[0] for row in alike])
-        free = stored_candidates(account, {message: unsorted[message] for message in unsorted if message in known})
-        held = held_back(free, policy_of(account, inbox, free))
-        going = [each.message.id for each in free if each.message.id not in held]
-        reason = f"you answered for all mail from {sender or list_id}"
-        for message in going:
-            self._teach(message, known[message], inbox, target, Basis.COVERED, reason, example.id, pin)
+    def _cover(self, example: Summary, tree: str, target: Folder, cover: Cover, is_answered: bool = True) -> Answered:
+        account = self.account
+        pin = add_pin(account, self.run, example, target, cover)
+        rule, reach = Rule.of_pin(pin, target), reach_of(account, pin, tree, example.id if is_answered else None)
+        reason = f"you answered for all {rule.subject}"
+        for source, mail in reach.going.items():
+            self._teach_all(mail, account.folders.by_id[source], target, Basis.COVERED, reason, example.id, rule.key)
+        return Answered(example, target, sum(map(len, reach.going.values())), rule.subject, reach.behind)
 
-        behind = Counter(_BEHIND[decision.cause] for decision in held.values())
-        for message, is_in_topic, is_flagged in alike:
-            state = known[message]
-            if message not in unsorted and target.id not in state.labels:
-                is_sorted = is_in_topic or state.labels.keys() - {inbox.id} or state.filing_state in UNSORTED
-                behind[Behind.SORTED if is_sorted else Behind.FLAGGED if is_flagged else Behind.KEPT] += 1
-        # If the answer is "stays", what remains in the inbox is not left behind.
-        left = {why: count for why, count in behind.items() if target != inbox or why is Behind.SORTED}
-        return Answered(example, target, len(going), cover, left)
+
+def _named(known: FolderTree, typed: str, tree: str) -> Folder | None:
+    """The folder with that whole name, or else Trash or the archive by that word."""
+    return known.exactly(typed, tree, TARGET_ROLES) or known.special(typed)
+
+
+def _check_reachable(source: Folder, target: Folder) -> None:
+    if target.is_unsynced and source != target:
+        raise InputError(f"Mail in {target.name} does not reach the server. Answer itmd's question about that first.")
+
+
+def _is_deleted(account: Account, message: int) -> bool:
+    return all(account.folders.by_id[folder].role is Role.TRASH for folder in expected_folders(account, message))
 
 
 def _source(account: Account, message: int, state: State, target: Folder) -> Folder:
@@ -276,12 +268,12 @@ def _source(account: Account, message: int, state: State, target: Folder) -> Fol
 def _overruled_pin(account: Account, message: int, target: Folder) -> str:
     store = account.store
     made = {pin.id for pin in journal.pins_of(store) if pin.message == message and pin.folder != target.id}
-    pin = next((pin for pin in answers.pins(store) if pin.id in made and not pin.is_group), None) if made else None
+    pin = next((pin for pin in answers.pins(store) if pin.id in made), None) if made else None
     if pin is None:
         return ""
     moved = counted(len(journal.standing_moves_of_rule(store, answers.pin_key(pin.id))), "message")
-    folder = account.folders.by_id[pin.folder].name
-    return f"Your earlier answer sends all mail from {pin.sender or pin.list} to {folder}, and has moved {moved}."
+    rule = Rule.of_pin(pin, account.folders.by_id[pin.folder])
+    return f"Your earlier answer sends all {rule.subject} to {rule.name}, and has moved {moved}."
 
 
 def _check_still_there(account: Account, message: int, seen: Seen) -> None:

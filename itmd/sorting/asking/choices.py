@@ -10,7 +10,8 @@ from string import ascii_lowercase
 
 from itmd.errors import InputError
 from itmd.folders import INBOX, fold
-from itmd.sorting.asking.answers import COVERS, SKIP, Choice, Cover
+from itmd.sorting.asking.answers import SKIP, Choice
+from itmd.sorting.asking.pinning import COVERS
 from itmd.sorting.asking.questions import Question
 from itmd.sorting.folder_tree import FolderTree, UnknownFolderError
 from itmd.store.digests import Asked, Option
@@ -24,7 +25,9 @@ _KEEP = ("keep", "keep it", "stay", "stays")
 _KEEP_IN_INBOX = "keep in inbox"
 SKIP_WORDS = ("skip", "skip it")
 _DECORATION = f" \t.,;!。、*{QUOTES}"
-_COVER = re.compile(rf"\+ ?({'|'.join(COVERS)})[.!\s]*$", re.IGNORECASE)
+_SPECIAL = ("trash", "archive")
+_ONLY = "only"
+_COVER = re.compile(rf"(?:\+ ?({'|'.join(COVERS)})|(?<=\S)[\s,]+({_ONLY}))[.!\s]*$", re.IGNORECASE)
 _LETTER_AND_NAME = re.compile(r"\(?([a-z])[).]?\s+(?:new(?: folder)?:? )?(.+)", re.IGNORECASE)
 _CAPITAL_NEW = re.compile(r"New\s+(?![Ff]older\b)[^\W\d]")
 
@@ -32,33 +35,24 @@ _CAPITAL_NEW = re.compile(r"New\s+(?![Ff]older\b)[^\W\d]")
 def as_asked(question: Question, folders: FolderTree) -> Asked:
     """A question with its folders by id, so that an answer finds them after a rename."""
     options = [Option(s.folder, getattr(folders.by_name.get(s.folder), "id", None)) for s in question.suggestions]
-    return Asked(question.message.id, question.place.tree, question.place.id, options)
+    return Asked(
+        question.message.id, question.place.tree, question.place.id, options, question.cover, question.is_likely
+    )
 
 
 def choose(asked: Asked, typed: str, folders: FolderTree) -> Choice:
-    """Read a suggestion's letter, a folder, `new NAME`, `keep`, `inbox` or `skip`, and `+sender` or `+list` after it.
+    """Read a suggestion's letter, a folder, `new NAME`, `keep`, `inbox`, `trash`, `archive` or `skip`.
 
-    Raises `InputError`, with what to type instead, if it is none of these or could be two of them.
+    It covers what the question covers, unless `only` or another cover such as `+sender` follows. Raises `InputError`,
+    with what to type instead, if it is none of these or could be two of them.
     """
-    typed, cover = (typed, None) if folders.knows(typed) else split_cover(typed)
+    typed, ending = (typed, None) if folders.knows(typed) else split_cover(typed)
     choice = _choose(asked, typed.strip(), folders)
-    if cover and choice == SKIP:
-        raise InputError(f"A skip is for one message. Leave out +{cover}, or name a folder.")
-    return replace(choice, cover=cover)
-
-
-def choose_for_group(proposed: str | None, typed: str) -> Choice:
-    """Read the answer to an offered group: yes, no or a folder, which is made if it is missing."""
-    word = bare(typed)
-    if word.lower() in (*SKIP_WORDS, *_KEEP, "inbox", "n", "no"):
+    if choice == SKIP:
+        if ending in COVERS:
+            raise InputError(f"A skip covers nothing. Leave out +{ending}, or name a folder.")
         return SKIP
-    if split_cover(word)[1]:
-        raise InputError("A group covers its mail already. Type a name for its folder, or skip.")
-    new = None if _CAPITAL_NEW.match(word) else NEW.fullmatch(word)
-    name = proposed if word.lower() in (*ACCEPT, "a", "y") else bare(new[1]) if new else word
-    if not name or _letter_of(name):
-        raise InputError("Type a name for this group's folder, or skip.")
-    return Choice(name, create=True)
+    return replace(choice, cover=next((cover for cover in COVERS if cover == ending), None) if ending else asked.cover)
 
 
 def singles_out_folder(typed: str, folders: FolderTree) -> bool:
@@ -69,11 +63,10 @@ def singles_out_folder(typed: str, folders: FolderTree) -> bool:
     return word != word.lower() and any(f"/{name}".endswith(f"/{word}") for name in folders.by_name)
 
 
-def split_cover(typed: str) -> tuple[str, Cover | None]:
+def split_cover(typed: str) -> tuple[str, str | None]:
+    """The answer without its last word, and that word, if it says what the answer covers."""
     found = _COVER.search(typed)
-    if found is None:
-        return typed, None
-    return typed[: found.start()].rstrip(), next(cover for cover in COVERS if cover == found[1].casefold())
+    return (typed[: found.start()].rstrip(), (found[1] or found[2]).casefold()) if found else (typed, None)
 
 
 def bare(typed: str) -> str:
@@ -84,7 +77,7 @@ def bare(typed: str) -> str:
 def is_complete(typed: str, is_folder: Callable[[str], bool]) -> bool:
     """Whether it is a whole answer as it stands. Of a new or a misspelt name, nobody can tell where it ends."""
     word = bare(split_cover(typed)[0]).lower()
-    is_keyword = word in (*_KEEP, _KEEP_IN_INBOX, *SKIP_WORDS, *ACCEPT)
+    is_keyword = word in (*_KEEP, _KEEP_IN_INBOX, *SKIP_WORDS, *ACCEPT, *_SPECIAL)
     return is_keyword or bool(_letter_of(word)) or is_folder(typed) or is_folder(word)
 
 
@@ -160,4 +153,4 @@ def _offer(asked: Asked) -> str:
         f"{letter}) {'new folder ' if option.folder is None else ''}{option.name}"
         for letter, option in zip(ascii_lowercase, asked.options, strict=False)
     ]
-    return f"The choices are {', '.join([*choices, 'keep', 'skip'])}, or a folder's name."
+    return f"The choices are {', '.join([*choices, 'keep', 'trash', 'skip'])}, or a folder's name."

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from itmd.errors import InputError
 from itmd.folders import fold
+from itmd.model.data import Purpose
 from itmd.sorting.account import Account
 from itmd.sorting.asking import answers
 from itmd.sorting.asking.answers import Answered, Answering, Choice, Seen
@@ -59,9 +60,10 @@ class Interview:
         still_open = [question for question in best if _is_open(account, question)]
         # A batch lists its audits and spot checks first. Always taking the first would ask little else.
         candidates = still_open if self._shown or self._past else still_open[:1]  # to begin with, the very best
+        candidates = [question for question in candidates if question.purpose is Purpose.COVER] or candidates
         purpose = self._dice.choice(candidates).purpose if candidates else None
         question = next((question for question in still_open if question.purpose is purpose), None)
-        if question and not is_current and self._last_topic:
+        if question and not is_current and self._last_topic and not question.covered:
             question = replace(question, suggestions=_with_topic(question.suggestions, self._last_topic))
         self._shown = question
         return question

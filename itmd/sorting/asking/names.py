@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
@@ -11,7 +12,7 @@ from itmd.kinds import Kind
 from itmd.message.domains import own_labels
 from itmd.message.kinds.cues import address_words
 from itmd.sorting.account import Account
-from itmd.sorting.asking.groups import FOLDER_OF_KIND, LISTS, name_for_list
+from itmd.sorting.filing.groups import GROUPS
 from itmd.sorting.telling_words import is_telling
 from itmd.store import messages
 from itmd.store.folders import OWN_TREE, Folder
@@ -19,12 +20,15 @@ from itmd.store.messages import Summary
 from itmd.terms import Documents, Field
 
 PROPOSALS = 2
+LISTS = "Lists"
+_NAME = re.compile(r"(?![0-9a-f-]{8,}$)[^\W\d_][\w-]{1,29}")  # a word, and no machine's id
+_COMMON_LIST = re.compile("announce|chat|dev(el)?|discuss|general|help|lists?|members|news|talk|users?", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
 _WORDS_OF_A_NAME = 8  # that are looked at
 
 
 def propose_names(
-    account: Account, message: Summary, cluster_terms: Sequence[int], inbox: Folder
+    account: Account, message: Summary, cluster_terms: Sequence[int], inbox: Folder, subjects: Sequence[str] = ()
 ) -> tuple[list[str], list[str]]:
     """The names of the message's list, kind or firm; and failing any, a word that sets its like apart."""
     taken = {fold(folder.name).rpartition("/")[2] for folder in account.folders.by_name.values()}
@@ -37,16 +41,28 @@ def propose_names(
     if inbox.tree != OWN_TREE:
         names = [_newsgroup(account, message) or name_for_list(message.list_id, [message.subject])]
     elif message.kind is Kind.LIST:
-        name = name_for_list(message.list_id, [message.subject])
+        name = name_for_list(message.list_id, [message.subject, *subjects])
         names = [name and f"{LISTS}/{name}"]
     else:
-        names = [FOLDER_OF_KIND.get(message.kind), None if message.kind is Kind.PERSONAL else firm_of(message)]
+        of_kind = GROUPS[message.kind].folder if message.kind in GROUPS else None
+        names = [of_kind, None if message.kind is Kind.PERSONAL else firm_of(message)]
     if any(names) and inbox.tree == OWN_TREE:
         return unused(names), []
     spelled = messages.words(account.store, cluster_terms)
     words = (as_proper_name(spelled[key], message) for key in cluster_terms if key in spelled)
     named = unused(names)
     return named, [word for word in unused(words) if fold(word) not in map(fold, named)][:1]
+
+
+def name_for_list(list_id: str, subjects: Sequence[str] = ()) -> str | None:
+    """What people call a list: the tag that most of its subjects have, or else the start of its id."""
+    tags = Counter(tag for subject in subjects for tag in re.findall(r"\[([^\[\]]*)\]", subject)[:1])
+    name, domain = list_id.partition(".")[0], own_labels(list_id)[1:]
+    if _COMMON_LIST.fullmatch(name) and (owners := [part for part in domain if not _COMMON_LIST.fullmatch(part)]):
+        name = f"{owners[0]}-{name}"
+    usual = [tag for tag, count in tags.most_common(1) if 2 * count > len(subjects) and tag.lower() in list_id]
+    names = (each for each in [*usual, name] if _NAME.fullmatch(each) and not _COMMON_LIST.fullmatch(each))
+    return next((each for each in names if role_of(f"{LISTS}/{each}", {}) is Role.TOPIC), None)
 
 
 def firm_of(message: Summary) -> str | None:

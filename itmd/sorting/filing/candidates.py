@@ -18,7 +18,12 @@ class Candidate:
     message: Summary
     filing_state: FilingState = FilingState.NEW
     read_at: float | None = None  # None while it is unread
-    is_from_correspondent: bool = False  # the user has written to its sender, and it is from no list or program
+    is_written_to: bool = False  # its sender, by the user
+
+    @property
+    def is_from_correspondent(self) -> bool:
+        """Whether the user has written to its sender, and it is from no list or program."""
+        return self.is_written_to and self.message.personal
 
 
 def candidates_in(account: Account, inbox: Folder, filing_states: Iterable[FilingState]) -> list[Candidate]:
@@ -35,7 +40,7 @@ def stored_candidates(account: Account, flags: Mapping[int, int]) -> list[Candid
             summaries[message],
             known[message].filing_state,
             (known[message].read_at or account.now()) if flags[message] & Flag.SEEN else None,
-            summaries[message].personal and summaries[message].sender in friends,
+            summaries[message].sender in friends,
         )
         for message in flags
     ]
@@ -44,10 +49,8 @@ def stored_candidates(account: Account, flags: Mapping[int, int]) -> list[Candid
 def as_if_new(account: Account, mail: Sequence[Summary]) -> list[Candidate]:
     """Messages from outside the mailbox, as if they had just arrived unread."""
     friends = _correspondents_among(account, mail)
-    return [
-        Candidate(message, is_from_correspondent=message.personal and message.sender in friends) for message in mail
-    ]
+    return [Candidate(message, is_written_to=message.sender in friends) for message in mail]
 
 
 def _correspondents_among(account: Account, mail: Iterable[Summary]) -> set[str]:
-    return correspondents.among(account.store, {message.sender for message in mail if message.personal})
+    return correspondents.among(account.store, {message.sender for message in mail})

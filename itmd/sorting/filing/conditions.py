@@ -60,6 +60,8 @@ class Fields(dict[str, Sequence[str]]):
                 return [message.sender]
             case "list":
                 return [message.list_id]
+            case "stream" | "firm":
+                return [getattr(message, field)]
             case "to":
                 return message.recipients
             case "kind":

@@ -1,7 +1,7 @@
 """The one decision on where inbox mail goes. It is a pure function, so that every face of itmd gives the same answer.
 
-The first of these that has a say decides: the server's warning, waiting, a rule or pin, an article's thread, a sure
-guess of the model that is within its folder's cap, an accepted group.
+The first of these that has a say decides: the server's warning, waiting, a rule or pin, a pin for a group, an
+article's thread, a sure guess of the model that is within its folder's cap.
 """
 
 from __future__ import annotations
@@ -9,18 +9,25 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
-from itmd.kinds import Kind
+from itmd.folders import Role
+from itmd.kinds import WAITING_KINDS, Kind
 from itmd.sorting.doubts import Hold
 from itmd.sorting.filing.candidates import Candidate
+from itmd.sorting.filing.groups import groups_of
 from itmd.sorting.filing.rules import Rule, rule_for
 from itmd.sorting.filing.waiting import wait_of
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Summary
+from itmd.store.streams import Habit
 from itmd.text import percent
 
 SUGGESTIONS = 3
+# No guess files these into a folder that has had none.
+KEPT_APART = {Kind.PERSONAL: "it is personal mail", Kind.PROMOTION: "it is an advert"}
+NEVER_FILED = 5  # messages of an unopened stream, after which the user has shown that it belongs in no topic
 WORTH_NAMING = 0.5  # the confidence from which a folder is named as the one that it was not sure enough of
 
 
@@ -54,12 +61,22 @@ class Policy:
     now: float
     rules: Sequence[Rule] = ()  # in the order in which they apply
     fillable: Collection[int] = ()  # the topics that itmd may put mail in on its own
-    personal: Collection[int] = ()  # the folders that have had personal mail
-    corrected_senders: Collection[str] = ()  # those that accepted groups yield for
+    holding: Mapping[Kind, Collection[int]] = field(default_factory=dict)  # the folders that have had each `KEPT_APART`
+    habits: Mapping[str, Habit] = field(default_factory=dict)  # by stream
+    corrections: Mapping[str, tuple[float, int]] = field(default_factory=dict)  # the time and folder of each's latest
     threads: Mapping[str, Folder] = field(default_factory=dict)  # the topics of earlier articles, by Message-ID
     holds: Mapping[int, Hold] = field(default_factory=dict)  # the folders into which a doubt lets no guess file
     paused: str | None = None  # why the model files nothing
     room: Mapping[int, int] = field(default_factory=dict)  # how many more guesses each folder with a cap takes
+
+    @cached_property
+    def groups(self) -> dict[str | None, list[Rule]]:
+        """The newest pin for each group, by its key. Those for a list have none."""
+        found: dict[str | None, list[Rule]] = {}
+        for rule in self.rules:
+            if rule.is_group and not (rule.group and rule.group in found):
+                found.setdefault(rule.group, []).append(rule)
+        return found
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +89,7 @@ class Decision:
     prediction: Prediction
     rule: Rule | None = None
     is_in_doubt: bool = False  # it may move once a doubt about its folder is settled
+    is_misfit: bool = False  # the model's best guess is no place for such mail, however sure it is
 
     @property
     def is_final(self) -> bool:
@@ -97,6 +115,7 @@ class _Verdict(NamedTuple):
     target: Folder | None = None
     rule: Rule | None = None
     is_in_doubt: bool = False
+    is_misfit: bool = False
 
 
 def decide(candidates: Sequence[Candidate], predictions: Sequence[Prediction], policy: Policy) -> list[Decision]:
@@ -107,8 +126,8 @@ def decide(candidates: Sequence[Candidate], predictions: Sequence[Prediction], p
         message, prediction = candidates[row].message, predictions[row]
         is_counted = prediction.is_sure and not prediction.is_settled and prediction.folders[0].id in room
         is_capped = is_counted and not room[prediction.folders[0].id]
-        cause, reason, target, rule, is_in_doubt = _verdict(candidates[row], prediction, policy, threads, is_capped)
-        decisions[row] = Decision(message, policy.inbox, target, cause, reason, prediction, rule, is_in_doubt)
+        cause, reason, target, rule, *flags = _verdict(candidates[row], prediction, policy, threads, is_capped)
+        decisions[row] = Decision(message, policy.inbox, target, cause, reason, prediction, rule, *flags)
         if target and is_counted and cause is Cause.MODEL:
             room[target.id] -= 1
         if target and message.message_id:
@@ -126,7 +145,7 @@ def _verdict(
     candidate: Candidate, prediction: Prediction, policy: Policy, threads: Mapping[str, Folder], is_capped: bool
 ) -> _Verdict:
     message, is_mail = candidate.message, policy.inbox.tree == OWN_TREE
-    rule = rule_for(message, policy.rules)
+    rule = rule_or_group_for(candidate, policy)
     if is_mail and message.outdated:
         return _Verdict(Cause.OUTDATED, "itmd has yet to read it again, after an upgrade or for a new rule")
     if is_mail and message.warnings and not rule:
@@ -134,19 +153,25 @@ def _verdict(
     if is_mail and (wait := wait_of(candidate, policy.rules, policy.now)):
         return _Verdict(Cause.WAITS, str(wait), None, rule)
     if rule:
-        return _by_rule(Cause.RULE, rule, policy)
+        return _by_rule(Cause.GROUP if rule.is_group else Cause.RULE, rule, policy)
     thread = None if is_mail else next((threads[p] for p in reversed(message.parents.split()) if p in threads), None)
     if thread and thread.id in policy.fillable:
         return _Verdict(Cause.THREAD, f"it follows up an article in {thread.name}", thread)
-    if (is_capped or not prediction.is_sure) and (group := _group_for(message, policy)):
-        return _by_rule(Cause.GROUP, group, policy)
     return _by_model(message, prediction, policy, is_capped)
 
 
-def _group_for(message: Summary, policy: Policy) -> Rule | None:
-    if message.sender in policy.corrected_senders:
-        return None
-    return next((rule for rule in policy.rules if rule.is_group and rule.matches(message)), None)
+def rule_or_group_for(candidate: Candidate, policy: Policy) -> Rule | None:
+    """The first rule or pin that takes the message. A wide pin gives way where the user treats a stream otherwise."""
+    message, habit = candidate.message, policy.habits.get(candidate.message.stream) or Habit("")
+    if (rule := rule_for(message, policy.rules)) and rule.yields_since:
+        moment, folder = policy.corrections.get(message.stream, (0, 0))
+        rule = None if moment > rule.yields_since and folder != (rule.folder and rule.folder.id) else rule
+    if not (rule or message.warnings):
+        groups = [each for key in (None, *groups_of(message.kind, habit)) for each in policy.groups.get(key, ())]
+        kept_in = (each for each in groups if habit.placed.keys() <= {each.folder and each.folder.id})
+        rule = next((each for each in kept_in if each.matches(message)), None)
+    is_dear = candidate.is_written_to or message.kind in (Kind.PERSONAL, *WAITING_KINDS)
+    return None if rule and rule.pin and is_dear and rule.folder and rule.folder.role is Role.TRASH else rule
 
 
 def _by_rule(cause: Cause, rule: Rule, policy: Policy) -> _Verdict:
@@ -163,6 +188,8 @@ def _by_model(message: Summary, prediction: Prediction, policy: Policy, is_cappe
     if not prediction.folders:
         return _Verdict(Cause.MODEL, "no folder has been learned yet")
     guess, sure = prediction.folders[0], f"{percent(prediction.confidence)} sure"
+    if policy.inbox.tree == OWN_TREE and (why := _why_misfit(message, guess, policy)):
+        return _Verdict(Cause.MODEL, why, is_misfit=True)
     if policy.paused:
         return _Verdict(Cause.MODEL, f"filing was paused. {policy.paused}")
     if (hold := policy.holds.get(guess.id)) and message.origin not in hold.spared:
@@ -172,8 +199,17 @@ def _by_model(message: Summary, prediction: Prediction, policy: Policy, is_cappe
         return _Verdict(Cause.MODEL, f"only {sure} of {guess.name}" if is_close else "no folder fits well")
     if guess.id not in policy.fillable:
         return _Verdict(Cause.MODEL, f"filing into {guess.name} is switched off")
-    if message.kind is Kind.PERSONAL and policy.inbox.tree == OWN_TREE and guess.id not in policy.personal:
-        return _Verdict(Cause.MODEL, f"it is personal mail, and {guess.name} has had none so far")
     if is_capped:
         return _Verdict(Cause.MODEL, f"{guess.name} was at its cap of filings that you have not confirmed")
     return _Verdict(Cause.MODEL, sure, guess)
+
+
+def _why_misfit(message: Summary, guess: Folder, policy: Policy) -> str | None:
+    habit = policy.habits.get(message.stream) or Habit("")
+    if habit.is_unwanted:
+        return "you delete such mail unread"
+    if habit.is_unopened and habit.messages >= NEVER_FILED and not habit.placed:
+        return "you hardly ever open such mail, and have filed none"
+    if message.kind in KEPT_APART and guess.id not in policy.holding.get(message.kind, ()):
+        return f"{KEPT_APART[message.kind]}, and {guess.name} has had none so far"
+    return None

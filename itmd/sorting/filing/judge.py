@@ -14,10 +14,10 @@ from itmd.model.gate.features import is_settled
 from itmd.sorting.account import Account
 from itmd.sorting.doubts import holds
 from itmd.sorting.filing.candidates import Candidate
-from itmd.sorting.filing.decide import Decision, Policy, Prediction, decide
+from itmd.sorting.filing.decide import KEPT_APART, Decision, Policy, Prediction, decide
 from itmd.sorting.filing.rules import rules_of
 from itmd.sorting.moves.request import request_move
-from itmd.store import answers, journal, messages, states
+from itmd.store import journal, messages, states, streams
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
 from itmd.store.states import FilingState
@@ -32,14 +32,16 @@ def policy_of(account: Account, inbox: Folder, candidates: Sequence[Candidate]) 
     mail = [candidate.message for candidate in candidates]
     parents = set() if inbox.tree == OWN_TREE else {parent for message in mail for parent in message.parents.split()}
     threads = messages.topics_holding(store, parents, inbox.tree)
-    has_personal = any(message.kind is Kind.PERSONAL for message in mail)
+    kinds = {message.kind for message in mail} & KEPT_APART.keys()
+    recurring = {message.stream for message in mail if inbox.tree == OWN_TREE and message.kind is not Kind.PERSONAL}
     return Policy(
         inbox=inbox,
         now=account.now(),
         rules=rules,
         fillable={topic.id for topic in topics if account.fills(topic)},
-        personal=messages.folders_with_personal_mail(store) if has_personal else (),
-        corrected_senders=answers.senders_that_beat_groups(store) if any(rule.is_group for rule in rules) else (),
+        holding={kind: messages.folders_with_kind(store, kind) for kind in kinds},
+        habits=streams.habits(store, recurring),
+        corrections=streams.corrected_since(store, recurring) if any(rule.yields_since for rule in rules) else {},
         threads={parent: account.folders.by_id[folder] for parent, folder in threads.items()},
         holds=holds(account),
     )

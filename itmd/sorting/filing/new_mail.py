@@ -114,9 +114,8 @@ def _remember(model: Model, decisions: Sequence[Decision], made: Predictions) ->
     """Keep the guesses to be checked later. The gate is judged only by mail that was the model's to file."""
     guesses = {d.message.id: d.prediction.folders[0].id if d.prediction.folders else None for d in decisions}
     record.note_arrivals(model.account.store, model.scope.tree, guesses)
-    rows = np.flatnonzero(
-        [decision.cause not in (Cause.RULE, Cause.MARKED) and not decision.is_in_doubt for decision in decisions]
-    )
+    others = Cause.RULE, Cause.GROUP, Cause.MARKED
+    rows = np.flatnonzero([not (each.cause in others or each.is_misfit or each.is_in_doubt) for each in decisions])
     model.remember(Origin.ARRIVAL, [decisions[row].message.id for row in rows.tolist()], made.take(rows))
 
 

@@ -13,13 +13,14 @@ from itmd.folders import Role, fold
 from itmd.sorting.account import Account
 from itmd.sorting.doubts import deleted_names
 from itmd.sorting.filing.conditions import HEADER, Condition, Fields, Test, conditions_of
+from itmd.sorting.filing.groups import GROUPS
 from itmd.sorting.folder_tree import FolderTree, spelling
 from itmd.store import answers
 from itmd.store.answers import StoredPin
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Summary
 
-TARGET_ROLES = (Role.TOPIC, Role.ARCHIVE, Role.TRASH)  # what a rule in the config may name
+TARGET_ROLES = (Role.TOPIC, Role.ARCHIVE, Role.TRASH)  # what a rule or an answer may name, besides the inbox
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,23 @@ class Rule:
     pin: int | None = None  # if an answer made it, rather than the config
     is_group: bool = False  # a pin that was accepted as a whole group
     fault: str | None = None  # why it has no folder
+    group: str | None = None  # the key of the group that it takes, which no condition can tell
+    words: str | None = None  # the mail that it takes, where its conditions can't say
+    yields_since: float | None = None  # it gives way for a stream that the user corrects after that
 
     @classmethod
     def of_pin(cls, pin: StoredPin, folder: Folder) -> Rule:
-        values = {"sender": pin.sender, "list": pin.list, "kind": pin.kind}
-        conditions = tuple(
-            Condition(field, (value,), is_literal=True) for field, value in values.items() if value is not None
-        )
+        values = {"stream": pin.stream, "firm": pin.firm, "sender": not pin.firm and pin.sender, "list": pin.list}
         return cls(
             folder.name,
             None if folder.gone else folder,
-            conditions,
+            tuple(Condition(field, (value,), is_literal=True) for field, value in values.items() if value),
             answers.pin_key(pin.id),
             pin=pin.id,
-            is_group=pin.is_group,
+            is_group=bool(pin.is_group),
+            group=pin.kind,
+            words=GROUPS[pin.kind].mail if pin.kind else pin.words,
+            yields_since=pin.made if pin.firm else None,
         )
 
     @cached_property
@@ -61,7 +65,7 @@ class Rule:
     @cached_property
     def subject(self) -> str:
         """The mail that it takes, in words."""
-        return f"mail {', '.join(map(str, self.conditions))}"
+        return self.words or f"mail {', '.join(map(str, self.conditions))}"
 
     @property
     def tree(self) -> str:
@@ -71,23 +75,23 @@ class Rule:
         return next(matching(message, [self]), None) is not None
 
     def __str__(self) -> str:
+        if self.pin:
+            lost = ", which has gone, so it stays" if self.folder is None else ""
+            return f"{'as a group, ' if self.is_group else ''}you pinned {self.subject} to {self.name}{lost}"
         if self.folder is None:
-            return f"by your {'pin' if self.pin else 'rule'}, {self.subject} stays, since it can't go to {self.name}"
-        if self.pin and not self.is_group:
-            return f"{self.subject} is pinned to {self.name}"
+            return f"by your rule, {self.subject} stays, since it can't go to {self.name}"
         goes = "stays in" if self.folder.role is Role.INBOX else "goes to"
-        origin = "as a group that you accepted" if self.is_group else "by your rule"
-        return f"{origin}, {self.subject} {goes} {self.name}{'' if self.waits else ' without waiting'}"
+        return f"by your rule, {self.subject} {goes} {self.name}{'' if self.waits else ' without waiting'}"
 
 
 def rules_of(account: Account, tree: str) -> list[Rule]:
-    """A tree's rules in the order in which they apply: the config's, the pins with the newest first, the groups."""
+    """A tree's rules in the order in which they apply: the config's, then the pins, the narrowest first."""
     known, deleted = account.folders, deleted_names(account)
     rules = [rule for rule in written_rules(account.settings.rules, known, tree) if rule.tree == tree]
     for pin in answers.pins(account.store):
         folder = known.taking_mail_of(pin.folder)
         is_missed = folder.gone and not known.has_level(folder.name) and spelling(folder.name) not in deleted
-        if folder.tree == tree and (folder.is_topic or is_missed or folder == known.inboxes.get(tree)):
+        if folder.tree == tree and (is_missed or (not folder.gone and folder.role in (*TARGET_ROLES, Role.INBOX))):
             rules.append(Rule.of_pin(pin, folder))
     return rules
 

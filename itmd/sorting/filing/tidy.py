@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from itmd.kinds import Kind
 from itmd.message.subjects import bare_subject, is_reply
 from itmd.sorting.account import Account
 from itmd.sorting.filing.backlog import verdict_on
@@ -16,8 +15,8 @@ from itmd.sorting.filing.candidates import stored_candidates
 from itmd.sorting.filing.decide import SUGGESTIONS, Cause, Decision
 from itmd.sorting.filing.judge import judge_stored
 from itmd.sorting.models import current_model
-from itmd.store import messages, states
-from itmd.store.folders import OWN_TREE, Folder
+from itmd.store import states
+from itmd.store.folders import Folder
 from itmd.store.messages import Summary
 from itmd.store.states import UNSORTED, FilingState
 
@@ -103,13 +102,11 @@ def arrange(account: Account, tree: str, newest: int | None = None, passed: Coll
             free.append(decision)
     verdict = verdict_on([decision for decision in free if decision.target], model.backlog_gate)
     rows = [Row(conversation) for conversation in _conversations(free)]
-    personal = messages.folders_with_personal_mail(account.store) if tree == OWN_TREE else None
-    return Tidying(inbox, _stacks(rows, personal), apart, len(flags), verdict)
+    return Tidying(inbox, _stacks(rows), apart, len(flags), verdict)
 
 
 def _confidence(decision: Decision) -> float:
-    """The confidence supposing that the message belongs in a folder, since someone who tidies has decided to file."""
-    return decision.prediction.if_filed if decision.cause is Cause.MODEL else 1.0
+    return decision.prediction.confidence if decision.cause is Cause.MODEL else 1.0
 
 
 def _conversations(decisions: Sequence[Decision]) -> Iterable[list[Decision]]:
@@ -135,13 +132,12 @@ def _conversations(decisions: Sequence[Decision]) -> Iterable[list[Decision]]:
     return joined.values()
 
 
-def _stacks(rows: Iterable[Row], personal: Collection[int] | None) -> list[Stack]:
+def _stacks(rows: Iterable[Row]) -> list[Stack]:
     by_guess: dict[tuple[Folder | None, bool], list[Row]] = defaultdict(list)
-    for row in sorted(rows, key=lambda row: -row.confidence):
-        folder = next(iter(row.suggestions), None)
-        is_personal = any(d.message.kind is Kind.PERSONAL and d.cause is Cause.MODEL for d in row.decisions)
-        if folder and is_personal and personal is not None and folder.id not in personal:
-            folder = None  # one key must not hide a letter among bulk mail
+    # Mail that was read and left has no confidence until an answer says otherwise, so how well it fits comes second.
+    for row in sorted(rows, key=lambda row: (-row.confidence, -row.decisions[0].prediction.if_filed)):
+        # One key must not hide a letter among bulk mail, or adverts among receipts.
+        folder = None if any(each.is_misfit for each in row.decisions) else next(iter(row.suggestions), None)
         by_guess[folder, bool(folder) and row.confidence >= LIKELY].append(row)
     stacks = [Stack(folder, is_likely, rows) for (folder, is_likely), rows in by_guess.items()]
     return sorted(stacks, key=lambda stack: (not stack.folder, -fmean(row.confidence for row in stack.rows)))

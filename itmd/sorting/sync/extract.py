@@ -9,6 +9,7 @@ from itmd.kinds import Kind
 from itmd.message import marks
 from itmd.message.limits import MAX_RECIPIENTS
 from itmd.message.parsed import Message
+from itmd.message.senders import firm_key, stream_of
 from itmd.message.verdicts import warnings_of
 from itmd.store.messages import Category, Headers, Parsed
 from itmd.text import shorten
@@ -25,7 +26,7 @@ def extract(
     time = arrival if message.date is None else min(message.date, arrival)
     if (category := _category_of(message)) is not Category.MAIL:  # it quotes other mail, which may be deleted first
         snippet, terms = "", b""
-    return Parsed(message.identity, category, time, _headers_of(message, tested_headers, snippet), terms, kind)
+    return Parsed(message.identity, category, time, _headers_of(message, kind, tested_headers, snippet), terms, kind)
 
 
 def _category_of(message: Message) -> Category:
@@ -34,20 +35,24 @@ def _category_of(message: Message) -> Category:
     return Category.REPLY if marks.token_in(message) else Category.MAIL
 
 
-def _headers_of(message: Message, tested_headers: Collection[str], snippet: str) -> Headers:
+def _headers_of(message: Message, kind: Kind, tested_headers: Collection[str], snippet: str) -> Headers:
     recipients = dict.fromkeys([*message.addresses("delivered-to"), *message.recipients])
     tested = {name: message.tested_values(name) for name in tested_headers}
     if len(message.subject) > HEADER_LENGTH:  # rules see all of it
         tested.setdefault("subject", [message.subject])
+    address, name, list_id = (text[:HEADER_LENGTH] for text in (message.sender, message.sender_name, message.list_id))
+    is_bulk = bool(list_id) or b"list-unsubscribe" in message.fields
     return Headers(
         message_id=message.message_id[:HEADER_LENGTH],
-        sender=message.sender[:HEADER_LENGTH],
+        sender=address,
         sender_name=shorten(message.sender_name, HEADER_LENGTH),
         subject=shorten(message.subject, HEADER_LENGTH),
         snippet=snippet,
-        list_id=message.list_id[:HEADER_LENGTH],
+        list_id=list_id,
         parents=" ".join(parent[:HEADER_LENGTH] for parent in message.references[-PARENTS_KEPT:]),
         personal=message.personal,
+        stream=stream_of(address, name, list_id, kind, is_bulk) if address or list_id else "",
+        firm=firm_key(address, name) if address else "",
         recipients=" ".join(address[:HEADER_LENGTH] for address in list(recipients)[:MAX_RECIPIENTS]),
         warnings=" ".join(warnings_of(message)),
         tested=json.dumps(tested) if tested else "{}",

@@ -1,0 +1,38 @@
+from __future__ import annotations
+
+import click
+
+from itmd.cli.invocation import Invocation, json_option, with_account
+from itmd.cli.output import emit, say
+from itmd.text import percent, shorten
+
+SHOWN = 30
+
+
+@click.command()
+@click.option("--count", type=click.IntRange(1), metavar="N", help=f"How many; {SHOWN} by default, all with --json.")
+@click.option("--search", default="", metavar="WORDS", help="Only senders whose name or domain has these words.")
+@json_option
+@with_account
+def senders(invocation: Invocation, count: int | None, search: str, as_json: bool) -> None:
+    """List who sends you most, what you do with their mail, and where it goes."""
+    from itmd.sorting.reports import senders as report
+
+    with invocation.account() as account:
+        found = report.senders(account, search, count=count or (None if as_json else SHOWN))
+    if found and not as_json:
+        say(f"{'id':>6}  {'mail':>6}  {'read':>4}  deleted  what, and where it goes", dim=True)
+    for stream in found:
+        habit, folder, link = stream.habit, stream.folder and stream.folder.name, stream.newest.unsubscribe
+        if as_json:
+            counts = {"messages": habit.messages, "read": habit.read, "deleted": habit.deleted}
+            what = {"id": stream.newest.id, "name": stream.name, "kind": stream.kind}
+            emit(what | counts | {"folder": folder, "unsubscribe": link or None})
+            continue
+        shares = f"{percent(habit.read / habit.messages):>4}  {percent(habit.deleted / habit.messages):>7}"
+        where = f" → {folder}{'' if stream.rule else ', as you file it'}" if folder else ""
+        say(f"{stream.newest.id:>6}  {habit.messages:>6,}  {shares}  {shorten(stream.words, 70)}{where}")
+        if link and habit.is_unopened:
+            say(f"{'':>31}unsubscribe: {link}", dim=True)
+    if not as_json:
+        say("`itmd label --cover stream ID FOLDER` sends one elsewhere." if found else "No sender has written twice.")

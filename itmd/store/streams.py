@@ -1,0 +1,181 @@
+"""What the user does with each stream: how much of it they read, delete and file, and where."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from itmd.message.senders import Sort, sort_of
+from itmd.store.database import AMONG, Store, listed
+from itmd.text import DAY
+
+AGAIN_AND_AGAIN = 3  # messages
+SELDOM = 0.2  # the share of a stream that a user opens who never means to
+FILED_FOR_A_HABIT = 2  # messages
+MOSTLY = 0.8
+REMEMBERED_FOR = 90 * DAY  # deleted mail is forgotten after that
+
+# The numbers of `Basis`, which would bring numpy: CONFIRMED, and COVERED.
+_READ_THERE, _COVERED = 5, 9
+_OF_STREAMS = f"headers CROSS JOIN messages ON messages.id = headers.message WHERE stream {AMONG}"
+
+
+@dataclass
+class Habit:
+    stream: str
+    messages: int = 0
+    read: int = 0
+    deleted: int = 0
+    deleted_unread: int = 0
+    placed: Counter[int] = field(default_factory=Counter)  # by folder, where the user or their filter has put it
+    kept: Counter[int] = field(default_factory=Counter)  # by topic, the labelled mail that is not deleted
+
+    @property
+    def is_unopened(self) -> bool:
+        """Whether it is bulk mail that the user hardly ever reads."""
+        least = {Sort.MAILINGS.value: 0, Sort.UPDATES.value: AGAIN_AND_AGAIN}.get(sort_of(self.stream))
+        return least is not None and self.messages >= least and self.read <= SELDOM * self.messages
+
+    @property
+    def is_unwanted(self) -> bool:
+        """Whether the user deletes it unread again and again, and keeps none."""
+        is_deleted = self.deleted_unread >= max(AGAIN_AND_AGAIN, self.read) and not self.kept.keys() & self.placed
+        return is_deleted and sort_of(self.stream) != Sort.LETTERS
+
+    @property
+    def usual_folder(self) -> int | None:
+        """The topic in which the user files it, where they bother to."""
+        for folder, count in self.kept.most_common(1):
+            if count >= max(FILED_FOR_A_HABIT, MOSTLY * (self.kept | self.placed).total()) and not self.is_unwanted:
+                return folder
+        return None
+
+
+def habits(store: Store, streams: Iterable[str]) -> dict[str, Habit]:
+    """The habit for each of these streams, also for one that is new."""
+    found = {stream: Habit(stream) for stream in streams}
+    keys = [listed(found.keys() - {""})]
+    for stream, count, read, deleted, unread in store.rows(
+        f"""SELECT stream, count(*), count(read_at), count(deleted_at), total(deleted_at AND read_at IS NULL)
+            FROM {_OF_STREAMS} GROUP BY stream""",
+        keys,
+    ):
+        found[stream] = Habit(stream, count, read, deleted, int(unread))
+    for stream, folder, placed, kept in store.rows(
+        f"""SELECT stream, folder, sum(basis != {_READ_THERE}), sum(deleted_at IS NULL AND role = 'topic')
+            FROM headers CROSS JOIN labels ON labels.message = headers.message AND ended IS NULL
+            CROSS JOIN messages ON messages.id = headers.message CROSS JOIN folders ON folders.id = folder
+            WHERE stream {AMONG} AND basis != {_COVERED} AND gone IS NULL AND role != 'junk' GROUP BY 1, 2""",
+        keys,
+    ):
+        found[stream].placed += Counter({folder: placed})
+        found[stream].kept += Counter({folder: kept})
+    return found
+
+
+def corrected_since(store: Store, streams: Iterable[str]) -> dict[str, tuple[float, int]]:
+    """For each of these streams, when the user last put one of its messages in a folder themselves, and in which."""
+    rows = store.rows(
+        f"""SELECT stream, max(began), folder FROM headers CROSS JOIN labels ON labels.message = headers.message
+            WHERE stream {AMONG} AND ended IS NULL AND basis IN (3, 4, 6) GROUP BY stream""",  # moved, answered, junked
+        [listed(streams)],
+    )
+    return {stream: (moment, folder) for stream, moment, folder in rows}
+
+
+def habitually_filed(store: Store, tree: str) -> list[str]:
+    """The streams, other than letters, of which the user files some in one folder and has left some in the inbox."""
+    left = store.column(
+        f"""SELECT DISTINCT stream FROM messages CROSS JOIN headers ON message = id
+            WHERE tree = ? AND NOT labelled AND read_at NOT NULL AND stream NOT LIKE '{Sort.LETTERS} %'""",
+        [tree],
+    )
+    return [stream for stream, habit in habits(store, left).items() if habit.usual_folder]
+
+
+def spurned(store: Store, now: float) -> list[int]:
+    """The mail of unwanted streams that itmd has filed by a guess, and that the user has then deleted unread."""
+    rows = store.rows(
+        """SELECT id, stream FROM messages CROSS JOIN headers ON message = id
+           WHERE deleted_at NOT NULL AND read_at IS NULL AND NOT labelled AND id IN (
+               SELECT message FROM moves WHERE finished > ? AND state = 'done' AND confidence AND undone IS NULL)""",
+        [now - REMEMBERED_FOR],
+    )
+    known = habits(store, {stream for _, stream in rows})
+    return [message for message, stream in rows if known[stream].is_unwanted]
+
+
+def of_messages(store: Store, messages: Iterable[int]) -> list[tuple[int, str, str]]:
+    """Id, stream and kind of those that are no letters, the newest first."""
+    return store.rows(
+        f"""SELECT id, stream, kind FROM messages CROSS JOIN headers ON message = id WHERE id {AMONG}
+            AND stream != '' AND stream NOT LIKE '{Sort.LETTERS} %' ORDER BY time DESC, id DESC""",
+        [listed(messages)],
+    )
+
+
+def biggest(store: Store, least: int) -> list[tuple[str, int]]:
+    """The account's own streams of at least so many received messages, biggest first, each with its newest message."""
+    rows = store.rows(
+        """SELECT stream, id, max(iif(warnings = '', time, 0)) FROM headers CROSS JOIN messages ON id = message
+           WHERE stream != '' AND tree = '' AND category = 'mail' AND filing_state != 'unseen'
+           GROUP BY stream HAVING count(*) >= ? ORDER BY count(*) DESC, stream""",
+        [least],
+    )
+    return [(stream, newest) for stream, newest, _ in rows]
+
+
+def names(store: Store, streams: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """What a person would call each stream's sender, and its commonest kind."""
+    seen: dict[str, tuple[Counter[str], Counter[str]]] = {}
+    for stream, name, kind, count in store.rows(
+        f"""SELECT stream, iif(sender_name = '', sender, sender_name), kind, count(*) FROM {_OF_STREAMS}
+            GROUP BY 1, 2, 3""",
+        [listed(streams)],
+    ):
+        written, kinds = seen.setdefault(stream, (Counter(), Counter()))
+        written[name] += count
+        kinds[kind] += count
+    return {
+        stream: (_name(stream, written), max(kinds, key=kinds.__getitem__)) for stream, (written, kinds) in seen.items()
+    }
+
+
+def _name(stream: str, written: Counter[str]) -> str:
+    """The usual name in From. Where many people write, as to a list, the list's or the firm's."""
+    sort, domain_or_list, *_ = stream.split(" ")
+    name, count = written.most_common(1)[0]
+    return name if sort == Sort.LETTERS or (sort != Sort.POSTS and 2 * count >= written.total()) else domain_or_list
+
+
+def asked_covers(store: Store) -> set[str]:
+    """The streams and groups about which a question has been answered or skipped."""
+    return set(
+        store.column(
+            """SELECT iif(cover = 'stream', stream, cover) FROM questions CROSS JOIN headers USING (message)
+               WHERE cover NOT NULL AND (skipped NOT NULL OR EXISTS (SELECT 1 FROM answers
+                   WHERE message = questions.message AND undone IS NULL AND covered_by IS NULL))"""
+        )
+    )
+
+
+def deleted_unread(store: Store) -> list[int]:
+    """The newest message of each stream that the user has deleted unread again and again."""
+    rows = store.rows(
+        f"""SELECT id, max(time) FROM messages CROSS JOIN headers ON message = id
+            WHERE tree = '' AND NOT labelled AND deleted_at NOT NULL AND read_at IS NULL AND category = 'mail'
+            AND stream != '' AND warnings = '' GROUP BY stream HAVING count(*) >= {AGAIN_AND_AGAIN}"""
+    )
+    return [message for message, _ in rows]
+
+
+def folders_of_kind(store: Store, kind: str) -> Counter[int]:
+    """By topic, how many messages of that kind the user has put there."""
+    rows = store.rows(
+        f"""SELECT folder, count(*) FROM labels CROSS JOIN messages ON messages.id = message
+            CROSS JOIN folders ON folders.id = folder WHERE ended IS NULL AND kind = ? AND role = 'topic'
+            AND gone IS NULL AND basis NOT IN ({_READ_THERE}, {_COVERED}) GROUP BY folder""",
+        [kind],
+    )
+    return Counter(dict(rows))
