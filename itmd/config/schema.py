@@ -65,6 +65,7 @@ class FolderSettings(Section, frozen=True, kw_only=True):
     fill: bool = True
     keywords: tuple[Text, ...] = ()
     precision_target: Precision | None = None
+    trash_after_days: Positive | None = None
 
 
 class RuleSettings(Section, frozen=True, kw_only=True, omit_defaults=True):

@@ -136,6 +136,11 @@ class Account:
         """Whether itmd may put mail there on its own."""
         return folder.is_topic and folder.fill and not folder.is_unsynced and self.settings_of(folder.name).fill
 
+    def trash_after_days(self, folder: Folder) -> int | None:
+        """For how long a topic or archive keeps its mail, if not for ever. The config comes before the page."""
+        days = self.settings_of(folder.name).trash_after_days or folder.trash_after_days
+        return days if folder.role in (Role.TOPIC, Role.ARCHIVE) and not folder.is_unsynced else None
+
     def close_store(self) -> None:
         if self._store is not None:
             self._store.close()

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itmd.sorting import hooks
 from itmd.sorting.account import Account
 from itmd.sorting.filing.decide import Decision
+from itmd.sorting.filing.expiry import expire
 from itmd.sorting.filing.new_mail import Trainer, file_new_mail, fresh_model, note_gate_summary, train_here
 from itmd.sorting.health import watched
 from itmd.sorting.moves.execute import MoveReport, carry_out, share_holds
@@ -76,6 +77,8 @@ def _sort(account: Account, dry_run: bool, trainer: Trainer, before_filing: Sequ
         report.has_more = read_again(account)
         for inbox in account.folders.inboxes.values():
             report.decisions += file_new_mail(account, inbox, trainer, dry_run)
+        if not dry_run:
+            report.refusals += expire(account)
     return report
 
 

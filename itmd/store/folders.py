@@ -31,6 +31,7 @@ class Folder:
     successor: int | None = None
     retired_since: float | None = None  # mail from then on that the user files here ends the succession
     retired_by: int | None = None  # the corrected message that began it, if one did
+    trash_after_days: int | None = None  # as set on the page
     is_unsynced: bool = False  # a sync tool does not send its mail to the server, so it takes none
 
     @property
@@ -160,6 +161,10 @@ def abandoned(store: Store) -> set[int]:
 
 def set_fill(store: Store, folder: int, fill: bool) -> None:
     store.execute("UPDATE folders SET fill = ? WHERE id = ?", [fill, folder])
+
+
+def set_trash_after_days(store: Store, folder: int, days: int | None) -> None:
+    store.table("folders").update(folder, {"trash_after_days": days})
 
 
 def set_keywords(store: Store, folder: int, keywords: Sequence[str]) -> None:

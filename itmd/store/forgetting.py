@@ -29,10 +29,10 @@ _LAST, _HAS_TRACES = "forgot", "has traces"  # facts
 
 def forget_deleted(store: Store, paths: AccountDir, now: float) -> None:
     """Drop what overdue mail said from the store. `erase_traces` does the rest, after the next backup."""
+    messages.note_deletions(store, now)
     last = store.fact(_LAST)
     if last is not None and 0 <= now - last < INTERVAL_SECONDS:
         return
-    messages.note_deletions(store, now)
     if _deleted(store, now - AFTER_SECONDS):
         store.set_fact(_HAS_TRACES, True)
         _remove_models(paths)  # a model can take a label back only with its terms

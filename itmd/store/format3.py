@@ -15,6 +15,7 @@ _COLUMNS: tuple[tuple[str, str, type, Any], ...] = (
     ("folders", "retired_since", float, None),  # mail from then on that the user files there ends the succession
     ("folders", "retired_by", int, None),  # the corrected message that began it, if one did
     ("messages", "deleted_at", float, None),  # since when it has had no copy outside Trash
+    ("messages", "arrived", float, None),  # in the mailbox. For older rows, `first_seen` stands in
     ("messages", "forgotten", int, 0),  # all that it said has been erased
     ("messages", "brought", int, 0),  # it came to the inbox from a place where itmd had not seen it
     ("digests", "doubts", str, "[]"),  # those that it put first, as JSON

@@ -15,6 +15,7 @@ class RunKind(StrEnum):
     SORT = "sort"
     ANSWER = "answer"
     TIDY = "tidy"
+    EXPIRY = "expiry"  # old mail goes to Trash, by its folder's setting
     UNDO = "undo"
 
 

@@ -51,6 +51,18 @@ def count_in(store: Store, folder: int) -> int:
     return count
 
 
+def arrived_before(store: Store, folder: int, moment: float) -> list[int]:
+    """The folder's unflagged mail from before then, unless it is being moved, or has been sent to Trash once."""
+    return store.column(
+        f"""SELECT DISTINCT id FROM copies CROSS JOIN messages ON id = message
+            WHERE folder = ? AND coalesce(arrived, first_seen) < ? AND category = 'mail'
+            AND NOT flags & {Flag.FLAGGED | Flag.DRAFT:d} AND NOT EXISTS (
+                SELECT 1 FROM moves JOIN runs ON runs.id = run WHERE moves.message = messages.id
+                AND (finished IS NULL OR runs.kind = 'expiry' AND dropped IS NOT 'held'))""",
+        [folder, moment],
+    )
+
+
 def note(store: Store, folder: int, flags: Mapping[str, int], found: bool = False) -> None:
     """Record copies that are new or have new flags, given oldest first."""
     store.execute_many(

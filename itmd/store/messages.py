@@ -49,6 +49,7 @@ class Parsed(NamedTuple):
     headers: Headers
     terms: bytes
     kind: Kind = Kind.OTHER
+    arrived: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +107,8 @@ def id_of(store: Store, identity: bytes) -> int | None:
 
 def add(store: Store, parsed: Parsed, now: float) -> int:
     message = store.insert(
-        "INSERT INTO messages (identity, category, kind, time, first_seen) VALUES (?, ?, ?, ?, ?)",
-        [parsed.identity, parsed.category, parsed.kind, parsed.time, now],
+        "INSERT INTO messages (identity, category, kind, time, first_seen, arrived) VALUES (?, ?, ?, ?, ?, ?)",
+        [parsed.identity, parsed.category, parsed.kind, parsed.time, now, parsed.arrived],
     )
     _write_content(store, message, parsed)
     return message

@@ -18,6 +18,8 @@ REMEMBERED_FOR = 90 * DAY  # deleted mail is forgotten after that
 
 # The numbers of `Basis`, which would bring numpy: CONFIRMED, and COVERED.
 _READ_THERE, _COVERED = 5, 9
+_DELETED_UNREAD = """deleted_at NOT NULL AND read_at IS NULL AND NOT EXISTS ( -- by the user, and not by itmd
+    SELECT 1 FROM moves JOIN folders ON folders.id = target WHERE moves.message = messages.id AND role = 'trash')"""
 _OF_STREAMS = f"headers CROSS JOIN messages ON messages.id = headers.message WHERE stream {AMONG}"
 
 
@@ -57,7 +59,7 @@ def habits(store: Store, streams: Iterable[str]) -> dict[str, Habit]:
     found = {stream: Habit(stream) for stream in streams}
     keys = [listed(found.keys() - {""})]
     for stream, count, read, deleted, unread in store.rows(
-        f"""SELECT stream, count(*), count(read_at), count(deleted_at), total(deleted_at AND read_at IS NULL)
+        f"""SELECT stream, count(*), count(read_at), count(deleted_at), total({_DELETED_UNREAD})
             FROM {_OF_STREAMS} GROUP BY stream""",
         keys,
     ):
@@ -97,8 +99,8 @@ def habitually_filed(store: Store, tree: str) -> list[str]:
 def spurned(store: Store, now: float) -> list[int]:
     """The mail of unwanted streams that itmd has filed by a guess, and that the user has then deleted unread."""
     rows = store.rows(
-        """SELECT id, stream FROM messages CROSS JOIN headers ON message = id
-           WHERE deleted_at NOT NULL AND read_at IS NULL AND NOT labelled AND id IN (
+        f"""SELECT id, stream FROM messages CROSS JOIN headers ON message = id
+           WHERE {_DELETED_UNREAD} AND NOT labelled AND id IN (
                SELECT message FROM moves WHERE finished > ? AND state = 'done' AND confidence AND undone IS NULL)""",
         [now - REMEMBERED_FOR],
     )
@@ -164,7 +166,7 @@ def deleted_unread(store: Store) -> list[int]:
     """The newest message of each stream that the user has deleted unread again and again."""
     rows = store.rows(
         f"""SELECT id, max(time) FROM messages CROSS JOIN headers ON message = id
-            WHERE tree = '' AND NOT labelled AND deleted_at NOT NULL AND read_at IS NULL AND category = 'mail'
+            WHERE tree = '' AND NOT labelled AND {_DELETED_UNREAD} AND category = 'mail'
             AND stream != '' AND warnings = '' GROUP BY stream HAVING count(*) >= {AGAIN_AND_AGAIN}"""
     )
     return [message for message, _ in rows]

@@ -19,7 +19,13 @@ from itmd.store.messages import summary
 from itmd.store.states import FilingState, State
 from itmd.text import counted, local_time
 
-_RUN_WORDS = {RunKind.FILING: "filing", RunKind.SORT: "sort", RunKind.ANSWER: "answers", RunKind.TIDY: "tidying"}
+_RUN_WORDS = {
+    RunKind.FILING: "filing",
+    RunKind.SORT: "sort",
+    RunKind.ANSWER: "answers",
+    RunKind.TIDY: "tidying",
+    RunKind.EXPIRY: "expiry",
+}
 _ANSWERS = (Basis.ANSWERED, Basis.COVERED, Basis.ACCEPTED)
 
 
@@ -217,9 +223,10 @@ def _take_back(account: Account, run: int, message: int, back: int, as_correctio
     """Request the move back in the run `back`. False if the user has dealt with the message since."""
     store, every = account.store, account.folders.by_id
     state = states.load(store, [message])[message]
-    if _standing_runs(account, message)[-1:] != [run] or _was_placed_by_hand(state):
-        return False
     moves = [move for move in _standing_moves(account, message) if move.run == run]
+    has_expired = bool(moves) and moves[0].kind == RunKind.EXPIRY  # which leaves the user's label as it was
+    if _standing_runs(account, message)[-1:] != [run] or (_was_placed_by_hand(state) and not has_expired):
+        return False
     begun = [move for move in moves if move.has_begun]
     left_in = begun[-1].target if begun else moves[0].source if moves else next(iter(state.labels), None)
     home, here = begun[0].source if begun else left_in, left_in

@@ -26,7 +26,9 @@ def extract(
     time = arrival if message.date is None else min(message.date, arrival)
     if (category := _category_of(message)) is not Category.MAIL:  # it quotes other mail, which may be deleted first
         snippet, terms = "", b""
-    return Parsed(message.identity, category, time, _headers_of(message, kind, tested_headers, snippet), terms, kind)
+    return Parsed(
+        message.identity, category, time, _headers_of(message, kind, tested_headers, snippet), terms, kind, arrival
+    )
 
 
 def _category_of(message: Message) -> Category:
