@@ -119,6 +119,12 @@ def _lexicon(names: tuple[str, ...]) -> Lexicon:
     return Lexicon([read_data(f"languages/{name}") for name in names])
 
 
+@cache
+def lexicon_of(group: str) -> Lexicon:
+    """The cues of one group in all languages, for a text too short to show its language."""
+    return Lexicon([{group: read_data(f"languages/{name}").get(group, "")} for name in languages()])
+
+
 class _Spellings(dict[str, tuple[str, ...]]):
     """For a token of a text, the words and stems of the cues that it matches. Worked out when first asked for."""
 

@@ -32,6 +32,7 @@ _ALL_IS_WELL = ("done", "receipt", "shipped", "tracking", "itinerary", "notifica
 _TOPICS = ("your", "parcel", "payment", "booking", "order", "subscription", "receipt")
 _TOPIC_TOKENS = 35  # how far into the text that holds
 
+_DEALINGS = (Kind.RECEIPT, Kind.SHIPPING, Kind.BOOKING)
 _CURRENCIES = ["$", "€", "£", "¥", "₽", "₹", "円", "元", "zł", "руб", "USD", "EUR", "GBP", "CHF", "PLN", "BRL"]
 _CALENDAR_KINDS = {"request": Kind.INVITATION, "add": Kind.INVITATION, "counter": Kind.INVITATION}
 _CALENDAR_KINDS |= {"cancel": Kind.PROBLEM, "reply": Kind.NOTIFICATION}
@@ -140,6 +141,9 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
         return hinted
     if points < _SUBJECT_POINTS and is_reply(message.subject):  # a program passes on someone's comment
         return Kind.NOTIFICATION
+    is_unproven = routine is Kind.OTHER or (routine in _DEALINGS and routine not in wording.subject_kinds)
+    if is_unproven and _is_for_reading(message, wording):
+        return Kind.NEWSLETTER
     if not is_bulk:
         if points < _SUBJECT_POINTS and len(message.text) > _ARTICLE_CHARACTERS:
             return Kind.NEWSLETTER if is_editorial else Kind.OTHER
@@ -159,6 +163,12 @@ def _is_promotion(message: Message, wording: Wording, sender: frozenset[str]) ->
         return False
     urgent = _urgent_kind(wording, _Bar.PLAIN)
     return urgent is None or (urgent is Kind.PROBLEM and adverts.only_presses(wording))
+
+
+def _is_for_reading(message: Message, wording: Wording) -> bool:
+    """Whether it is mass mail in which a word such as "seat" or a sum of money is only part of the story."""
+    is_story = len(message.text) > _OPENING_CHARACTERS or not wording.has("your")
+    return is_story and adverts.is_mass_mail(message) and not adverts.is_a_record(message, wording)
 
 
 def _looks_typed(message: Message, wording: Wording) -> bool:
@@ -199,6 +209,8 @@ def _urgent_kind(wording: Wording, bar: _Bar) -> Kind | None:
     total = max(in_subject.values(), default=0) + max(in_text.values(), default=0) + any(support.values())
     if total < bar or (bar >= _Bar.GUARDED and not is_direct and not any(support.values())):
         return None
+    if in_text and not wording.subject & ~bits_of(("urgent", "your")):  # "Action required" leaves open what it is about
+        return max(in_text, key=lambda kind: in_text[kind] + support[kind])
     return max(support, key=lambda kind: in_subject.get(kind, 0) + in_text.get(kind, 0) + support[kind])
 
 

@@ -58,6 +58,7 @@ def wording_of(subject: str, text: str) -> Wording:
     return Wording(stated & ~group_bits()["question"], sentences, mentioned, mentioned & _context_bits())
 
 
+@lru_cache(maxsize=1)  # several questions about one message ask for it
 def footer_of(text: str) -> Wording:
     """The wording of the text's end."""
     return wording_of("", _LINK.sub("", text[-_SEARCHED_CHARACTERS:])[-_FOOTER_CHARACTERS:])
