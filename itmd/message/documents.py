@@ -70,7 +70,7 @@ class Document:
             raise UnreadableMessageError(f"{path} is empty. Give a file with a message or text in it.")
         subtype, start = "plain", text
         if path.suffix.lower() in (".html", ".htm", ".xhtml") or _PAGE.search(text, 0, _SNIFFED_BYTES):
-            visible, tagged = read_html(text[:MAX_MESSAGE_BYTES])
+            visible, tagged, _ = read_html(text[:MAX_MESSAGE_BYTES])
             subtype, start = "html", tagged.get("title", visible)
         rest = (
             f"MIME-Version: 1.0\nContent-Type: text/{subtype}; charset=utf-8\n"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from turbohtml import Token
@@ -24,6 +24,8 @@ _GAPS = dict.fromkeys([*_WITHIN_WORDS.split(), *_HIDDEN], "") | dict.fromkeys(["
 # Within these, the standard takes tags for text (HTML Living Standard §13.2.6.2), so one <title/> would turn all of a
 # page's markup into words. A dash after the name makes them ordinary elements.
 _RAW_TEXT = re.compile(r"</?(?:title|textarea|iframe|no(?:script|frames|embed)|xmp|plaintext)\b", re.IGNORECASE)
+_HIDING = frozenset(["div", "span", "p", "table", "tr", "td"])
+_HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden|(?:max-height|opacity): ?0(?![.\d])", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"\d{1,3}")
 
 # Newsletters fill their previews with invisible characters. A single joiner or direction mark after a letter belongs
@@ -36,16 +38,46 @@ _PREVIEW = 500  # characters, within which it begins
 _LONG_GAP = re.compile(r"[^\S\n]{9,}")
 
 
-def read_html(page: str) -> tuple[str, dict[str, str]]:
-    """All of the text, and the share of it that stands in each of the `TAGGED` elements."""
-    pieces = []
+class Page(NamedTuple):
+    text: str
+    tagged: dict[str, str]  # the share of the text that stands in each of the `TAGGED` elements
+    unseen: str = ""  # the start of the text that no reader sees: the title, and a preheader for the list of messages
+
+
+class _Start:
+    """Follows a page up to the first text that shows."""
+
+    def __init__(self) -> None:
+        from turbohtml import TokenType
+
+        self._start_tag = TokenType.START_TAG
+        self._hiding, self._depth = "", 0  # the tag that hides what comes, and how many of its name are open
+
+    def shows(self, token: Token, text: str, inside: Collection[str]) -> bool:
+        if not (tag := token.tag):
+            return not (self._depth or "title" in inside or text.isspace()) and bool(_tidy([text]))
+        is_start = token.type is self._start_tag
+        if self._depth:
+            self._depth += (tag == self._hiding) * (1 if is_start else -1)
+        elif is_start and tag in _HIDING and _HIDING_STYLE.search(token.attr("style") or ""):
+            self._hiding, self._depth = tag, 1
+        return False
+
+
+def read_html(page: str) -> Page:
+    """All of the text, whether it shows or not."""
+    pieces: list[str] = []
+    start, unseen = _Start(), None
     tagged: dict[str, list[str]] = {name: [] for name in TAGGED}
-    for _, text, inside in _walk(page.replace("\r", " ").replace("\n", " ")):
+    for token, text, inside in _walk(page.replace("\r", " ").replace("\n", " ")):
+        if unseen is None and start.shows(token, text, inside):
+            unseen = _tidy(pieces)
         pieces.append(text)
         for name in inside:
             if name in tagged:
                 tagged[name].append(text)
-    return _tidy(pieces), {name: text for name, within in tagged.items() if (text := _tidy(within))}
+    shares = {name: text for name, within in tagged.items() if (text := _tidy(within))}
+    return Page(_tidy(pieces), shares, unseen or "")
 
 
 def typed_lines(page: str) -> str:

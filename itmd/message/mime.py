@@ -11,7 +11,7 @@ from itmd.message.charsets import as_utf8, decode
 from itmd.message.entity import Entity, split_entity, split_message
 from itmd.message.headers import parameters_of, text_of
 from itmd.message.limits import MAX_ATTACHMENTS, MAX_DEPTH, MAX_HEADER_BYTES, MAX_PARTS, MAX_TEXT_CHARACTERS
-from itmd.message.markup import read_html, without_padding
+from itmd.message.markup import Page, read_html, without_padding
 from itmd.message.signed import smime_content, without_pgp_armour
 from itmd.message.transfer import cut_uuencoded, decode_transfer
 
@@ -34,6 +34,7 @@ class Content(NamedTuple):
     media_types: frozenset[bytes]
     calendar_method: str
     charset: str  # the first that a part names, in lower case
+    unseen: str
 
 
 class TextPart(NamedTuple):
@@ -47,6 +48,7 @@ class _Text(NamedTuple):
     tagged: dict[str, str]
     shown: bool  # a mail client shows it without being asked
     is_marked_up: bool = False
+    unseen: str = ""
 
 
 def read_content(message: Entity) -> Content:
@@ -64,6 +66,7 @@ def read_content(message: Entity) -> Content:
         frozenset(walk.media_types),
         walk.calendar_method,
         walk.charset,
+        texts[0].unseen if texts else "",
     )
 
 
@@ -105,11 +108,11 @@ class _Walk:
             return self._read_enclosed(split_message(_body_of(entity)), depth + 1)
         if not media_type.startswith(b"text/"):
             return []
-        text, tagged = self._read_text(_decoded(entity, parameters), media_type, parameters)
+        text, tagged, unseen = self._read_text(_decoded(entity, parameters), media_type, parameters)
         shown = (media_type == _PLAIN or media_type in _MARKED_UP) and not _is_attached(entity)
-        return [_Text(text, tagged, shown, media_type in _MARKED_UP)] if text else []
+        return [_Text(text, tagged, shown, media_type in _MARKED_UP, unseen)] if text else []
 
-    def _read_text(self, text: str, media_type: bytes, parameters: dict[str, bytes]) -> tuple[str, dict[str, str]]:
+    def _read_text(self, text: str, media_type: bytes, parameters: dict[str, bytes]) -> Page:
         if "\x1b" in text or "\0" in text:
             text = _TERMINAL_CODES.sub("", text)
         if media_type in _MARKED_UP:
@@ -118,7 +121,7 @@ class _Walk:
         self.attachments += [text_of(name.encode()) for name in names]
         if parameters.get("delsp", b"").lower() == b"yes":  # RFC 3676 §4.2
             text = text.replace(" \n", "")
-        return without_padding(text).strip(), {}
+        return Page(without_padding(text).strip(), {})
 
     def _read_parts(self, parts: Iterator[bytes], depth: int, media_type: bytes) -> list[_Text]:
         default_type = _MESSAGES[0] if media_type == b"multipart/digest" else _PLAIN  # RFC 2046 §5.1.5

@@ -44,6 +44,7 @@ def parse(raw: bytes) -> Message:
         references=_references(fields),
         personal=_is_personal(fields, sender),
         text=content.text,
+        unseen=content.unseen,
         tagged=content.tagged,
         attachments=content.attachments,
         media_types=content.media_types,

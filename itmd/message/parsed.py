@@ -29,6 +29,7 @@ class Message:
     references: tuple[str, ...]  # References and In-Reply-To, with brackets; the parent comes last
     personal: bool  # not from a list, a bulk sender or a program
     text: str
+    unseen: str  # the start of the text that an HTML page doesn't show: its title and a hidden preheader
     tagged: Mapping[str, str]  # the part of an HTML text that stands in "title", "h1", "h2" and "a"
     attachments: tuple[str, ...]  # file names
     media_types: frozenset[bytes]  # of its parts, without those of enclosed messages

@@ -4,7 +4,7 @@ from itmd.message.markup import read_html, typed_lines
 
 
 def test_text_and_tagged_text():
-    text, tagged = read_html(
+    text, tagged, _ = read_html(
         "<!DOCTYPE html><TITLE>Fares</TITLE><h1>Spring <a href=x>sale</a></h1><h2>Rail</h3><p>Book <a>now</a>"
     )
     assert text == "Fares\nSpring sale\nRail\nBook now"
