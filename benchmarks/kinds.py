@@ -3,6 +3,7 @@
 python benchmarks/kinds.py --labelled CORPUS [--senders A,B] [--misses]   # CORPUS/<sender>/<kind>/*.eml
 python benchmarks/kinds.py CORPUS...                                      # any mail: the share of each kind
 python benchmarks/kinds.py --sync CORPUS                                  # any mail: what kinds add to a first sync
+python benchmarks/kinds.py --adverts FILE                                 # lines of kind | subject | text
 """
 
 from __future__ import annotations
@@ -51,6 +52,17 @@ def measure_labelled(corpus: Path, senders: list[str], show_misses: bool) -> Non
     print("right", share([said == true for true, said in pairs if said in NAMED]))
 
 
+def measure_adverts(file: Path) -> None:
+    lines = [line for line in file.read_text(encoding="utf-8").splitlines() if line and not line.startswith("#")]
+    for name, header in ("without List-Unsubscribe", ""), ("with it", "List-Unsubscribe: <https://shop.example>\n"):
+        pairs = []
+        for true, subject, text in (line.replace("//", "\n").split(" | ") for line in lines):
+            message = parse(f"From: no-reply@shop.example\n{header}Subject: {subject}\n\n{text}".encode())
+            pairs.append((true == Kind.PROMOTION, kind_of(message) is Kind.PROMOTION))
+        found, mistaken = ([said for is_advert, said in pairs if is_advert is each] for each in (True, False))
+        print(f"{name}: promotions are {share(found)} adverts and {share(mistaken)} other messages")
+
+
 def measure_shares(corpus: Path, show_misses: bool) -> None:
     messages = [parse(path.read_bytes()) for path in files_in(corpus)]
     start = time.process_time()
@@ -93,6 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", nargs="+", type=Path)
     parser.add_argument("--labelled", action="store_true", help="the directories name the true kinds")
+    parser.add_argument("--adverts", action="store_true", help="count the promotions in a file of labelled lines")
     parser.add_argument("--sync", action="store_true", help="time a first sync with and without kinds")
     parser.add_argument("--senders", default="", help="only these directories of a labelled corpus")
     parser.add_argument("--misses", action="store_true", help="list the mistakes or, without labels, what would wait")
@@ -100,6 +113,8 @@ def main() -> None:
     for corpus in arguments.corpora:
         if arguments.sync:
             measure_sync(corpus)
+        elif arguments.adverts:
+            measure_adverts(corpus)
         elif arguments.labelled:
             measure_labelled(corpus, arguments.senders.replace(",", " ").split(), arguments.misses)
         else:

@@ -6,12 +6,13 @@ An advert sells from its first words. A receipt or a notice first says what has 
 from __future__ import annotations
 
 import re
-from itertools import takewhile
+from functools import cache
+from itertools import islice, takewhile
 
 from itmd.kinds import Kind
 from itmd.message.kinds import authors
-from itmd.message.kinds.cues import Sentence
-from itmd.message.kinds.wording import SUBJECT_CHARACTERS, Wording, bits_of, footer_of, wording_of
+from itmd.message.kinds.cues import Sentence, languages, read_data, tokens_of
+from itmd.message.kinds.wording import SUBJECT_CHARACTERS, Wording, bits_of, footer_of, opening_of, wording_of
 from itmd.message.parsed import Message
 from itmd.message.subjects import is_reply
 
@@ -26,7 +27,10 @@ _GREETING_TOKENS = 4
 _FIRST_TOKENS = 35  # a greeting and a sentence or two
 _PRICED_CHARACTERS = 1500
 _LINK_CHARACTERS = 500
+_LETTER_CHARACTERS = 600  # a longer text with several calls to buy is no notice with a footer
 _ARTICLE_CHARACTERS = 3000
+_MOST_PRICES = 5
+_MANY_LINKS = 3
 
 _PLEAS = bits_of(("lure", "appeal"))  # such mail has few other words of an advert
 _CLEAR = _PLEAS | bits_of(("pitch",))
@@ -34,7 +38,8 @@ _HINTS = bits_of(("offer", "hype"))
 _SELLING = _CLEAR | _HINTS
 _HASTE = bits_of(("urgent", "trouble", "expired", "expires", "reminder"))
 _HARM = bits_of(("failed", "overdue", "cancelled", "cancellation", "moved", "down", "locked", "sorry"))
-_DEALINGS = bits_of(("order", "payment", "receipt", "booking", "itinerary", "parcel", "tracking"))
+_DEALINGS = bits_of(("order", "payment", "receipt", "booking", "parcel", "tracking"))
+_CONTRACTS = bits_of(("subscription", "payment", "account", "card", "service"))
 # The groups that may speak of the reader's own affairs: all but these.
 _AFFAIRS = ~(
     _SELLING
@@ -42,6 +47,7 @@ _AFFAIRS = ~(
     | bits_of(("automated", "opt_out", "web_version", "small_print"))
 )
 _PRICE = re.compile(r"[$€£¥₽₹] ?\d|\d ?(?:[$€£₽円元]|zł|руб|EUR|CHF)")
+_LEAD = re.compile(r"(?s:.{,25}).*")  # the first paragraph, with a greeting or a heading before it
 _REDUCTION = re.compile(r"(?<![\w%])[-−–]\d\d ?%")
 
 
@@ -55,16 +61,22 @@ def is_advert(message: Message, wording: Wording, sender: frozenset[str]) -> boo
         return False
     is_mass = is_mass_mail(message)
     signs = ("promotion" in sender) + (wording.has("small_print") or footer_of(message.text).has("small_print"))
-    points = in_subject + _text_points(wording.sentences) + _CLEAR_SIGN * signs + is_mass
-    points += bool(_PRICE.search(message.text, 0, _PRICED_CHARACTERS))
-    is_clear = in_subject == _CLEAR_SUBJECT or wording.mentioned & _CLEAR or signs
+    in_text = _text_points(wording.sentences) + _CLEAR_SIGN * signs
+    in_text += _CLEAR_SIGN * (is_priced := _has_asking_price(message))
+    in_text += _selling_links(message) if is_mass else 0
+    if not (is_mass or signs or _is_advert_by_subject(wording, in_subject)):
+        return False
+    if not in_subject and "promotion" not in sender:
+        may_be_post = "role" not in sender and b"text/html" not in message.media_types  # under its host's advert
+        if may_be_post or not _sells_throughout(message, wording):
+            return False
+    points = in_subject + in_text + is_mass + bool(_PRICE.search(message.text, 0, _PRICED_CHARACTERS))
+    is_clear = in_subject >= _LIKELY_SUBJECT or wording.mentioned & _CLEAR or signs or is_priced
     may_be_article = in_subject < _CLEAR_SUBJECT and (
         wording.subject & bits_of(("newsletter", "advice")) or len(message.text) > _ARTICLE_CHARACTERS
     )
     may_be_letter = not (is_mass or authors.is_from_program(message) or sender.isdisjoint(("person", "reception")))
-    doubts = bool(may_be_article) + may_be_letter + (not is_clear)
-    missing = _ENOUGH_POINTS + _MORE_IF_IN_DOUBT * doubts - points
-    return missing <= 0 or (is_mass and missing <= _selling_links(message))
+    return points >= _ENOUGH_POINTS + _MORE_IF_IN_DOUBT * (bool(may_be_article) + may_be_letter + (not is_clear))
 
 
 def is_mass_mail(message: Message) -> bool:
@@ -110,10 +122,51 @@ def _text_points(sentences: list[Sentence]) -> int:
     return clear + min(sum((each.mentioned & _HINTS).bit_count() for each in sentences), _MOST_FOR_HINTS)
 
 
+def _has_asking_price(message: Message) -> bool:
+    """Whether a price stands as a shop would put it: "from $19"."""
+    text = f"{message.subject[:SUBJECT_CHARACTERS]}\n{message.text[:_PRICED_CHARACTERS]}"
+    before = (
+        text[: price.start()].rstrip("0123456789.,R").lower().split()[-3:]
+        for price in islice(_PRICE.finditer(text), _MOST_PRICES)
+    )
+    return any(" ".join(["", *words]).endswith(_words_before_price()) for words in before)
+
+
+@cache
+def _words_before_price() -> tuple[str, ...]:
+    files = (read_data(f"languages/{language}") for language in languages())
+    return tuple(f" {words}" for file in files for words in file.get("before_price", "").split(", ") if words)
+
+
 def _selling_links(message: Message) -> int:
     """How many links, such as buttons, call to buy or to give. They may stand after a long story."""
     links = message.tagged.get("a", "")[:_LINK_CHARACTERS]
     return sum(bool(each.mentioned & _CLEAR) for each in wording_of("", links).sentences) if links else 0
+
+
+def _is_advert_by_subject(wording: Wording, in_subject: int) -> bool:
+    """Whether the subject is an advert's, though the message shows no sign of going to many. "Your offer" is not."""
+    is_personal = wording.subject & bits_of(("your",)) and not wording.subject & _HASTE
+    is_likely = in_subject == _LIKELY_SUBJECT or (in_subject > 0 and _opens_with(wording, _CLEAR))
+    return in_subject == _CLEAR_SUBJECT or wording.has("lure") or (is_likely and not is_personal)
+
+
+def _sells_throughout(message: Message, wording: Wording) -> bool:
+    """Whether selling is the point of a text whose subject doesn't show it, rather than an advert set into it."""
+    clear = [each.mentioned & _CLEAR for each in wording.sentences if each.mentioned & _CLEAR]
+    if wording.has("lure") or (wording.has("appeal") and len(message.text) > _LETTER_CHARACTERS):
+        return True
+    if len(message.text) > _ARTICLE_CHARACTERS:
+        return _selling_links(message) >= _MANY_LINKS
+    lead = _LEAD.match(opening_of(message.text, _PRICED_CHARACTERS))
+    paragraph = lead[0] if lead else ""
+    end = len(tokens_of(paragraph))
+    for sentence in takewhile(lambda each: each.offset < end, wording.sentences):
+        if sentence.mentioned & _SELLING:
+            return True
+        if sentence.stated & (_HASTE | _HARM):
+            return False
+    return bool(_PRICE.search(paragraph)) or (len(message.text) > _LETTER_CHARACTERS and len(clear) > 1)
 
 
 def _has_total(wording: Wording) -> bool:
@@ -123,8 +176,11 @@ def _has_total(wording: Wording) -> bool:
 def _begins_as_a_notice(wording: Wording, in_subject: int) -> bool:
     """Whether it tells the reader of their own affairs before it sells. The more its subject does, the likelier."""
     is_lure = any(each.stated & bits_of(("lure",)) for each in wording.sentences if each.start < _FIRST_TOKENS)
-    if in_subject == _CLEAR_SUBJECT or is_lure:
+    if is_lure:
         return False
+    if in_subject == _CLEAR_SUBJECT:  # though "Your free trial ends" is no advert
+        is_contract = wording.subject & bits_of(("your",)) and wording.subject & _CONTRACTS
+        return bool(is_contract) and not _opens_with(wording, _SELLING)
     if (
         wording.has("not_you")
         or wording.has("enter")

@@ -159,7 +159,7 @@ class Lexicon:
         words: set[str] = set()
         for file in files:
             for group, cues in file.items():
-                if group != "common":
+                if group not in ("common", "before_price"):
                     for phrase in _phrases_in(cues):
                         self._add(phrase, bits[group])
                         words.update(phrase)

@@ -142,7 +142,7 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
     if points < _SUBJECT_POINTS and is_reply(message.subject):  # a program passes on someone's comment
         return Kind.NOTIFICATION
     is_unproven = routine is Kind.OTHER or (routine in _DEALINGS and routine not in wording.subject_kinds)
-    if is_unproven and _is_for_reading(message, wording):
+    if is_unproven and _is_for_reading(message, wording, points):
         return Kind.NEWSLETTER
     if not is_bulk:
         if points < _SUBJECT_POINTS and len(message.text) > _ARTICLE_CHARACTERS:
@@ -165,10 +165,12 @@ def _is_promotion(message: Message, wording: Wording, sender: frozenset[str]) ->
     return urgent is None or (urgent is Kind.PROBLEM and adverts.only_presses(wording))
 
 
-def _is_for_reading(message: Message, wording: Wording) -> bool:
+def _is_for_reading(message: Message, wording: Wording, points: int) -> bool:
     """Whether it is mass mail in which a word such as "seat" or a sum of money is only part of the story."""
-    is_story = len(message.text) > _OPENING_CHARACTERS or not wording.has("your")
-    return is_story and adverts.is_mass_mail(message) and not adverts.is_a_record(message, wording)
+    is_story = len(message.text) > _OPENING_CHARACTERS or points < _SENTENCE_POINTS or not wording.has("your")
+    if not is_story or wording.has("total") or adverts.is_a_record(message, wording):
+        return False
+    return adverts.is_mass_mail(message)
 
 
 def _looks_typed(message: Message, wording: Wording) -> bool:

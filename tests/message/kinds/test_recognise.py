@@ -10,6 +10,8 @@ from itmd.message.parse import parse
 
 LINES = Path(__file__).with_name("wordings.txt").read_text(encoding="utf-8").splitlines()
 WORDINGS = [line.replace("//", "\n").split(" | ") for line in LINES if line and not line.startswith("#")]
+ADVERT_LINES = Path(__file__).with_name("adverts.txt").read_text(encoding="utf-8").splitlines()
+ADVERTS = [line.replace("//", "\n").split(" | ") for line in ADVERT_LINES if line and not line.startswith("#")]
 URGENT = [wording for wording in WORDINGS if wording[0] in WAITING_KINDS]
 FIRM, ANN = "no-reply@firm.example", "Ann Lee <ann@friends.example>"
 BULK = {"List_Unsubscribe": "<https://firm.example/leave>", "List_Id": "<mail.firm.example>"}
@@ -155,3 +157,39 @@ def test_an_advert_in_the_footer_makes_no_promotion(headers):
     footer = "\nSummer sale: 30% off everything, with free shipping. Shop now!\nDonate\nUnsubscribe"
     real = [each for each in WORDINGS if each[0] not in (Kind.PROMOTION, Kind.NEWSLETTER, Kind.OTHER)]
     assert [each for each in real if kind(each[1], each[2] + footer, **headers) is Kind.PROMOTION] == []
+
+
+def test_mail_that_looks_like_an_advert_is_no_promotion():
+    assert [each for each in ADVERTS if each[0] != Kind.PROMOTION and kind(*each[1:]) is Kind.PROMOTION] == []
+
+
+@pytest.mark.parametrize("headers", [{}, BULK])
+def test_most_adverts_are_promotions(headers):
+    said = [kind(*each[1:], **headers) for each in ADVERTS if each[0] == Kind.PROMOTION]
+    assert said.count(Kind.PROMOTION) >= 0.7 * len(said)
+
+
+@pytest.mark.parametrize(
+    ("subject", "text", "expected"),
+    [
+        ("Your order is waiting", "You left a lamp in your cart.", Kind.PROMOTION),
+        ("Your order is waiting", "Collect it by Friday.\nGet 10% off your next order.", Kind.RECEIPT),
+        ("Final notice: your $10 credit", "Spend it by midnight.", Kind.PROMOTION),
+        ("Final notice: your $10 payment", "Save 10% with autopay. Sign up and save.", Kind.PROBLEM),
+        ("Action required", "Please confirm your email address.", Kind.CODE),
+        ("Our first year", "We won the seat. " + "It was a long road. " * 50, Kind.NEWSLETTER),
+    ],
+)
+def test_the_text_tells_what_a_subject_leaves_open(subject, text, expected):
+    assert kind(subject, text + "\nUnsubscribe") is expected
+
+
+def test_a_persons_mail_is_no_promotion_whatever_it_says():
+    assert Kind.PROMOTION not in {kind(subject, text, ANN) for _, subject, text in ADVERTS}
+
+
+def test_mail_with_a_document_is_no_promotion():
+    message = mail("20% off", "Shop now.", **BULK)
+    assert kind_of(parse(bytes(message))) is Kind.PROMOTION
+    message.add_attachment(b"%PDF", "application", "pdf", filename="invoice.pdf")
+    assert kind_of(parse(bytes(message))) is not Kind.PROMOTION
