@@ -11,6 +11,7 @@ class Kind(StrEnum):
     CODE = "code"  # one-time code, sign-in link, address confirmation, password reset
     SECURITY = "security"  # new sign-in, changed credentials, locked account, fraud alert
     PROBLEM = "problem"  # failed payment or delivery, cancelled or moved booking, service down
+    ACTION = "action"  # needs something done, or changes the reader's day, within about two days
     INVITATION = "invitation"  # a calendar request that wants an answer
     PERSONAL = "personal"  # written by a person, to the user rather than to a list
     RECEIPT = "receipt"
@@ -23,4 +24,4 @@ class Kind(StrEnum):
     OTHER = "other"
 
 
-WAITING_KINDS = (Kind.CODE, Kind.SECURITY, Kind.PROBLEM, Kind.INVITATION)
+WAITING_KINDS = (Kind.CODE, Kind.SECURITY, Kind.PROBLEM, Kind.ACTION, Kind.INVITATION)

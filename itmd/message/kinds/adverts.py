@@ -45,6 +45,7 @@ _AFFAIRS = ~(
     _SELLING
     | bits_of(("your", "question", "hedge", "new", "link", "address", "device", "number", "advice", "newsletter"))
     | bits_of(("automated", "opt_out", "web_version", "small_print"))
+    | bits_of(("ask", "courtesy", "disclaimer"))
 )
 _PRICE = re.compile(r"[$€£¥₽₹] ?\d|\d ?(?:[$€£₽円元]|zł|руб|EUR|CHF)")
 _LEAD = re.compile(r"(?s:.{,25}).*")  # the first paragraph, with a greeting or a heading before it

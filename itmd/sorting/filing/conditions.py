@@ -30,6 +30,7 @@ KIND_WORDS = {
     Kind.CODE: "a code or a sign-in link",
     Kind.SECURITY: "a security alert",
     Kind.PROBLEM: "a problem that needs you",
+    Kind.ACTION: "something that can't wait",
     Kind.INVITATION: "an invitation",
     Kind.PERSONAL: "personal mail",
     Kind.RECEIPT: "a receipt",
