@@ -16,8 +16,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 import click
 from speed import MB, Mailbox, Stream, cpu_seconds, daemon, memory, wait_until_idle
 
-VIEWS = "ask tidy sort activity activity?q=nosuchword rules folders folders/1 messages/77 model model/rules"
-VIEWS += " model/vocabulary progress sources"
+VIEWS = "ask tidy sort senders activity activity?q=nosuchword rules folders folders/1 messages/77 model"
+VIEWS += " model/rules model/vocabulary progress sources"
 IDLE_SECONDS = 10
 LIMIT_MS = 200
 FILLED_MS = 1000  # for Tidy with all its parts
@@ -88,8 +88,6 @@ def time_tidy(browser: Browser, pid: int) -> tuple[float, float]:
 def time_answers(browser: Browser, truth: dict[str, str], count: int, pause: float) -> float:
     """Time each answer, from sending it to having the next question."""
     page, waits = browser.complete("ask", browser.load("ask")[0])[0], []
-    while group := re.search(r'name="(group)" value="([^"]+)"', page):
-        page = browser.complete("ask", browser.load("groups/decline", [(group[1], group[2])])[0])[0]
     for _ in range(count):
         time.sleep(pause)
         action = re.search(r'action="([^"]*/messages/(\d+)/answer)"', page)

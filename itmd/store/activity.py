@@ -134,6 +134,17 @@ def newest_in(store: Store, folder: int, skip: int, count: int) -> list[int]:
     )
 
 
+def recurring_streams(store: Store, among: Iterable[int]) -> dict[int, str]:
+    """By message, its stream if that has other mail too. Letters, feeds' articles and marked mail are left out."""
+    rows = store.rows(
+        f"""SELECT id, stream FROM messages CROSS JOIN headers AS own ON message = id
+            WHERE id {AMONG} AND tree = '' AND kind != 'personal' AND warnings = '' AND stream != ''
+            AND EXISTS (SELECT 1 FROM headers WHERE stream = own.stream AND message != own.message)""",
+        [listed(among)],
+    )
+    return dict(rows)
+
+
 def is_open_question(store: Store, message: int, now: float) -> bool:
     """Whether nobody has answered, skipped or placed it since it was asked, nor deleted it unless it covers more."""
     return bool(

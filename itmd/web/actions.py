@@ -12,7 +12,7 @@ from flask.typing import ResponseReturnValue
 from itmd.errors import InputError
 from itmd.sorting.account import Account
 from itmd.sorting.asking import settling, tidier
-from itmd.sorting.asking.answers import SKIP, Choice, Seen, StaleError
+from itmd.sorting.asking.answers import SKIP, Answering, Choice, Seen, StaleError
 from itmd.sorting.asking.pinning import COVERS
 from itmd.sorting.moves.undo import run_to_undo, undo_run
 from itmd.sorting.reports import activity as activity_report
@@ -52,7 +52,10 @@ def say_where_it_is(error: StaleError) -> ResponseReturnValue:
 
 
 def _choice() -> Choice:
-    """A button gives `folder` or `new`; the text field gives `typed`, with `create` if that may be new."""
+    """A button gives `folder` or `new`; the text field gives `typed`, with `create` if that may be new.
+
+    The first `cover` counts: the boxes come before the question's own, and "only" is the first box.
+    """
     form = request.form
     folder = form.get("folder") or form.get("new") or form.get("typed", "")
     if not folder.strip():
@@ -63,13 +66,19 @@ def _choice() -> Choice:
 
 def _follow(message: int, choice: Choice) -> ResponseReturnValue:
     interview, shown_in = current().visit.interview, request.form.get("shown_in", None, int)
+    was_deleted = activity_report.is_deleted(current().account, message)
     step = interview.follow(current().account, message, choice, Seen(shown_in) if shown_in else None)
+    answered = step.answered
 
     def take_back(account: Account) -> str:
-        undone, subject = interview.take_back(account, step.id)[1], messages.summary(account.store, message).subject
-        return notices.undone(undone, subject) if undone else "Undone: it is asked again."
+        undone = interview.take_back(account, step.id)[1]
+        if not (undone and answered):
+            return "Undone: it is asked again."
+        return notices.undone(undone, None if answered.covered else answered.message.subject)
 
-    return _done(notices.answered(step.answered, shown_in) if step.answered else "Skipped for a month.", take_back)
+    if answered is None:
+        return _done("Skipped for a month.", take_back)
+    return _done(notices.pinned(answered) if was_deleted else notices.answered(answered, shown_in), take_back)
 
 
 @blueprint.post(f"/messages/<{ID}:message>/answer")
@@ -80,6 +89,13 @@ def answer(message: int) -> ResponseReturnValue:
 @blueprint.post(f"/messages/<{ID}:message>/skip")
 def skip(message: int) -> ResponseReturnValue:
     return _follow(message, SKIP)
+
+
+@blueprint.post(f"/messages/<{ID}:message>/stream")
+def pin_stream(message: int) -> ResponseReturnValue:
+    answering, choice = Answering(current().account), _choice()
+    pinned, run = answering.pin_stream(message, choice.folder or "", choice.create), answering.run
+    return _done(notices.pinned(pinned), lambda account: notices.undone(undo_run(account, run)))
 
 
 @blueprint.post(f"/doubts/<{ID}:doubt>/answer")
@@ -170,6 +186,12 @@ def configure(folder: int) -> ResponseReturnValue:
     form = request.form
     saved = folder_report.configure(current().account, folder, form.get("keywords", ""), "fill" in form)
     return _done(f"Saved {saved.name}.")
+
+
+@blueprint.post(f"/folders/<{ID}:folder>/expiry")
+def keep_for(folder: int) -> ResponseReturnValue:
+    days = None if "never" in request.form else request.form.get("days", 0, int)
+    return _done(notices.kept_for(folder_report.keep_for(current().account, folder, days), days))
 
 
 @blueprint.post("/refusals/dismiss")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from itmd.folders import Role
 from itmd.sorting.asking.answers import Answered
+from itmd.sorting.asking.pinning import behind_in_words
 from itmd.sorting.asking.tidier import Tidied
 from itmd.sorting.moves.undo import Undone
 from itmd.store.folders import Folder
@@ -15,20 +16,33 @@ from itmd.web.wording import quoted
 
 
 def answered(answer: Answered, shown_in: int | None) -> str:
-    stays = answer.folder.id == shown_in if shown_in else not answer.folder.is_topic
+    stays = answer.folder.id == shown_in if shown_in else answer.folder.role is Role.INBOX
     text = f"{quoted(answer.message.subject)} {'stays in' if stays else 'goes to'} {answer.folder.name}."
     return f"{text} {answer.coverage}".strip()
 
 
+def pinned(answer: Answered) -> str:
+    """Say what a pin does that came with no move of its own message."""
+    now = f" That goes for {counted(answer.covered, 'message')} now, and all to come." if answer.covered else ""
+    return f"Pinned {answer.cover} to {answer.folder.name}.{now} {behind_in_words(answer.behind)}".strip()
+
+
 def tidied(step: Tidied, asked_for: int, subject: str | None) -> str:
     """Say what a step in Tidy did. `subject` is that of the row, if it was not a whole stack."""
-    count, folder = len(step.messages), step.folder
+    count, folder, stays = len(step.messages), step.folder, step.folder.role is Role.INBOX
     if subject is None:
-        text = f"{'Filing' if folder.is_topic else 'Keeping'} {counted(count, 'message')} in {folder.name}."
+        text = f"{'Keeping' if stays else 'Filing'} {counted(count, 'message')} in {folder.name}."
     else:
         along = f", with {count - 1:,} more of its conversation" if count > 1 else ""
-        text = f"{quoted(subject)} {'goes to' if folder.is_topic else 'stays in'} {folder.name}{along}."
-    return f"{text} Left alone, since you have dealt with them: {asked_for - count:,}." if count < asked_for else text
+        text = f"{quoted(subject)} {'stays in' if stays else 'goes to'} {folder.name}{along}. {step.coverage}".strip()
+    is_short = count < asked_for and not step.coverage  # a pin may have taken the rest
+    return f"{text} Left alone, since you have dealt with them: {asked_for - count:,}." if is_short else text
+
+
+def kept_for(folder: Folder, days: int | None) -> str:
+    if days is None:
+        return f"{folder.name} keeps its mail for ever."
+    return f"Mail in {folder.name} goes to Trash {counted(days, 'day')} after it arrived. Activity can undo the moves."
 
 
 def undone(result: Undone, subject: str | None = None) -> str:

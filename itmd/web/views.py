@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
@@ -19,6 +20,7 @@ from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report
 from itmd.sorting.reports import message as message_report
 from itmd.sorting.reports import model as model_report
+from itmd.sorting.reports import senders as sender_report
 from itmd.sorting.reports.status import daemon_is_running, status_of
 from itmd.sorting.reports.trends import trends
 from itmd.store import activity as journal
@@ -78,8 +80,14 @@ def _show(template: str, news: str | None = None, **context: Any) -> str:
     )
 
 
-def _topics() -> list[str]:
-    return folder_report.topic_names(current().account, current().tree)
+def _targets() -> dict[str, list[str]]:
+    """What an answer may name, for a view's buttons and type-ahead."""
+    account, tree = current().account, current().tree
+    return {"topics": folder_report.topic_names(account, tree), "specials": folder_report.special_names(account, tree)}
+
+
+def _streams_of(mail: Iterable[int]) -> dict[int, str]:
+    return sender_report.streams_in_words(current().account, mail)
 
 
 @blueprint.before_request
@@ -116,9 +124,10 @@ def ask() -> str:
         news=_news_of_the_last_question(),
         doubts=doubts,
         question=question,
-        topics=_topics(),
+        is_deleted=question.value and activity_report.is_deleted(here.account, question.value.message.id),
         answered=answers.count(here.account.store),
         forecast=here.from_inbox(forecast, here.tree),
+        **_targets(),
     )
 
 
@@ -140,7 +149,16 @@ def tidy() -> str:
     wanted = request.headers.get("X-Subject") or request.args.get("stack", "")
     passed = request.args.get("passed", "").split()
     stack = found.value and tidying.open_stack(here, found.value, wanted, passed)
-    return _show("tidy.html", tidying=found, stack=stack, key_of=tidying.key_of, size=ROWS, topics=_topics())
+    return _show(
+        "tidy.html", tidying=found, stack=stack, key_of=tidying.key_of, streams_of=_streams_of, size=ROWS, **_targets()
+    )
+
+
+@blueprint.get("/senders")
+def senders() -> str:
+    here = current()
+    found = [] if here.tree else sender_report.senders(here.account, _query(), *_skip_and_take(ROWS))
+    return _show("senders.html", streams=found, size=ROWS, **_targets())
 
 
 @blueprint.get("/sort")
@@ -166,8 +184,9 @@ def activity() -> str:
         size=ROWS,
         runs=journal.standing_runs(store, here.tree, RUNS, run),
         narrowed_to="run" if run else "rule" if rule else None,
-        topics=_topics(),
         gate=gate_summary_of(here.account, here.tree),
+        streams_of=_streams_of,
+        **_targets(),
     )
 
 
@@ -185,9 +204,19 @@ def folders() -> str:
 def folder(folder: int) -> str:
     account = current().account
     found = folder_report.folder_by_id(account, folder)
-    mail = folder_report.newest_mail(account, found, *_skip_and_take(ROWS))
-    note, configured = succession_notes(account).get(folder), account.settings_of(found.name)
-    return _show("folder.html", folder=found, note=note, configured=configured, mail=mail, size=ROWS)
+    days = request.args.get("days", None, int)
+    return _show(
+        "folder.html",
+        folder=found,
+        note=succession_notes(account).get(folder),
+        configured=account.settings_of(found.name),
+        mail=folder_report.newest_mail(account, found, *_skip_and_take(ROWS)),
+        size=ROWS,
+        days=days,
+        overdue=None if days is None else folder_report.count_overdue(account, found, days),
+        streams_of=_streams_of,
+        **_targets(),
+    )
 
 
 @blueprint.get(f"/messages/<{ID}:message>")
@@ -199,7 +228,8 @@ def message(message: int) -> str:
         folders=activity_report.folders_holding(here.account, message),
         examined=here.from_locations(message_report.examine, message),
         text=here.text(message),
-        topics=_topics(),
+        streams_of=_streams_of,
+        **_targets(),
     )
 
 

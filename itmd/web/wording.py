@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 import time
+import zlib
 from datetime import date, datetime
 
 from markupsafe import Markup, escape
 
-from itmd.model.data import Purpose
-from itmd.sorting.asking.questions import Question
 from itmd.text import counted, local_time, percent, printable, shorten
 
 _PREFIX_WORDS = {
@@ -71,11 +70,6 @@ def quoted(subject: str) -> str:
     return f"“{shorten(subject or '(no subject)', 48)}”"
 
 
-def has_favourite(question: Question) -> bool:
-    """Whether the first suggestion is stressed. Where itmd is at a loss, it must not look like advice."""
-    return question.purpose not in (Purpose.UNCERTAIN, Purpose.TYPICAL)
-
-
 def capitalised(clause: str) -> str:
     return clause[:1].upper() + clause[1:]
 
@@ -93,5 +87,5 @@ FILTERS = {
     "path": path,
     "quoted": quoted,
     "capitalised": capitalised,
-    "has_favourite": has_favourite,
+    "checksum": lambda key: f"{zlib.crc32(key.encode()):x}",  # for an id
 }

@@ -74,8 +74,8 @@ def test_questions_are_answered_by_keyboard_alone(world, tab):
 
         covered = asked(tab, mail)
         tab.keyboard.type("@rec")
-        assert "all future mail from this sender" in press(tab, "Enter")
         sender = re.search(rb"From: (.*)", covered)[1].decode()
+        assert f"all future mail from {sender}" in press(tab, "Enter")
         arrives(world, world.deliver("Chess", From=sender), "Receipts")
 
     assert "itmd does not answer" in press(tab, "ArrowLeft")
@@ -381,6 +381,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(world, tab):
         for view in (
             "tidy",
             "ask",
+            "senders",
             "activity",
             "rules",
             "folders",

@@ -9,8 +9,8 @@ from itmd.sorting.reports.folders import checked_guesses
 from itmd.web import context
 from tests.support.dovecot import dovecot
 
-VIEWS = ["tidy", "sort", "ask", "activity", "rules", "folders", "model", "model/rules", "model/vocabulary"]
-VIEWS += ["progress", "sources"]
+VIEWS = ["tidy", "sort", "ask", "senders", "activity", "rules", "folders", "model", "model/rules"]
+VIEWS += ["model/vocabulary", "progress", "sources"]
 
 
 def texts(page, selector):
@@ -377,4 +377,6 @@ def test_a_guess_in_the_dark_is_not_shown_as_advice(filer, site):
     filer.deliver("Chess")
     filer.run()
     asked = site(filer).get("ask")
-    assert asked.css(".suggestions button[name=folder]") and not asked.css(".suggestions .primary")
+    assert asked.css(".suggestions button[name=folder]") and texts(asked, ".answers .primary") == [
+        "0 Keep in the inbox"
+    ]

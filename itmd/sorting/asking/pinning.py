@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -40,6 +41,12 @@ class Behind(StrEnum):
 
 
 _BEHIND = {Cause.WAITS: Behind.WAITING, Cause.MARKED: Behind.MARKED, Cause.OUTDATED: Behind.OUTDATED}
+
+
+def behind_in_words(behind: Mapping[Behind, int]) -> str:
+    """A sentence on the mail that did not go along, if there is any."""
+    why = ", ".join(f"{behind[reason]:,} {reason}" for reason in Behind if reason in behind)
+    return why and f"{sum(behind.values()):,} stayed behind: {why}."
 
 
 @dataclass

@@ -17,6 +17,7 @@ class Tidied(NamedTuple):
     run: int  # to go on in, and to undo whole
     folder: Folder  # the inbox if they stay
     messages: list[int]  # without those that the user has dealt with since
+    coverage: str = ""  # what went along with a pin, in whole sentences
 
 
 def file_stack(
@@ -36,7 +37,7 @@ def answer_row(account: Account, inbox: Folder, messages: Sequence[int], choice:
     along: list[int] = []
     with suppress(StaleError):
         along = answering.accept(earlier, answered.folder.name, inbox.tree).messages if earlier else []
-    return Tidied(answering.run, answered.folder, [newest, *along])
+    return Tidied(answering.run, answered.folder, [newest, *along], answered.coverage)
 
 
 def take_back(account: Account, step: Tidied) -> Undone:

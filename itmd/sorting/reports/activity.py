@@ -60,6 +60,10 @@ def folders_holding(account: Account, message: int) -> list[Folder]:
     return sorted(found, key=lambda folder: (folder.role in (Role.SENT, Role.TRASH), not folder.is_topic))
 
 
+def is_deleted(account: Account, message: int) -> bool:
+    return all(folder.role is Role.TRASH for folder in folders_holding(account, message))
+
+
 def lines(account: Account, moves: Iterable[int]) -> list[Line]:
     found = []
     for entry in activity.entries(account.store, moves):

@@ -14,14 +14,16 @@ from itmd.message.counting import words
 from itmd.model.data import Basis
 from itmd.model.learner import signature
 from itmd.sorting.account import Account
+from itmd.sorting.filing.expiry import overdue_mail
 from itmd.sorting.models import keywords_of, scope_of, settings_of
 from itmd.store import activity, evidence, folders, locations, messages, record
-from itmd.store.folders import Folder
+from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Summary
 from itmd.text import shorten
 
 MAX_KEYWORDS = 50
 MAX_KEYWORD_CHARACTERS = 80
+MAX_DAYS = 36_500
 # The user has said where the message belongs, rather than left it alone or nodded at a whole group.
 _PLACED = (Basis.FOUND, Basis.DELIVERED, Basis.MOVED, Basis.ANSWERED, Basis.CONFIRMED, Basis.JUNKED)
 
@@ -107,6 +109,11 @@ def topic_names(account: Account, tree: str) -> list[str]:
     return sorted((folder.name for folder in account.folders.topics(tree) if folder.id not in abandoned), key=fold)
 
 
+def special_names(account: Account, tree: str) -> list[str]:
+    """The words Archive and Trash, as far as the account has such folders, whatever those are called."""
+    return [role.title() for role in (Role.ARCHIVE, Role.TRASH) if tree == OWN_TREE and account.folders.special(role)]
+
+
 def has_learned(account: Account, tree: str) -> bool:
     """Whether any topic of the tree has an example."""
     taught = evidence.taught_counts(account.store)
@@ -144,3 +151,26 @@ def configure(account: Account, folder: int, typed_keywords: str, fill: bool) ->
         folders.set_keywords(account.store, topic.id, keywords)
         folders.set_fill(account.store, topic.id, fill)
     return topic
+
+
+def count_overdue(account: Account, folder: Folder, days: int) -> int:
+    """How many messages would go to Trash at once if the folder kept its mail for so long."""
+    return len(overdue_mail(account, folder, _checked(days)))
+
+
+def keep_for(account: Account, folder: int, days: int | None) -> Folder:
+    """Save after how many days a folder's mail goes to Trash. None is never."""
+    found = folder_by_id(account, folder)
+    if account.settings_of(found.name).trash_after_days:
+        raise InputError(f"The config sets trash_after_days for {found.name}. Change it there.")
+    if days is not None and not (found.role in (Role.TOPIC, Role.ARCHIVE) and account.folders.special(Role.TRASH)):
+        raise InputError("Only a topic or an archive can send its old mail to Trash, and the account needs a Trash.")
+    with account.store.write():
+        folders.set_trash_after_days(account.store, found.id, None if days is None else _checked(days))
+    return found
+
+
+def _checked(days: int) -> int:
+    if not 1 <= days <= MAX_DAYS:
+        raise InputError(f"Give a whole number of days, from 1 to {MAX_DAYS:,}.")
+    return days

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from itmd.folders import fold
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import as_if_new
-from itmd.sorting.filing.decide import rule_or_group_for
+from itmd.sorting.filing.decide import SUGGESTIONS, rule_or_group_for
 from itmd.sorting.filing.groups import stream_in_words
 from itmd.sorting.filing.judge import policy_of
 from itmd.sorting.filing.rules import Rule
-from itmd.store import messages, streams
+from itmd.store import activity, messages, streams
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Summary
 from itmd.store.streams import Habit
@@ -28,6 +28,7 @@ class Stream:
     habit: Habit
     folder: Folder | None  # where a rule or pin sends it, or else where the user files it
     rule: Rule | None
+    suggestions: Sequence[Folder] = ()  # other topics to pin it to
 
     @property
     def words(self) -> str:
@@ -36,18 +37,30 @@ class Stream:
 
 def senders(account: Account, query: str = "", skip: int = 0, count: int | None = None) -> list[Stream]:
     """The streams, biggest first: all of them, or a page of those whose sender has every word of the query."""
-    store, inbox = account.store, account.folders.inboxes.get(OWN_TREE)
-    found = [row for row in streams.biggest(store, FEWEST) if _has_words(row[0], fold(query).split())]
+    store, inbox, words = account.store, account.folders.inboxes.get(OWN_TREE), fold(query).split()
+    found = [row for row in streams.biggest(store, FEWEST) if _has_words(row[0], words)]
     if not inbox or not (newest := dict(found[skip:][:count])):
         return []
     summaries, names = messages.summaries(store, newest.values()), streams.names(store, newest)
     mail = as_if_new(account, [summaries[message] for message in newest.values()])
     policy, habits, listed = policy_of(account, inbox, mail), streams.habits(store, newest), []
+    pinned = [rule.folder for rule in sorted(policy.rules, key=lambda rule: -(rule.pin or 0)) if rule.pin]
     for stream, candidate in zip(newest, mail, strict=True):
-        rule, usual = rule_or_group_for(candidate, policy), habits[stream].usual_folder
-        folder = rule.folder if rule else account.folders.taking_mail_of(usual) if usual else None
-        listed.append(Stream(*names[stream], candidate.message, habits[stream], folder, rule))
+        rule, habit = rule_or_group_for(candidate, policy), habits[stream]
+        usual = account.folders.taking_mail_of(habit.usual_folder) if habit.usual_folder else None
+        folder = rule.folder if rule else usual
+        # Where the user files it, then where they last sent other streams.
+        near = dict.fromkeys([*(account.folders.taking_mail_of(each) for each, _ in habit.kept.most_common()), *pinned])
+        others = [each for each in near if each and each.is_topic and not (rule and each == folder)][:SUGGESTIONS]
+        listed.append(Stream(*names[stream], candidate.message, habit, folder, rule, others))
     return listed
+
+
+def streams_in_words(account: Account, mail: Iterable[int]) -> dict[int, str]:
+    """By message, the stream that a correction may go for too, such as "adverts from Bazaar"."""
+    recurring = activity.recurring_streams(account.store, mail)
+    names = streams.names(account.store, set(recurring.values()))
+    return {message: stream_in_words(*names[stream]) for message, stream in recurring.items()}
 
 
 def _has_words(stream: str, words: Sequence[str]) -> bool:

@@ -13,7 +13,7 @@ const isCharacter = (key) => [...key].length === 1;
 const nameField = () => currentRow()?.querySelector(".picker input") ?? document.querySelector("[data-typing] .picker input");
 
 function controlFor(key) {
-  const controls = [...document.querySelectorAll("[data-key]")].filter((control) => control.dataset.key === key);
+  const controls = [...document.querySelectorAll("[data-key]:not(.popup *)")].filter((control) => control.dataset.key === key);
   return controls.find((control) => [null, currentRow()].includes(control.closest(".row")));
 }
 
@@ -80,12 +80,12 @@ document.addEventListener("keydown", (event) => {
   if (isForTheBrowser(event)) return;
   if (step || control || (key === "Enter" && event.target.type === "checkbox")) event.preventDefault();
   if (step) stepRow(step);
-  else if (control && /^[\d@#]$/.test(key) && nameField()) wait(key, control);
+  else if (control && /^[\d@#.-]$/.test(key) && nameField()) wait(key, control);
   else if (control) use(control);
   else if (isCharacter(key) && key !== " ") nameField()?.focus();
 });
 
 document.addEventListener("change", ({ target }) => {
   if (target.name !== "cover") return;
-  for (const box of target.form.querySelectorAll("[name=cover]")) box.checked &&= box === target;
+  for (const box of target.form.querySelectorAll(".cover input")) box.checked &&= box === target;
 });

@@ -34,15 +34,19 @@ function matching(names, typed) {
 }
 
 function choicesFor(input, typed) {
-  const names = [...document.getElementById("topics").options].map((option) => option.value).concat("INBOX");
-  let found = matching(names, typed).map((name) => ({ name, label: name }));
-  // "@rec" may be the start of a name, or the key for "all mail from this sender" and then a name.
-  const cover = [...input.form.querySelectorAll("[name=cover]")].find((box) => box.dataset.key === typed[0]);
+  const namesOf = (selector) => [...document.querySelectorAll(`#topics ${selector}`)].map((option) => option.value);
+  const [names, specials] = [namesOf(":not([data-special])").concat("INBOX"), namesOf("[data-special]")];
+  const isSame = (name, text) => name.toLowerCase() === text.toLowerCase();
+  // Enter takes the first choice. So Trash and Archive lead only if they are typed in full, and else come last.
+  const leading = (text) => [...specials.filter((name) => isSame(name, text)), ...matching(names, text)];
+  let found = leading(typed).map((name) => ({ name, label: name }));
+  // "@rec" may be the start of a name, or the key of a box that says what the answer covers and then a name.
+  const cover = [...input.form.querySelectorAll(".cover input")].find((box) => box.dataset.key === typed[0]);
   if (cover && typed[1] && !found.length) {
-    found = matching(names, typed.slice(1)).map((name) => ({ name, cover, label: `${name}, with all mail from this ${cover.value}` }));
+    found = leading(typed.slice(1)).map((name) => ({ name, cover, label: `${name} · ${cover.nextElementSibling.textContent}` }));
   }
-  const exists = names.some((name) => name.toLowerCase() === typed.toLowerCase());
-  return exists ? found : [...found, { name: typed, isNew: true, label: `New folder “${typed}”` }];
+  if ([...names, ...specials].some((name) => isSame(name, typed))) return found;
+  return [...found, { name: typed, isNew: true, label: `New folder “${typed}”` }, ...matching(specials, typed).map((name) => ({ name, label: name }))];
 }
 
 function draw(input) {
