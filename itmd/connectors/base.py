@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 
-from itmd.folders import Role
+from itmd.folders import INBOX, Role
 
 FETCH_LIMIT = 512 * 1024  # bytes read of one message for sorting
 
@@ -117,8 +117,8 @@ class Mailbox(ABC):
         """Set or clear `Flag.HELD`, by key, if the folder can keep that mark."""
         return
 
-    def last_synced(self) -> float | None:
-        """When a sync tool is last known to have dealt with the inbox. None if there is no such tool."""
+    def last_synced(self, folder: str = INBOX) -> float | None:
+        """When a sync tool is last known to have dealt with the folder. None if there is no such tool."""
         return None
 
     def unsent(self, folder: str, keys: Sequence[str]) -> set[str]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from itmd.folders import Role
 from itmd.sorting.account import Account
 from itmd.sorting.folder_tree import spelling
-from itmd.store import doubts, folders, returns
+from itmd.store import doubts, folders, locations, returns
 from itmd.store.doubts import About, Answer, Doubt, Settlement
 from itmd.store.folders import Folder
 from itmd.text import DAY, counted
@@ -112,9 +112,12 @@ def _moved(account: Account, doubt: Doubt) -> WordedDoubt:
 
 
 def _unsent(account: Account, doubt: Doubt) -> WordedDoubt:
+    copies = locations.of(account.store, doubts.mail_of(account.store, doubt)).values()
+    left = sum(any(copy.is_there and copy.folder == doubt.folder for copy in each) for each in copies)
+    at_risk = f" Only this machine has {counted(left, 'message')} that it holds." if left else ""
     return WordedDoubt(
         doubt.id,
-        f"Your sync tool has not sent the mail that was filed in {doubt.name} to the server.",
+        f"Your sync tool has not sent the mail that was filed in {doubt.name} to the server.{at_risk}",
         "itmd brings back to the inbox what it had filed there, and files nothing more there until you say why.",
         "Why is that?",
         [

@@ -117,6 +117,14 @@ class FolderTree:
         line = with_successors(self.by_id[folder], self.by_id)
         return next((each for each in reversed(line) if each.is_topic), line[0])
 
+    def pinned(self, folder: int) -> Folder:
+        """Where the mail of a pin to that folder goes today. It is a folder that has gone if itmd knows of none."""
+        last = self.taking_mail_of(folder)
+        return (last.gone and self.once_called(last.name)) or last
+
+    def has_folder(self, typed: str) -> bool:
+        return spelling(typed) in self._by_spelling
+
     def knows(self, typed: str) -> bool:
         """Whether that is the whole name of any folder, or its last levels."""
         return spelling(typed) in self._endings

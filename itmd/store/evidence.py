@@ -37,7 +37,7 @@ _TEACHES = f"""ended IS NULL AND NOT forgotten AND basis NOT IN ({Basis.JUNKED},
 
 # The folder from which the user has moved it with most of that folder's mail, and the same if it had a label there.
 _HEAP_OF = """SELECT doubts.folder FROM doubts CROSS JOIN doubted_mail ON doubt = doubts.id AND message = judged.id
-    WHERE about = 'moved' AND other = labels.folder"""
+    WHERE about = 'moved' AND other = labels.folder AND other != judged.guess"""
 _HAD_LABEL = "SELECT 1 FROM labels AS was WHERE was.message = judged.id AND was.ended IS NOT NULL"
 _WAS_IN = f"{_HEAP_OF} AND EXISTS ({_HAD_LABEL} AND +was.folder = doubts.folder)"
 
@@ -189,7 +189,7 @@ def outcomes(store: Store, scope: Scope, signature: str) -> Outcomes:
             WHERE label IS NOT NULL AND basis != {Basis.COVERED} AND NOT ({_REORGANISED})
             OR is_left OR stood OR is_spurned
             ORDER BY time DESC, judged.id DESC LIMIT {MAX_OUTCOMES}""",
-        vars(scope) | {"signature": signature, "spurned": listed(streams.spurned(store, scope.now))},
+        vars(scope) | {"signature": signature, "spurned": listed(streams.spurned(store))},
     )[::-1]
     columns = np.array([row[:-1] for row in rows], np.int64).reshape(-1, 7).T
     message, guess, truth, basis, purpose, was_left, first_guess = columns

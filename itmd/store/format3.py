@@ -17,7 +17,7 @@ _COLUMNS: tuple[tuple[str, str, type, Any], ...] = (
     ("messages", "deleted_at", float, None),  # since when it has had no copy outside Trash
     ("messages", "arrived", float, None),  # in the mailbox. For older rows, `first_seen` stands in
     ("messages", "forgotten", int, 0),  # all that it said has been erased
-    ("messages", "brought", int, 0),  # it came to the inbox from a place where itmd had not seen it
+    ("messages", "brought", int, 0),  # it stays in the inbox, by a pin or since it came from a place unseen
     ("digests", "doubts", str, "[]"),  # those that it put first, as JSON
     ("headers", "stream", str, ""),
     ("headers", "firm", str, ""),

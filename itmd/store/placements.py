@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from itmd.model.data import Basis
-from itmd.store.database import Store
+from itmd.store.database import AMONG, Store, listed
 
 _BY_HAND = f"basis IN ({Basis.MOVED}, {Basis.ANSWERED}, {Basis.ACCEPTED})"
 _ORIGIN = "iif(list_id != '', list_id, sender)"
@@ -32,7 +33,18 @@ def after_label(store: Store, label: int) -> list[Placement]:
 
 def into(store: Store, folder: int, since: float = 0, after: float = float("-inf")) -> list[Placement]:
     """What was put in the folder since that moment, of the mail that is newer than `after`."""
-    return _placements(store, "folder = ? AND began >= ? AND time > ?", [folder, since, after])
+    left = "EXISTS (SELECT 1 FROM labels AS was WHERE was.message = labels.message AND was.ended >= ?2)"
+    return _placements(store, f"folder = ?1 AND time > ?3 AND (began >= ?2 OR {left})", [folder, since, after])
+
+
+def copied_then_left(store: Store, folders: Iterable[int], since: float) -> list[tuple[int, int, float]]:
+    """From which of these folders to which mail was moved by a copy and a later deletion, and when that last was."""
+    return store.rows(
+        f"""SELECT was.folder, labels.folder, max(was.ended) FROM labels AS was CROSS JOIN labels USING (message)
+            WHERE was.folder {AMONG} AND was.ended > ? AND labels.ended IS NULL AND labels.began < was.ended
+            GROUP BY 1, 2 ORDER BY 3""",
+        [listed(folders), since],
+    )
 
 
 def labelled_in(store: Store, folder: int) -> list[int]:
@@ -43,7 +55,7 @@ def _placements(store: Store, where: str, parameters: list[float]) -> list[Place
     """The oldest message first."""
     rows = store.rows(
         f"""SELECT messages.id, time, {_ORIGIN}, folder,
-                (SELECT was.folder FROM labels AS was WHERE was.message = messages.id AND was.ended = labels.began),
+                (SELECT was.folder FROM labels AS was WHERE was.message = messages.id AND was.ended >= labels.began),
                 coalesce((SELECT target FROM moves JOIN runs ON runs.id = run WHERE moves.message = messages.id
                           AND state = 'done' AND runs.kind IN ('run', 'sort') ORDER BY moves.id DESC),
                          (SELECT guess FROM arrivals WHERE arrivals.message = messages.id))

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from itmd.store import streams
 from itmd.store.database import AMONG, Store, listed
 
 # The user has put it somewhere else, or back. Undoing a whole run teaches nothing, and counts as nothing here.
-_CORRECTED = """EXISTS (SELECT 1 FROM labels WHERE labels.message = moves.message AND ended IS NULL)
+_MOVED_ON = """EXISTS (SELECT 1 FROM labels WHERE labels.message = moves.message AND ended IS NULL)
     AND NOT EXISTS (SELECT 1 FROM labels WHERE labels.message = moves.message AND ended IS NULL AND +folder = target)"""
-_STANDING = f"state = 'done' AND runs.undone IS NULL AND (moves.undone IS NULL OR {_CORRECTED})"
+_CORRECTED = f"({_MOVED_ON} OR moves.message IN (SELECT value FROM json_each(:spurned)))"
+_STANDING = f"state = 'done' AND runs.undone IS NULL AND (moves.undone IS NULL OR {_MOVED_ON})"
 
 
 def filed_by_folder(store: Store) -> dict[int, tuple[int, int]]:
     """How many messages itmd has put in each folder on its own, and how many of them the user corrected."""
     rows = store.rows(
         f"""SELECT target, count(*), sum({_CORRECTED}) FROM moves CROSS JOIN runs ON runs.id = run
-            WHERE kind IN ('run', 'sort') AND {_STANDING} GROUP BY target"""
+            WHERE kind IN ('run', 'sort') AND {_STANDING} GROUP BY target""",
+        {"spurned": listed(streams.spurned(store))},
     )
     return {folder: (filed, corrected) for folder, filed, corrected in rows}
 
@@ -29,8 +32,8 @@ def arrivals(store: Store, tree: str) -> list[tuple[float, bool, bool]]:
                 WHERE kind = 'run' AND {_STANDING} GROUP BY message)
             SELECT time, corrected IS NOT NULL, coalesce(corrected, 0)
             FROM arrivals CROSS JOIN messages ON messages.id = message LEFT JOIN filed USING (message)
-            WHERE arrivals.tree = ? ORDER BY time""",
-        [tree],
+            WHERE arrivals.tree = :tree ORDER BY time""",
+        {"tree": tree, "spurned": listed(streams.spurned(store))},
     )
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from itmd.store.database import Store
-from itmd.store.doubts import Doubt
+from itmd.store.doubts import About, Doubt
 from itmd.store.states import State
 
 
@@ -17,6 +17,10 @@ class Return(NamedTuple):
 
 
 def add(store: Store, message: int, folder: int, before: State, now: float) -> None:
+    store.execute(  # an answer about an earlier return says nothing of this one
+        "DELETE FROM doubted_mail WHERE message = ? AND doubt IN (SELECT id FROM doubts WHERE about = ? AND answered)",
+        [message, About.RETURNED],
+    )
     store.execute(
         "INSERT OR REPLACE INTO returns VALUES (?, ?, ?, ?)",
         [message, folder, now, msgspec.json.encode(before).decode()],

@@ -8,13 +8,11 @@ from dataclasses import dataclass, field
 
 from itmd.message.senders import Sort, sort_of
 from itmd.store.database import AMONG, Store, listed
-from itmd.text import DAY
 
 AGAIN_AND_AGAIN = 3  # messages
 SELDOM = 0.2  # the share of a stream that a user opens who never means to
 FILED_FOR_A_HABIT = 2  # messages
 MOSTLY = 0.8
-REMEMBERED_FOR = 90 * DAY  # deleted mail is forgotten after that
 
 # The numbers of `Basis`, which would bring numpy: CONFIRMED, and COVERED.
 _READ_THERE, _COVERED = 5, 9
@@ -96,13 +94,12 @@ def habitually_filed(store: Store, tree: str) -> list[str]:
     return [stream for stream, habit in habits(store, left).items() if habit.usual_folder]
 
 
-def spurned(store: Store, now: float) -> list[int]:
+def spurned(store: Store) -> list[int]:
     """The mail of unwanted streams that itmd has filed by a guess, and that the user has then deleted unread."""
     rows = store.rows(
         f"""SELECT id, stream FROM messages CROSS JOIN headers ON message = id
-           WHERE {_DELETED_UNREAD} AND NOT labelled AND id IN (
-               SELECT message FROM moves WHERE finished > ? AND state = 'done' AND confidence AND undone IS NULL)""",
-        [now - REMEMBERED_FOR],
+           WHERE {_DELETED_UNREAD} AND NOT labelled AND NOT forgotten AND id IN (
+               SELECT message FROM moves WHERE state = 'done' AND confidence AND undone IS NULL)"""
     )
     known = habits(store, {stream for _, stream in rows})
     return [message for message, stream in rows if known[stream].is_unwanted]

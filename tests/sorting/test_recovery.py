@@ -165,7 +165,7 @@ def test_a_restore_that_is_seen_a_little_at_a_time_raises_one_doubt(user, answer
     ("topics", "returned"),
     [
         (["Travel"] * 12, slice(None)),  # from one folder
-        (["Travel", "Receipts"] * 6 + ["Chess"], slice(-1)),  # not from every folder
+        (["Travel", "Receipts"] * 6 + ["Chess"] * 6, slice(12)),  # but none of the latest
         (TOPICS * 6, slice(None, None, 2)),  # half
         (TOPICS, slice(None)),  # a few
     ],

@@ -159,15 +159,12 @@ class Maildir(Mailbox):
         """The program that keeps it in step with a server, if any."""
         return self._read_layout().sync_tool
 
-    def last_synced(self) -> float | None:
-        layout = self._layout or self._read_layout()
-        if not layout.sync_tool:
+    def last_synced(self, folder: str = INBOX) -> float | None:
+        if not (tool := (self._layout or self._read_layout()).sync_tool):
             return None
-        with self._explained(f"read {INBOX}"):
-            listing = self._listings.get(INBOX) or self._list(INBOX)
-            return layout.sync_tool.last_synced(
-                layout.inbox, chain(listing.new.names.values(), listing.cur.names.values())
-            )
+        with self._explained(f"read {folder}"):
+            listing = (folder == INBOX and self._listings.get(folder)) or self._list(folder)
+            return tool.last_synced(self._path(folder), chain(listing.new.names.values(), listing.cur.names.values()))
 
     def unsent(self, folder: str, keys: Sequence[str]) -> set[str]:
         tool = (self._layout or self._read_layout()).sync_tool

@@ -32,16 +32,16 @@ class SyncTool(StrEnum):
     def has_synced(self, folder: Path) -> bool:
         return any(self.field in name for name in file_names(folder))
 
-    def last_synced(self, inbox: Path, names: Iterable[str]) -> float | None:
-        """When it last wrote its state beside the inbox, or fetched one of the files with these names.
+    def last_synced(self, folder: Path, names: Iterable[str]) -> float | None:
+        """When it last wrote its state beside the folder, or fetched one of the files with these names.
 
         None under mbsync's `AltMap`, with which no name shows whether a file was sent.
         """
-        if (inbox / _MBSYNC_MAP).exists():
+        if (folder / _MBSYNC_MAP).exists():
             return None
         # Both tools begin a name with the time at which they write the file.
         newest = max((name for name in names if self.field in name and name[:10].isdecimal()), default="0")
-        state = inbox / _MBSYNC_STATE
+        state = folder / _MBSYNC_STATE
         return max(int(newest[:10]), state.stat().st_mtime if state.exists() else 0)
 
     def has_passed_over(self, folder: Path) -> bool:

@@ -17,7 +17,7 @@ from itmd.sorting.filing.candidates import Candidate
 from itmd.sorting.filing.decide import KEPT_APART, Decision, Policy, Prediction, decide
 from itmd.sorting.filing.rules import rules_of
 from itmd.sorting.moves.request import request_move
-from itmd.store import journal, messages, states, streams
+from itmd.store import journal, locations, messages, states, streams
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.journal import RunKind
 from itmd.store.states import FilingState
@@ -92,6 +92,8 @@ def commit(account: Account, kind: RunKind, decisions: Sequence[Decision], other
             journal.record_decision(store, message, decision.reason)
             decided = replace(state, filing_state=FilingState.BACKLOG if target else otherwise)
             states.save(store, message, state, decided, now)
+            if rule and rule.pin and rule.folder == decision.inbox:  # another machine does not have the pin
+                locations.mark_brought(store, [(copy.folder, copy.key) for copy in locations.copies_of(store, message)])
             if target:
                 run = run or journal.start_run(store, kind, now)
                 why = decision.reason, decision.confidence

@@ -89,8 +89,8 @@ def rules_of(account: Account, tree: str) -> list[Rule]:
     known, deleted = account.folders, deleted_names(account)
     rules = [rule for rule in written_rules(account.settings.rules, known, tree) if rule.tree == tree]
     for pin in answers.pins(account.store):
-        folder = known.taking_mail_of(pin.folder)
-        is_missed = folder.gone and not known.has_level(folder.name) and spelling(folder.name) not in deleted
+        folder = known.pinned(pin.folder)
+        is_missed = folder.gone and not known.has_folder(folder.name) and spelling(folder.name) not in deleted
         if folder.tree == tree and (is_missed or (not folder.gone and folder.role in (*TARGET_ROLES, Role.INBOX))):
             rules.append(Rule.of_pin(pin, folder))
     return rules

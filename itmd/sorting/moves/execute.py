@@ -126,9 +126,9 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
             hands_off = Flag.FLAGGED | Flag.HELD if move.kind == RunKind.FILING else Flag.FLAGGED
             if key is None or key not in flags or flags[key] & Flag.DELETED:
                 journal.drop(store, move, Drop.GONE, account.now())
-            elif move.is_own_idea and (is_held or flags[key] & hands_off):
-                journal.drop(store, move, Drop.HELD, account.now())
-            elif move.kind == RunKind.EXPIRY and flags[key] & Flag.FLAGGED:
+            elif (move.is_own_idea and (is_held or flags[key] & hands_off)) or (
+                move.kind == RunKind.EXPIRY and flags[key] & Flag.FLAGGED
+            ):
                 journal.drop(store, move, Drop.HELD, account.now())
             elif target.gone or target.is_unsynced or (move.is_own_idea and not _takes_mail(account, move, target)):
                 journal.drop(store, move, Drop.CLOSED, account.now())

@@ -25,6 +25,7 @@ from itmd.sorting.models import Model, current_model, keywords_of
 from itmd.sorting.telling_words import is_telling
 from itmd.store import journal, locations, messages, states
 from itmd.store.folders import OWN_TREE, Folder
+from itmd.store.forgetting import FORGOTTEN
 from itmd.store.journal import Move, MoveState
 from itmd.store.messages import Category, Summary
 from itmd.store.states import FilingState, State
@@ -79,6 +80,9 @@ def explain(account: Account, message: int) -> Explanation:
     if state is None:
         why = summary.snippet if summary.category == Category.UNREADABLE else "It is a digest, or a reply to one."
         return Explanation(summary, places, [why, "It is never learned from or filed."])
+
+    if summary.subject == FORGOTTEN and not places:
+        return Explanation(summary, places, ["You deleted it, and itmd has since erased all that it said."])
 
     model = current_model(account, state.tree)
     moves = journal.of_message(store, message)

@@ -10,6 +10,7 @@ import numpy as np
 
 from itmd.errors import ItmdError
 from itmd.message.counting import word_spans, words
+from itmd.message.excerpts import without_preamble
 from itmd.message.identity import identity_of
 from itmd.message.parse import parse
 from itmd.sorting.account import Account
@@ -33,6 +34,7 @@ class Text:
     recipients: tuple[str, ...] = ()
     attachments: tuple[str, ...] = ()
     caveat: str | None = None  # why this is not all of it
+    excerpt: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,14 +83,14 @@ def text_of(account: Account, message: int) -> Text:
                     return _read(fetched.raw)
     except ItmdError as error:
         why = str(error)
-    return Text(summary.snippet, caveat=f"Only its start can be shown. {why}")
+    return Text(summary.snippet, caveat=f"Only its start can be shown. {why}", excerpt=summary.snippet)
 
 
 def excerpt_of(account: Account, message: Summary) -> str:
     """The text to show with a question. On a server it is the stored start, since a login for each would be slow."""
     if not account.mailbox.is_local:
         return message.snippet
-    lines = text_of(account, message.id).body[:EXCERPT_CHARACTERS].splitlines()
+    lines = text_of(account, message.id).excerpt.splitlines()
     return "\n".join(line for line in lines if line.strip())
 
 
@@ -97,7 +99,8 @@ def _read(raw: bytes) -> Text:
     body = "\n".join(parsed.text.strip().splitlines())
     caveat = "It goes on. Your mail client has the rest." if len(body) > SHOWN_CHARACTERS else None
     source = "\n".join(raw[:SHOWN_CHARACTERS].decode(errors="replace").splitlines())
-    return Text(body[:SHOWN_CHARACTERS], source, parsed.recipients, parsed.attachments, caveat)
+    excerpt = without_preamble(parsed, EXCERPT_CHARACTERS)
+    return Text(body[:SHOWN_CHARACTERS], source, parsed.recipients, parsed.attachments, caveat, excerpt)
 
 
 def examine(account: Account, message: int) -> tuple[Explanation, MarkedWords]:

@@ -10,6 +10,7 @@ from itmd.message import marks
 from itmd.message.limits import MAX_RECIPIENTS
 from itmd.message.parsed import Message
 from itmd.message.senders import firm_key, stream_of
+from itmd.message.unsubscribe import unsubscribe_link
 from itmd.message.verdicts import warnings_of
 from itmd.store.messages import Category, Headers, Parsed
 from itmd.text import shorten
@@ -55,19 +56,8 @@ def _headers_of(message: Message, kind: Kind, tested_headers: Collection[str], s
         personal=message.personal,
         stream=stream_of(address, name, list_id, kind, is_bulk) if address or list_id else "",
         firm=firm_key(address, name) if address else "",
+        unsubscribe=unsubscribe_link(message),
         recipients=" ".join(address[:HEADER_LENGTH] for address in list(recipients)[:MAX_RECIPIENTS]),
         warnings=" ".join(warnings_of(message)),
         tested=json.dumps(tested) if tested else "{}",
     )
-
-
-def snippet_of(text: str) -> str:
-    """The start of the writer's own words, or of what they quote if there are none."""
-    lines = text[: 20 * SNIPPET_LENGTH].splitlines()
-    own_words = ""
-    for line in lines:
-        if not line.startswith(">") and (more := line.split()):
-            own_words += " " + " ".join(more)
-            if len(own_words) > SNIPPET_LENGTH + 1:
-                break
-    return shorten(own_words[1:] or " ".join(" ".join(lines).split()), SNIPPET_LENGTH)

@@ -15,10 +15,11 @@ from itmd.connectors.base import Fetched
 from itmd.errors import RefusedError
 from itmd.folders import Role
 from itmd.message.batch import in_chunks, in_parallel, read_messages
+from itmd.message.excerpts import excerpt
 from itmd.message.identity import identity_of
 from itmd.sorting.account import Account
 from itmd.sorting.sync.arrivals import Arrival, mark_old
-from itmd.sorting.sync.extract import extract, snippet_of
+from itmd.sorting.sync.extract import SNIPPET_LENGTH, extract
 from itmd.store import correspondents, locations, messages
 from itmd.store.folders import Folder
 from itmd.store.messages import Category, Headers, Parsed
@@ -114,7 +115,7 @@ def _parse_chunk(tested: Collection[str], sent: Collection[int], chunk: list[tup
             copies.append(_Copy(Arrival.of(folder, fetched), parsed))
             continue
         message = read.message
-        parsed = extract(*read, fetched.arrival, tested, snippet_of(message.text))
+        parsed = extract(*read, fetched.arrival, tested, excerpt(message, SNIPPET_LENGTH))
         # Only Sent shows what the user wrote: anyone can put the user's address in From.
         written_to = message.addresses(*_ADDRESSED) if folder in sent and not parsed.headers.warnings else ()
         copies.append(_Copy(Arrival.of(folder, fetched), parsed, written_to))

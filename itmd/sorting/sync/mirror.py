@@ -58,9 +58,10 @@ def _stated_folders(account: Account) -> dict[str, Role | None]:
     """The mailbox's folders, but for a directory that a sync tool keeps though the server no longer has its folder."""
     store, stated = account.store, account.mailbox.folders()
     for doubt in doubts.load(store, About.UNSENT):
-        if doubt.name not in stated:
-            doubts.remove(store, doubt)
-        elif doubt.answer is Answer.DELETED and not any(move.run == doubt.run for move in journal.open_moves(store)):
+        deleted = doubt.answered if doubt.answer is Answer.DELETED else None
+        if doubt.name not in stated or (deleted and (account.mailbox.last_synced(doubt.name) or 0) > deleted):
+            doubts.remove(store, doubt)  # the directory has gone too, or the server has such a folder again
+        elif deleted and not any(move.run == doubt.run for move in journal.open_moves(store)):
             del stated[doubt.name]
     return stated
 

@@ -67,12 +67,13 @@ def _missed(account: Account) -> list[tuple[str, Folder | None]]:
     of_rules = [rule.folder for rule in settings.rules if spelling(rule.folder) != spelling(INBOX)]
     for name in (*settings.folders, *of_rules):
         wholes = [name, *(f"{inbox.name}/{name}" for tree, inbox in known.inboxes.items() if tree != OWN_TREE)]
-        if not any(map(known.has_level, wholes)) and not (known.once_called(name) or known.special(name)):
+        is_there = known.has_folder if name in of_rules else known.has_level  # settings also reach subfolders
+        if not any(map(is_there, wholes)) and not (known.once_called(name) or known.special(name)):
             folder = gone.get(spelling(name))
             if folder or known.namesakes(name) or (account.ignores(name) and folders.unread(account.store)):
                 missed.append((name, folder))
     for pinned in {pin.folder for pin in answers.pins(account.store)}:
-        folder = known.taking_mail_of(pinned)
-        if folder.gone and not known.has_level(folder.name):
+        folder = known.pinned(pinned)
+        if folder.gone and not known.has_folder(folder.name):
             missed.append((folder.name, folder))
     return missed

@@ -16,6 +16,7 @@ from itmd.store.returns import Return
 from itmd.store.states import FilingState
 
 MANY = 9  # someone may well put back the last few by hand, and so few corrections don't pause the filing
+NEARLY_ALL = 0.75
 WITHIN_SECONDS = 600
 
 
@@ -42,13 +43,14 @@ def unlearn(account: Account, returned: Mapping[int, Return]) -> None:
 
 
 def _is_wave(store: Store, returned: Collection[int]) -> bool:
-    """Whether they are many, and most of what was filed in each folder since some moment."""
+    """Whether they are many, and nearly all that was filed since some moment, from most of its folders."""
     filed, back = Counter[int](), Counter[int]()
     for _, run in groupby(journal.filings(store) if len(returned) >= MANY else (), key=lambda filing: filing.moment):
         for filing in run:
             if filing.message in returned or filing.is_still_filed:  # one that was deleted can't return
                 filed[filing.folder] += 1
                 back[filing.folder] += filing.message in returned
-        if back.total() >= MANY and len(filed) > 1 and all(2 * back[folder] > filed[folder] for folder in filed):
+        emptied = sum(2 * back[folder] > filed[folder] for folder in filed)
+        if back.total() >= max(MANY, NEARLY_ALL * filed.total()) and emptied > max(1, len(filed) / 2):
             return True
     return False

@@ -68,11 +68,14 @@ def keep_unread(account: Account, roles: Mapping[str, tuple[Role, str]]) -> list
         if account.ignores(name) and spelling(name) not in settled
         if not ((renamed := known.once_called(name)) and renamed.name in roles)
     }
-    went = (each.gone for each in known.by_id.values() if each.role is Role.IGNORE and each.name not in roles)
-    has_lost_one = any(moment is None or moment > account.now() - DAY for moment in went)
+    lately = account.now() - DAY
+    lost = [each for each in known.by_id.values() if each.role is Role.IGNORE and each.name not in roles]
+    made = min((each.created for each in lost if each.gone is None or each.gone > lately), default=None)
 
     def may_be_missed(name: str) -> bool:
-        is_suspect = known.by_name[name].role is Role.IGNORE if name in known.by_name else has_lost_one
+        folder = known.by_name.get(name)
+        is_new = made is not None and (folder is None or (folder.created > max(made, lately) and not folder.named))
+        is_suspect = is_new or (folder is not None and folder.role is Role.IGNORE)
         return is_suspect or not missed.isdisjoint(with_parents([loose_spelling(name)]))
 
     read = (name for name, (role, _) in roles.items() if missed and role not in (Role.IGNORE, Role.INBOX))

@@ -27,7 +27,8 @@ NEARLY_ALL = 0.9
 HEAP = 5  # messages that are moved together are no word on where new mail goes
 AT_ONCE = 3600  # seconds
 
-_CHECKED = "labels checked"  # a fact: the latest label that has been looked at
+_CHECKED = "labels checked"  # facts: the latest label that has been looked at,
+_LEFT = "copies checked"  # and when the last copy was deleted that has been
 
 
 def follow_successions(account: Account) -> None:
@@ -48,6 +49,11 @@ def follow_successions(account: Account) -> None:
                 _doubt_heap(account, source, target)
             for source in _sources(account, target, [placed.expected_in for placed in mail]):
                 _follow_corrections(account, source, target)
+        left = placements.copied_then_left(store, account.folders.by_id, store.fact(_LEFT) or account.now() - AT_ONCE)
+        for source_id, target, moment in left:
+            store.set_fact(_LEFT, moment)
+            for source in _sources(account, target, [source_id]):
+                _doubt_heap(account, source, target)
         _doubt_reused_names(account)
         for doubt in doubts.load(store, About.MOVED):
             if not doubt.answer and by_folder.keys() & {doubt.folder, doubt.other}:
@@ -99,13 +105,29 @@ def _doubt_heap(account: Account, source: Folder, target: int) -> None:
     kept = [each for each in recent if each.came_from == source.id]
     if source.gone or len(kept) < HEAP:
         return
+    if _forget_heap_that_is_back(account, source.id, target, {each.message for each in kept}):
+        return
     doubt, rest = _between(account, source.id, target), placements.count_labelled(store, source.id)
+    if doubt and doubt.answer not in (None, Answer.OLD) and (doubt.answered or 0) < account.now() - AT_ONCE:
+        doubt = None  # that answer was about other mail
     is_only_the_newest = 0 < rest == placements.count_labelled(store, source.id, kept[0].time)  # so, corrections
     if (doubt or len(kept) > rest) and not is_only_the_newest:
         number = doubt.id if doubt else doubts.add(store, About.MOVED, account.now(), folder=source.id, other=target)
         doubts.add_mail(
             store, number, [each.message for each in recent if source.id == (each.came_from or each.expected_in)]
         )
+
+
+def _forget_heap_that_is_back(account: Account, source: int, target: int, moved: set[int]) -> bool:
+    """If that mail has only come back to where it was, drop the doubt about its first move, and say so."""
+    store, earlier = account.store, _between(account, target, source)
+    if not earlier or 2 * len(moved.intersection(heap := doubts.mail_of(store, earlier))) <= len(heap):
+        return False
+    doubts.remove(store, earlier)
+    for retired, successor in ((source, target), (target, source)):
+        if account.folders.by_id[retired].successor == successor:
+            folders.set_successor(store, retired, None)
+    return True
 
 
 def _doubt_reused_names(account: Account) -> None:
@@ -121,7 +143,7 @@ def _doubt_reused_names(account: Account) -> None:
 
 def _between(account: Account, source: int, target: int) -> Doubt | None:
     found = doubts.load(account.store, About.MOVED)
-    return next((doubt for doubt in found if (doubt.folder, doubt.other) == (source, target)), None)
+    return next((doubt for doubt in reversed(found) if (doubt.folder, doubt.other) == (source, target)), None)
 
 
 def _answer_by_filing(account: Account, doubt: Doubt) -> None:

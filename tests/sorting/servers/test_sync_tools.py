@@ -114,3 +114,18 @@ def test_one_that_is_meant_to_be_local_is_filled_again_and_not_asked_about(start
     world.skew = 6 * DAY
     world.receive("Chess")
     assert (world.on_server(second), world.doubts()) == ("", [])
+
+
+def test_one_that_is_made_again_on_the_server_is_filled_again(start):
+    world = start()
+    world.client.delete_folder("Travel")
+    lose_a_filing(world)
+    world.skew = 0
+    world.answer_doubt(DELETED)
+    world.round()
+    world.user.create("Travel")
+    for state in (world.home / "Mail/Travel").glob(".mbsyncstate*"):  # as mbsync asks for after a new UIDVALIDITY
+        state.unlink()
+    world.round()
+    world.round()
+    assert (world.on_server(world.receive("Travel")), world.doubts()) == ("Travel", [])

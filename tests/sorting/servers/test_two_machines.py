@@ -72,3 +72,14 @@ def test_spam_that_the_user_deletes_unseen_holds_up_no_unread_mail(machines):
     laptop.skew = 3600
     laptop.run()
     assert set(map(laptop.where, mail)) == {"Travel"}
+
+
+def test_mail_that_a_pin_keeps_in_the_inbox(machines):
+    desktop, laptop = machines
+    first = desktop.deliver("Travel", From="ada@travel.example")
+    desktop.run()
+    desktop.itmd("label", "--cover", "sender", desktop.id_of(first), "INBOX")
+    second = desktop.deliver("Travel", From="ada@travel.example")
+    desktop.run()
+    laptop.run()
+    assert laptop.where(second) == "INBOX"
