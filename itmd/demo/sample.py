@@ -24,6 +24,8 @@ class Genre(msgspec.Struct, frozen=True):
     sentences: tuple[str, ...]
     html: bool = False
     list: str = ""
+    left: float = 1 / 60  # the share of its history that is still in the inbox, since nobody files every message
+    advert: bool = False  # it can be unsubscribed from, and is never opened
 
 
 class _Templates(msgspec.Struct, frozen=True):
@@ -36,6 +38,8 @@ class SampleMail:
     raw: bytes
     folder: str  # where its reader wants it
     time: float
+    is_left: bool
+    is_advert: bool
 
 
 class Sample:
@@ -59,13 +63,16 @@ class Sample:
 
         subject = fill(dice.choice(genre.subjects))
         sentences = [fill(genre.sentences[i]) for i in sorted(dice.sample(range(len(genre.sentences)), 3))]
+        sender = parseaddr(dice.choice(genre.senders))
         headers = {
             "Message-ID": f"<{dice.getrandbits(64):x}@sample.example.org>",
             "Date": formatdate(time),
-            "From": formataddr(parseaddr(dice.choice(genre.senders))),
+            "From": formataddr(sender),
             "To": genre.list.replace(".", "@", 1) or ME,
             "Subject": subject if subject.isascii() else Header(subject, "utf-8").encode(),
             "List-Id": genre.list and f"<{genre.list}>",
+            "List-Post": genre.list and f"<mailto:{genre.list.replace('.', '@', 1)}>",
+            "List-Unsubscribe": genre.advert and f"<https://{sender[1].partition('@')[2]}/unsubscribe>",
             "Comments": "Invented for itmd's demo",
             "MIME-Version": "1.0",
             "Content-Type": f"text/{'html' if genre.html else 'plain'}; charset=utf-8",
@@ -73,7 +80,7 @@ class Sample:
         }
         head = "".join(f"{name}: {value}\n" for name, value in headers.items() if value)
         body = _page(subject, sentences) if genre.html else "\n".join(sentences)
-        return SampleMail(f"{head}\n{body}\n".encode(), genre.folder, time)
+        return SampleMail(f"{head}\n{body}\n".encode(), genre.folder, time, dice.random() < genre.left, genre.advert)
 
 
 def _page(heading: str, sentences: list[str]) -> str:

@@ -17,7 +17,6 @@ from itmd.store import messages
 from itmd.text import DAY
 
 HISTORY_DAYS = 180
-OVERLOOKED_EVERY = 60  # nobody files every message
 _CONFIG = f"""# itmd's demo. The mail beside this file is invented.
 data_dir = "data"
 me = ["{ME}"]
@@ -49,8 +48,8 @@ class Sandbox:
 
     def write_history(self) -> list[SampleMail]:
         history = self._sample.history(time.time() - HISTORY_DAYS * DAY, time.time() - DAY)
-        for place, letter in enumerate(history, 1):
-            self._put(letter.raw, letter.folder if place % OVERLOOKED_EVERY else INBOX, letter.time, is_read=True)
+        for letter in history:
+            self._put(letter.raw, INBOX if letter.is_left else letter.folder, letter.time, not letter.is_advert)
         self._letters += history
         return history
 

@@ -11,7 +11,7 @@ from itmd.sorting.asking import questions
 from itmd.store import digests, journal
 from itmd.text import counted
 
-NEW_MAIL = ("stays", "python", "orders", "wohnung", "atlas", "friends", "hiring", "chorale", "climbing", "bills")
+NEW_MAIL = ("adverts", "stays", "python", "orders", "wohnung", "atlas", "friends", "hiring", "chorale", "climbing", "bills")
 
 
 class Stage(Protocol):
@@ -26,16 +26,25 @@ class Stage(Protocol):
 
 
 def tour(sandbox: Sandbox, stage: Stage) -> None:
-    for chapter in (_learn, _file, _explain, _correct, _wait, _ask, _digest, _undo):
+    for chapter in (_learn, _quiet, _file, _explain, _correct, _wait, _ask, _digest, _undo):
         chapter(sandbox, stage)
 
 
 def _learn(sandbox: Sandbox, stage: Stage) -> None:
     history = sandbox.write_history()
-    topics = sorted({letter.folder for letter in history} - {INBOX})
-    stage.chapter("It learns the folders that you have")
-    stage.tell(f"Ada has {counted(len(history), 'invented message')}, most of them filed in {', '.join(topics)}.")
+    topics = sorted({letter.folder for letter in history if not letter.is_left} - {INBOX})
+    left = sum(letter.is_left or letter.folder == INBOX for letter in history)
+    stage.chapter("It learns a half-kept mailbox")
+    stage.tell(f"Ada has {counted(len(history), 'invented message')}. She has filed some in {', '.join(topics)}.")
+    stage.tell(f"The other {left} are in her inbox, most of them adverts.")
     stage.itmd("run", "--once")
+    stage.itmd("senders", "--count", 5)
+
+
+def _quiet(sandbox: Sandbox, stage: Stage) -> None:
+    stage.chapter("One answer settles the adverts, and one command the rest")
+    _answer_one(sandbox, stage)
+    stage.itmd("sort", "--yes")
     stage.itmd("status")
 
 
@@ -48,10 +57,10 @@ def _file(sandbox: Sandbox, stage: Stage) -> None:
 
 def _explain(sandbox: Sandbox, stage: Stage) -> None:
     with sandbox.account() as account:
-        moves = journal.completed(account.store, len(NEW_MAIL))
+        moves = journal.completed(account.store, 1)
     if moves:
         stage.chapter("It can say why")
-        stage.itmd("explain", min(move.message for move in moves))
+        stage.itmd("explain", moves[0].message)
 
 
 def _correct(sandbox: Sandbox, stage: Stage) -> None:
@@ -75,12 +84,18 @@ def _wait(sandbox: Sandbox, stage: Stage) -> None:
 
 def _ask(sandbox: Sandbox, stage: Stage) -> None:
     stage.chapter("It asks about what would teach it most")
+    _answer_one(sandbox, stage)
+
+
+def _answer_one(sandbox: Sandbox, stage: Stage) -> None:
     stage.itmd("ask", "--count", 1)
     with sandbox.account() as account:
         asked = questions.ask(account, 1)
     for question in asked:
         folder = sandbox.wanted_folders()[question.message.id]
-        stage.itmd("label", *([] if sandbox.has_folder(folder) else ["--create"]), question.message.id, folder)
+        create = [] if sandbox.has_folder(folder) else ["--create"]
+        cover = ["--cover", question.covered.cover] if question.covered else []
+        stage.itmd("label", *create, *cover, question.message.id, folder)
 
 
 def _digest(sandbox: Sandbox, stage: Stage) -> None:

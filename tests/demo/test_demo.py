@@ -12,18 +12,18 @@ from itmd.message.parse import parse
 def test_it_goes_through_the_whole_loop_for_real(tmp_path):
     said = CliRunner().invoke(itmd, ["demo", "--keep", str(tmp_path)], catch_exceptions=False)
     assert said.exit_code == 0, said.output
-    for words in ("invented", "expects to file", "would stay", "Ada replies"):
+    for words in ("invented", "expects to file", "would stay", "Ada replies", "Promotions 220"):
         assert words in said.output
     assert re.search(r"Corner Shop: Your sign-in code is \d+  would stay \(it looks like a code", said.output)
     assert re.search(
         r"Corner Shop: Receipt for your [\w -]+  would go to Receipts", said.output.partition("One shop")[2]
     )
 
-    log = CliRunner().invoke(itmd, ["--config", str(tmp_path / "config.toml"), "log", "--json", "--count", "99"])
+    log = CliRunner().invoke(itmd, ["--config", str(tmp_path / "config.toml"), "log", "--json", "--count", "999"])
     moves = [json.loads(line) for line in log.stdout.splitlines()]
-    assert {move["kind"] for move in moves} == {"run", "answer", "undo"}
+    assert {move["kind"] for move in moves} == {"run", "answer", "sort", "undo"}
     assert {move["kind"] for move in moves if move["undone"]} == {"run"}
-    assert len({move["run"] for move in moves if move["kind"] == "answer"}) == 2  # the label, and the reply
+    assert len({move["run"] for move in moves if move["kind"] == "answer"}) >= 2  # a label, and the reply
 
 
 def test_it_leaves_nothing_and_reads_no_config(tmp_path, monkeypatch):

@@ -29,6 +29,7 @@ SUGGESTIONS = 3
 KEPT_APART = {Kind.PERSONAL: "it is personal mail", Kind.PROMOTION: "it is an advert"}
 NEVER_FILED = 5  # messages of an unopened stream, after which the user has shown that it belongs in no topic
 WORTH_NAMING = 0.5  # the confidence from which a folder is named as the one that it was not sure enough of
+_NO_FIT = "no folder fits well"
 
 
 class Cause(Enum):
@@ -188,7 +189,7 @@ def _by_model(message: Summary, prediction: Prediction, policy: Policy, is_cappe
     if not prediction.folders:
         return _Verdict(Cause.MODEL, "no folder has been learned yet")
     guess, sure = prediction.folders[0], f"{percent(prediction.confidence)} sure"
-    if policy.inbox.tree == OWN_TREE and (why := _why_misfit(message, guess, policy)):
+    if policy.inbox.tree == OWN_TREE and (why := _why_misfit(message, prediction, policy)):
         return _Verdict(Cause.MODEL, why, is_misfit=True)
     if policy.paused:
         return _Verdict(Cause.MODEL, f"filing was paused. {policy.paused}")
@@ -196,7 +197,7 @@ def _by_model(message: Summary, prediction: Prediction, policy: Policy, is_cappe
         return _Verdict(Cause.MODEL, hold.reason, is_in_doubt=True)
     if not prediction.is_sure:
         is_close = prediction.confidence >= WORTH_NAMING
-        return _Verdict(Cause.MODEL, f"only {sure} of {guess.name}" if is_close else "no folder fits well")
+        return _Verdict(Cause.MODEL, f"only {sure} of {guess.name}" if is_close else _NO_FIT)
     if guess.id not in policy.fillable:
         return _Verdict(Cause.MODEL, f"filing into {guess.name} is switched off")
     if is_capped:
@@ -204,12 +205,13 @@ def _by_model(message: Summary, prediction: Prediction, policy: Policy, is_cappe
     return _Verdict(Cause.MODEL, sure, guess)
 
 
-def _why_misfit(message: Summary, guess: Folder, policy: Policy) -> str | None:
-    habit = policy.habits.get(message.stream) or Habit("")
+def _why_misfit(message: Summary, prediction: Prediction, policy: Policy) -> str | None:
+    guess, habit = prediction.folders[0], policy.habits.get(message.stream) or Habit("")
     if habit.is_unwanted:
         return "you delete such mail unread"
     if habit.is_unopened and habit.messages >= NEVER_FILED and not habit.placed:
         return "you hardly ever open such mail, and have filed none"
     if message.kind in KEPT_APART and guess.id not in policy.holding.get(message.kind, ()):
-        return f"{KEPT_APART[message.kind]}, and {guess.name} has had none so far"
+        is_close = prediction.confidence >= WORTH_NAMING
+        return f"{KEPT_APART[message.kind]}, and {guess.name} has had none so far" if is_close else _NO_FIT
     return None

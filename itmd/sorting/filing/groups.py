@@ -36,4 +36,6 @@ def stream_in_words(name: str, kind: str) -> str:
     """Such as "adverts from Bazaar". `kind` is the stream's commonest."""
     if kind == Kind.LIST:
         return f"posts to {name}"
+    if kind == Kind.PERSONAL:
+        return f"letters from {name}"
     return f"{GROUPS[kind].mail} from {name}" if kind in GROUPS else f"such mail from {name}"
