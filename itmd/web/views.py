@@ -80,7 +80,7 @@ def _show(template: str, news: str | None = None, **context: Any) -> str:
     )
 
 
-def _targets() -> dict[str, list[str]]:
+def _targets() -> dict[str, Any]:
     """What an answer may name, for a view's buttons and type-ahead."""
     account, tree = current().account, current().tree
     return {"topics": folder_report.topic_names(account, tree), "specials": folder_report.special_names(account, tree)}
