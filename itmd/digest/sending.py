@@ -108,7 +108,7 @@ def _send(account: Account, route: Route, contents: Contents) -> None:
     plain = wording.plain()
     mail = new_letter(account, route, token, wording.title, plain, is_reply=False)
     mail.add_alternative(wording.html(route.reply_to, token), subtype="html", cte="quoted-printable")
-    deliver(account, route, mail, plain, record_of(account, contents, token))
+    deliver(account, route, mail, plain, record_of(account, contents, token), contents.offer.moves)
     account.store.set_fact(_OWED, None)
     log.info("%s: sent a digest with %s", account.name, counted(len(contents.questions), "question"))
     try:

@@ -21,7 +21,7 @@ _WHAT_IT_HOLDS = {
     Role.JUNK: "holds spam",
     Role.SENT: "holds sent mail",
     Role.OTHER: "is for drafts, snoozed mail or the like",
-    Role.IGNORE: "is a shared or virtual folder, or one that the config ignores",
+    Role.IGNORE: "is a shared or virtual folder, or one that you have itmd ignore",
 }
 
 
@@ -80,7 +80,7 @@ class FolderTree:
             if matches and matches[0].role not in roles:
                 raise InputError(
                     f"{matches[0].name} {_WHAT_IT_HOLDS[matches[0].role]}, so itmd sorts no mail into it. "
-                    'Choose another folder, or give this one role = "topic" in the config.'
+                    "Choose another folder."
                 )
             if matches:
                 return matches[0]

@@ -6,10 +6,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
-from msgspec.json import decode
+from msgspec.json import decode, encode
 
 from itmd.connectors.base import Flag
 from itmd.store.database import Store
@@ -41,6 +41,14 @@ class AskedDoubt(msgspec.Struct, frozen=True):
     answers: list[Settlement]  # in the order of their letters
 
 
+class Offered(NamedTuple):
+    """A move that a digest offered to make."""
+
+    message: int
+    folder: int
+    confidence: float | None  # None if it follows a rule or pin
+
+
 @dataclass(frozen=True, slots=True)
 class Digest:
     token: str
@@ -48,6 +56,15 @@ class Digest:
     unread_since: float
     asked: list[Asked]
     doubts: Sequence[AskedDoubt] = ()  # they have the first numbers
+    pins: Sequence[int] = ()  # that took mail to Trash. They have the last numbers
+
+    @property
+    def last_number(self) -> int:
+        return len(self.doubts) + len(self.asked) + len(self.pins)
+
+    @property
+    def numbered_pins(self) -> dict[int, int]:
+        return dict(enumerate(self.pins, len(self.doubts) + len(self.asked) + 1))
 
     @property
     def numbered_questions(self) -> dict[int, Asked]:
@@ -98,15 +115,26 @@ class UnusedReply(msgspec.Struct, frozen=True):
         return f"A reply to the digest from {sender} ({local_time(self.dated)}) was not used: {self.why}"
 
 
-def add(store: Store, digest: Digest) -> None:
+def add(store: Store, digest: Digest, offer: Sequence[Offered] = ()) -> None:
     store.table("digests").insert(msgspec.to_builtins(digest))
+    store.execute("INSERT INTO sort_offers VALUES (?, ?)", [digest.token, encode(offer).decode()])
+
+
+def offer_of(store: Store, token: str) -> list[Offered]:
+    """What that digest offered to sort."""
+    return decode(store.value("SELECT moves FROM sort_offers WHERE token = ?", [token]) or "[]", type=list[Offered])
+
+
+def count_sorts(store: Store) -> int:
+    count: int = store.value("SELECT count(*) FROM runs WHERE kind = ?", [RunKind.SORT])
+    return count
 
 
 def _digests(store: Store, where: str, *parameters: object) -> list[Digest]:
     rows = store.rows(f"SELECT * FROM digests WHERE {where} ORDER BY rowid", parameters)
     return [
-        Digest(token, created, since, decode(asked, type=list[Asked]), decode(doubts, type=list[AskedDoubt]))
-        for token, created, since, asked, doubts in rows
+        Digest(token, at, since, decode(asked, type=list[Asked]), decode(doubts, type=list[AskedDoubt]), decode(pins))
+        for token, at, since, asked, doubts, pins in rows
     ]
 
 
@@ -174,8 +202,31 @@ def unread_replies(store: Store) -> list[tuple[int, str, str]]:
     )
 
 
-def mark_read(store: Store, message: int) -> None:
-    store.execute("INSERT OR IGNORE INTO read_replies VALUES (?)", [message])
+def mark_read(store: Store, message: int, run: int | None = None) -> None:
+    """Note that a reply has been dealt with. With the `run` of its answers, it is also to leave the inbox."""
+    store.execute("INSERT OR REPLACE INTO read_replies VALUES (?, ?)", [message, run])
+
+
+def used_replies_in(store: Store, folder: int) -> list[tuple[int, int, bool]]:
+    """Message, run and whether it is flagged, for each reply to a recent digest that is to leave that folder."""
+    return store.rows(
+        f"""SELECT message, run, max(flags & {Flag.FLAGGED:d}) > 0 FROM read_replies CROSS JOIN copies USING (message)
+            WHERE run IN (SELECT run FROM replies) AND +folder = ? GROUP BY message""",
+        [folder],
+    )
+
+
+def has_copy_in(store: Store, folder: int, reply: int, seconds: float) -> bool:
+    """Whether the user's client has put a reply of about that date in the folder. Its id may be another."""
+    return bool(
+        store.value(
+            """SELECT 1 FROM messages AS other INDEXED BY messages_not_mail CROSS JOIN copies ON message = other.id
+               WHERE category != 'mail' AND category = 'reply' AND +folder = ?
+               AND abs(time - (SELECT time FROM messages WHERE id = ?)) <= ?
+               AND NOT EXISTS (SELECT 1 FROM moves WHERE moves.message = other.id)""",
+            [folder, reply, seconds],
+        )
+    )
 
 
 def post(store: Store, raw: bytes, now: float) -> None:
@@ -199,6 +250,15 @@ def add_reply(store: Store, token: str, message_id: str, written: float, dated: 
 
 def set_complaints(store: Store, reply: int, complaints: list[str]) -> None:
     store.execute("UPDATE replies SET complaints = ? WHERE id = ?", [json.dumps(complaints), reply])
+
+
+def set_sort_run(store: Store, run: int, sort_run: int) -> None:
+    store.execute("UPDATE replies SET sort_run = ? WHERE run = ?", [sort_run, run])
+
+
+def sort_runs(store: Store) -> dict[int, int]:
+    """The run of each reply's `sort`, by the run of its answers."""
+    return dict(store.rows("SELECT run, sort_run FROM replies WHERE sort_run NOT NULL"))
 
 
 def _replies(store: Store, where: str, *parameters: object) -> list[Reply]:
@@ -281,12 +341,24 @@ def filed_since(store: Store, moment: float) -> list[tuple[str, int]]:
     )
 
 
+def trashed_since(store: Store, moment: float) -> dict[str, int]:
+    """How many messages each rule or pin has taken to Trash, by its key. Most first."""
+    rows = store.rows(
+        """SELECT rule, count(DISTINCT message) AS taken FROM moves JOIN folders ON folders.id = target
+           WHERE state = 'done' AND undone IS NULL AND finished > ? AND rule NOT NULL AND role = 'trash'
+           GROUP BY rule ORDER BY taken DESC, rule""",
+        [moment],
+    )
+    return dict(rows)
+
+
 def unread_since(store: Store, moment: float) -> list[tuple[int, str]]:
-    """Message and folder name of what itmd has filed and nobody has read: mail before news, then newest first."""
+    """Message and folder name of itmd's unread filings, Trash aside: mail before news, then newest first."""
     return store.rows(
         f"""SELECT messages.id, name FROM messages JOIN folders ON folders.id = filed_in
            CROSS JOIN copies ON message = messages.id AND +folder = filed_in
-           WHERE filed_in IS NOT NULL AND filed_at > ? GROUP BY messages.id HAVING NOT max(flags & {Flag.SEEN:d})
+           WHERE filed_in IS NOT NULL AND filed_at > ? AND role != 'trash'
+           GROUP BY messages.id HAVING NOT max(flags & {Flag.SEEN:d})
            ORDER BY folders.tree != '', time DESC, messages.id""",
         [moment],
     )

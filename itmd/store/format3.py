@@ -19,6 +19,9 @@ _COLUMNS: tuple[tuple[str, str, type, Any], ...] = (
     ("messages", "forgotten", int, 0),  # all that it said has been erased
     ("messages", "brought", int, 0),  # it stays in the inbox, by a pin or since it came from a place unseen
     ("digests", "doubts", str, "[]"),  # those that it put first, as JSON
+    ("digests", "pins", str, "[]"),  # to Trash, that it reported
+    ("replies", "sort_run", int, None),  # of the moves that its `sort` asked for
+    ("read_replies", "run", int, None),  # of the reply that it counted as, until it has left the inbox or is to stay
     ("headers", "stream", str, ""),
     ("headers", "firm", str, ""),
     ("headers", "unsubscribe", str, ""),
@@ -67,6 +70,9 @@ CREATE TABLE returns (
     returned REAL NOT NULL,
     before TEXT NOT NULL
 );
+
+-- What a digest offered to sort, as JSON. It holds ids alone, and can be long.
+CREATE TABLE sort_offers (token TEXT PRIMARY KEY REFERENCES digests ON DELETE CASCADE, moves TEXT NOT NULL);
 
 -- Not filled yet: the devices that may open the page, each by the hash of its secret.
 CREATE TABLE devices (secret_hash BLOB PRIMARY KEY, name TEXT NOT NULL, paired REAL NOT NULL, last_seen REAL);

@@ -221,7 +221,7 @@ def test_accounts_share_nothing_but_word_of_a_failure(reader):
     (world.home / "work").rename(world.home / "secret-place")
     world.itmd("run", "--once", status=1)
     text = reader.digest().text
-    assert re.search(r"Failing since \S+: work\. `itmd status` says why\.", text)
+    assert re.search(r"Failing since \S+: work\.\n", text)
     assert "Merger" not in text
 
 

@@ -1,11 +1,12 @@
 """A user who gets digests and answers them, and a submission server to send them through."""
 
+import re
 import ssl
 import textwrap
 import time
 from base64 import b64decode
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
@@ -14,10 +15,12 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from itmd.daemon.jobs import sort_account
-from itmd.digest.outgoing.contents import Contents
+from itmd.digest.outgoing.contents import Contents, Trashed
+from itmd.digest.outgoing.sort_offer import SortOffer
 from itmd.digest.sending import send_now
 from itmd.folders import Role
 from itmd.model.data import Purpose
+from itmd.sorting.asking.covers import Covered
 from itmd.sorting.asking.questions import Question, Suggestion
 from itmd.sorting.filing.waiting import Wait
 from itmd.store import digests
@@ -61,7 +64,7 @@ class Reader:
 
     def letters(self, subject=b"Your mail"):
         """What itmd has put in the inbox."""
-        return [raw for raw in self.contents() if b"\nSubject: " + subject in raw]
+        return [raw for raw in self.contents() if re.search(rb"\nSubject:\s+" + subject, raw)]
 
     def notes(self):
         return [Received(raw, {}, {}) for raw in self.letters(b"About your answers")]
@@ -118,7 +121,13 @@ def contents_with(sender, subject, snippet, folder="Büro"):
         [Wait(message, "a security alert", False)],
         [digests.UnusedReply(1, 1, sender, "it is a forward.")],
     )
-    return Contents(0, 9, filed, 0, [(folder, message)], filed, failing, None, [question] * 2, waiting, unused)
+    covering = replace(question, covered=Covered("group", "", f"adverts from {sender}", 9, [message]), is_likely=False)
+    return replace(
+        Contents(0, 9, filed, 0, [(folder, message)], filed, failing, None, [question, covering], waiting, unused),
+        offer=SortOffer([digests.Offered(1, 2, 0.99)] * 3, filed),
+        trashed=[Trashed(1, f"adverts from {sender}", 4)],
+        special=["trash", "archive"],
+    )
 
 
 class Submission:

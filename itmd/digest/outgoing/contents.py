@@ -5,15 +5,18 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from itmd.connectors.base import Flag
+from itmd.digest.outgoing.sort_offer import SortOffer, sort_offer
 from itmd.errors import ItmdError
 from itmd.sorting.account import Account
-from itmd.sorting.asking.choices import as_asked
+from itmd.sorting.asking.choices import SPECIAL, as_asked
 from itmd.sorting.asking.questions import Question, ask
 from itmd.sorting.doubts import WordedDoubt, open_doubts
 from itmd.sorting.filing.gate_summary import GateSummary, gate_summary_of
+from itmd.sorting.filing.rules import rules_of
 from itmd.sorting.filing.waiting import Wait, waiting_mail
 from itmd.store import digests, folders, messages, sources
 from itmd.store.digests import AskedDoubt, Digest, UnusedReply
@@ -22,6 +25,15 @@ from itmd.store.messages import Summary
 from itmd.store.sources import Health
 
 MAX_DOUBTS = 5  # the others come once these are answered
+MAX_PINS = 12
+
+
+class Trashed(NamedTuple):
+    """What a pin has taken to Trash."""
+
+    pin: int
+    mail: str  # in words
+    messages: int
 
 
 @dataclass(frozen=True)
@@ -38,11 +50,16 @@ class Contents:
     waiting: Sequence[Wait] = ()  # the unread first
     unused: Sequence[UnusedReply] = ()
     doubts: Sequence[WordedDoubt] = ()
+    offer: SortOffer = field(default_factory=SortOffer)
+    trashed: Sequence[Trashed] = ()  # the most first
+    special: Sequence[str] = ()  # "trash" and "archive", if the account has such a folder
+    has_used_replies: bool = False  # in the inbox, for want of a folder to put them in
 
     @property
     def is_empty(self) -> bool:
         has_news = any(not wait.is_read and wait.message.came > self.since for wait in self.waiting)
-        return not any([has_news, self.unused, self.filed, self.taught, self.failing, self.doubts, self.questions])
+        reports = [has_news, self.unused, self.filed, self.trashed, self.taught, self.failing]
+        return not any([*reports, self.doubts, self.questions, self.offer.is_new])
 
 
 def gather(account: Account) -> Contents:
@@ -65,6 +82,10 @@ def gather(account: Account) -> Contents:
         waiting=sorted(waiting_mail(account), key=lambda wait: wait.is_read),
         unused=digests.unused_since(store, since),
         doubts=open_doubts(account)[:MAX_DOUBTS],
+        offer=sort_offer(account, last),
+        trashed=_trashed(account, since),
+        special=[word for word in SPECIAL if account.folders.special(word)],
+        has_used_replies=bool(digests.used_replies_in(store, account.folders.inboxes[OWN_TREE].id)),
     )
 
 
@@ -72,7 +93,14 @@ def record_of(account: Account, contents: Contents, token: str) -> Digest:
     """What is needed to understand a reply, also after a suggested folder is renamed."""
     asked = [as_asked(question, account.folders) for question in contents.questions]
     doubts = [AskedDoubt(doubt.id, doubt.settlements) for doubt in contents.doubts]
-    return Digest(token, contents.now, contents.unread_since, asked, doubts)
+    pins = [each.pin for each in contents.trashed[:MAX_PINS]]
+    return Digest(token, contents.now, contents.unread_since, asked, doubts, pins)
+
+
+def _trashed(account: Account, since: float) -> list[Trashed]:
+    rules = {rule.key: rule for tree in account.folders.inboxes for rule in rules_of(account, tree)}
+    taken = ((rules.get(key), count) for key, count in digests.trashed_since(account.store, since).items())
+    return [Trashed(rule.pin, rule.subject, count) for rule, count in taken if rule and rule.pin]
 
 
 def _is_unread(account: Account, digest: Digest) -> bool:

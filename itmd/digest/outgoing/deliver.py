@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from email import policy
@@ -18,7 +19,7 @@ from itmd.message.parse import parse
 from itmd.sorting.account import Account
 from itmd.sorting.sync.mirror import mirror
 from itmd.store import digests, messages
-from itmd.store.digests import Delivery, Digest, Letter
+from itmd.store.digests import Delivery, Digest, Letter, Offered, Reply
 from itmd.store.folders import OWN_TREE
 
 
@@ -37,7 +38,9 @@ def new_letter(account: Account, route: Route, token: str, title: str, text: str
     return mail
 
 
-def deliver(account: Account, route: Route, mail: EmailMessage, plain: str, about: Digest | digests.Reply) -> None:
+def deliver(
+    account: Account, route: Route, mail: EmailMessage, plain: str, about: Digest | Reply, offer: Sequence[Offered] = ()
+) -> None:
     """Send a digest or a note, under the lock. It is noted first, and forgotten only if it certainly did not leave."""
     store, raw = account.store, bytes(mail)
     parsed, reply = parse(raw), None if isinstance(about, Digest) else about.id
@@ -48,7 +51,7 @@ def deliver(account: Account, route: Route, mail: EmailMessage, plain: str, abou
         nonlocal is_noted
         with store.write():
             if isinstance(about, Digest):
-                digests.add(store, about)
+                digests.add(store, about, offer)
             digests.add_letter(store, replace(letter, fate=fate))
         is_noted = True
 

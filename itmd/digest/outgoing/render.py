@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cache
@@ -10,14 +12,15 @@ from string import ascii_lowercase
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from itmd.digest.outgoing.contents import Contents
+from itmd.digest.outgoing.contents import MAX_PINS, Contents
 from itmd.digest.timing import VALID_DAYS
 from itmd.folders import INBOX, Role
+from itmd.kinds import Kind
 from itmd.message.marks import subject_tag
 from itmd.model.data import Purpose
 from itmd.sorting.asking.questions import Question
 from itmd.store.sources import Health
-from itmd.text import counted, printable, shorten
+from itmd.text import DAY, counted, printable, shorten
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -25,9 +28,13 @@ if TYPE_CHECKING:
 MAX_FOLDERS = 12
 MAX_UNREAD = 8
 MAX_WAITING = 10
+FEW_WAITING = 3  # mail that has been read only fills the list up to this
+RECENT_DAYS = 180  # a date within them needs no year
 SENDER_WIDTH = 40
 SUBJECT_WIDTH = 100
 SNIPPET_WIDTH = 140
+SAMPLE_WIDTH = 70
+_NEEDS_A_TERMINAL = re.compile(r"`|\bconfig\b|\w_\w+ =|\[[a-z.]+\]")
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,10 @@ class _Card:
     filed_in: str  # empty for the inbox
     why: str
     choices: list[tuple[str, str, bool]]  # letter, folder, and whether it is new
+    is_likely: bool  # the first choice. Otherwise `keep` comes first
+    samples: list[tuple[str, str]]  # sender and subject of other mail that the answer covers. A stream needs no sender
+    only: str  # the first suggestion as an answer for this message alone, if the question covers more
+    special: list[tuple[str, str]]  # the answer and its label, for Trash and the archive
 
 
 class DigestText:
@@ -59,7 +70,14 @@ class DigestText:
             for number, doubt in enumerate(contents.doubts, 1)
         ]
         self.cards = [self._card(*numbered) for numbered in enumerate(contents.questions, len(self.doubts) + 1)]
-        self.filed = _counts(contents.filed)
+        self.accepted = [card for card in self.cards if card.is_likely]  # by `ok`
+        self.filed, self.sortable = _counts(contents.filed), _counts(contents.offer.by_folder)
+        self.trashed = [
+            (number, _line(each.mail), counted(each.messages, "message"))
+            for number, each in enumerate(contents.trashed[:MAX_PINS], len(self.doubts) + len(self.cards) + 1)
+        ]
+        others = sum(each.messages for each in contents.trashed[MAX_PINS:])
+        self.more_trashed = f"and {others:,} more" if others else ""
         listed = MAX_UNREAD + (len(contents.unread) == MAX_UNREAD + 1)  # rather than "and 1 more"
         self.unread = [
             (_line(folder), _line(message.author, SENDER_WIDTH), _line(message.title, SUBJECT_WIDTH))
@@ -67,17 +85,18 @@ class DigestText:
         ]
         rest = Counter(folder for folder, _ in contents.unread[listed:])
         self.more_unread = f"and {rest.total():,} more: {_listed(_counts(rest.most_common()))}" if rest else ""
+        shown = min(max(sum(not wait.is_read for wait in contents.waiting), FEW_WAITING), MAX_WAITING)
         self.waiting = [
             (
                 f"{wait.need.capitalize()}, which you have read" if wait.is_read else wait.need.capitalize(),
                 _line(wait.message.author, SENDER_WIDTH),
                 _line(wait.message.title, SUBJECT_WIDTH),
             )
-            for wait in contents.waiting[:MAX_WAITING]
+            for wait in contents.waiting[:shown]
         ]
-        self.more_waiting = f"and {len(unlisted):,} more" if (unlisted := contents.waiting[MAX_WAITING:]) else ""
+        self.more_waiting = f"and {len(unlisted):,} more" if (unlisted := contents.waiting[shown:]) else ""
         self.problems = [*map(self._failure, contents.failing), *(_line(str(reply), 500) for reply in contents.unused)]
-        self.gate = _line(str(contents.gate or ""))
+        self.gate = _line(_for_a_phone(str(contents.gate or "")), 500)
 
     @property
     def title(self) -> str:
@@ -86,6 +105,7 @@ class DigestText:
             "waiting": len(contents.waiting),
             "failing": len(contents.failing),
             "filed": sum(count for _, count in contents.filed),
+            "to sort": len(contents.offer.moves),
         }
         parts = [f"{count:,} {what}" for what, count in counts.items() if count]
         if questions:
@@ -114,23 +134,49 @@ class DigestText:
     @property
     def new_folders(self) -> str:
         """What `ok` would make."""
-        names = dict.fromkeys(name for card in self.cards for _, name, is_new in card.choices[:1] if is_new)
+        names = dict.fromkeys(name for card in self.accepted for _, name, is_new in card.choices[:1] if is_new)
         return f"creates the new {'folders' if len(names) > 1 else 'folder'} {', '.join(names)}" if names else ""
 
     @property
-    def can_accept_all(self) -> bool:
-        return any(card.choices for card in self.cards)
+    def ok_takes(self) -> str:
+        """The suggestions that `ok` accepts."""
+        if len(self.accepted) == len(self.cards):
+            return "every first suggestion"
+        *others, last = (str(card.number) for card in self.accepted)
+        return (
+            f"the first suggestion for {', '.join(others)} and {last}" if others else f"the first suggestion for {last}"
+        )
 
     @property
-    def instructions(self) -> str:
-        first, second = ("a", "Travel") if self.can_accept_all else ("new Travel", "keep")
-        one, two = self.cards[0].number, self.cards[:2][-1].number
-        text = f'Reply with a line for each answer, such as "{one} {first}" or "{two} {second}".'
-        if not self.can_accept_all:
-            return text
-        return f'{text} "ok" accepts every first suggestion' + (
-            f", and {self.new_folders}." if self.new_folders else "."
-        )
+    def examples(self) -> str:
+        first, second = self.cards[0], self.cards[:2][-1]
+        return f'"{first.number} {"a" if first.is_likely else "keep"}" or "{second.number} new Travel"'
+
+    @property
+    def about_ok(self) -> str:
+        if not self.accepted:
+            return ""
+        makes = f", and {self.new_folders}" if self.new_folders else ""
+        rest = " It leaves the rest unanswered." if len(self.accepted) < len(self.cards) else ""
+        return f'"ok" accepts {self.ok_takes}{makes}.{rest}'
+
+    @property
+    def offer_heading(self) -> str:
+        return f"itmd can sort {counted(len(self._contents.offer.moves), 'message')} in your inbox"
+
+    @property
+    def about_offer(self) -> str:
+        more = " The next digest then offers more." if self._contents.offer.is_partial else ""
+        return f'Reply "sort" to move these, and nothing else.{more}'
+
+    @property
+    def trashed_heading(self) -> str:
+        total = sum(each.messages for each in self._contents.trashed)
+        return f"{counted(total, 'message')} went to Trash, as you asked"
+
+    @property
+    def about_trashed(self) -> str:
+        return f'To stop that and get the mail back, reply with its number and "undo": "{self.trashed[0][0]} undo".'
 
     @property
     def doubts_heading(self) -> str:
@@ -138,8 +184,12 @@ class DigestText:
 
     @property
     def footer(self) -> str:
-        answering = f"You can answer for {VALID_DAYS} days. " if self.cards or self.doubts else ""
-        return f"{answering}To change how often this mail comes, set schedule under [digest] in itmd's config."
+        sentences = []
+        if self.cards or self.doubts or self.sortable or self.trashed:
+            sentences.append(f"You can answer for {VALID_DAYS} days.")
+        if self._contents.has_used_replies:
+            sentences.append("Make a folder called Archive, and itmd moves your replies there once it has read them.")
+        return " ".join(sentences)
 
     def plain(self) -> str:
         waiting = [f"  - {why}. {sender}: {subject}" for why, sender, subject in self.waiting]
@@ -148,6 +198,7 @@ class DigestText:
             [f"{number}. {text}", *(f"   {letter}) {offer}" for letter, offer in offers.items())]
             for number, text, offers in self.doubts
         ]
+        trashed = [f"{number}. All {mail}: {count}" for number, mail, count in self.trashed]
         paragraphs = [
             [f"{self.doubts_heading}:"] if doubts else [],
             *doubts,
@@ -155,8 +206,10 @@ class DigestText:
             [f"{self.summary}: {_listed(self.filed)}." if self.filed else f"{self.summary}.", self.learned],
             self.problems,
             _plain_list("Still unread", unread, self.more_unread),
-            [self.instructions] if self.cards else [],
+            [f"{self.offer_heading}: {_listed(self.sortable)}.", self.about_offer] if self.sortable else [],
+            [f"Reply with a line for each answer, such as {self.examples}.", self.about_ok] if self.cards else [],
             *map(_plain_card, self.cards),
+            [*_plain_list(self.trashed_heading, trashed, self.more_trashed), self.about_trashed] if trashed else [],
             [self.gate, self.footer],
         ]
         return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs if any(lines)) + "\n"
@@ -170,7 +223,9 @@ class DigestText:
         return _template().render(digest=self, link=link)
 
     def _card(self, number: int, question: Question) -> _Card:
-        message = question.message
+        message, covered = question.message, question.covered
+        is_likely = question.is_likely and bool(question.suggestions)
+        is_stream = question.cover == "stream"
         return _Card(
             number=number,
             sender=_line(message.author, SENDER_WIDTH),
@@ -178,23 +233,31 @@ class DigestText:
             subject=_line(message.title, SUBJECT_WIDTH),
             snippet=_line(message.snippet, SNIPPET_WIDTH),
             filed_in="" if question.place.role is Role.INBOX else _line(question.place.name),
-            why="" if question.purpose is Purpose.AUDIT else question.why,  # `filed_in` says it
+            why="" if question.purpose is Purpose.AUDIT else _line(question.why, 400),  # `filed_in` says it
             choices=[
                 (a, _line(s.folder), s.is_new) for a, s in zip(ascii_lowercase, question.suggestions, strict=False)
             ],
+            is_likely=is_likely,
+            samples=[
+                ("" if is_stream else _line(each.author, SENDER_WIDTH), _line(each.title, SAMPLE_WIDTH))
+                for each in (covered.samples if covered else ())
+                if not (is_stream and each.title == message.title)
+            ],
+            only=f"{'a' if is_likely else 'keep'} only" if covered and covered.count else "",
+            special=[_special(word, question) for word in self._contents.special],
         )
 
     def _failure(self, health: Health) -> str:
         since = self._when(health.failing_since or 0)
-        return _line(f"Failing since {since}: {health.name}. {health.error or '`itmd status` says why.'}", 500)
+        return _line(f"Failing since {since}: {health.name}. {_for_a_phone(health.error or '')}", 500)
 
     def _local(self, moment: float) -> datetime:
         return datetime.fromtimestamp(max(moment, 0), self._zone)
 
     def _day(self, moment: float) -> str:
         then = self._local(moment)
-        is_this_year = then.year == self._local(self._contents.now).year
-        return f"{then.day} {then:%B}" if is_this_year else f"{then.day} {then:%B %Y}"
+        is_recent = abs(self._contents.now - moment) < RECENT_DAYS * DAY
+        return f"{then.day} {then:%B}" if is_recent else f"{then.day} {then:%B %Y}"
 
     def _when(self, moment: float) -> str:
         then = self._local(moment)
@@ -214,19 +277,40 @@ def _template() -> Template:
     return pages.get_template("digest.html")
 
 
+def _special(word: str, question: Question) -> tuple[str, str]:
+    """The answer that sends a question's mail to Trash or the archive, and its label."""
+    if not question.covered:
+        return word, word.capitalize()
+    if word == Role.TRASH and question.message.kind is Kind.PERSONAL:  # which no pin takes there
+        return f"{word} only", "Trash this one"
+    return word, f"{word.capitalize()} all"
+
+
+def _for_a_phone(text: str) -> str:
+    """A text that was worded for the terminal, without its later sentences about commands and settings."""
+    first, *later = re.split(r"(?<=[.?]) (?=[A-Z`])", text)
+    return " ".join([first, *(sentence for sentence in later if not _NEEDS_A_TERMINAL.search(sentence))])
+
+
 def _plain_list(heading: str, lines: list[str], more: str) -> list[str]:
     return [f"{heading}:", *lines, more and f"  {more}"] if lines else []
 
 
 def _plain_card(card: _Card) -> list[str]:
     choices = [f"{letter}) {'new folder ' if is_new else ''}{folder}" for letter, folder, is_new in card.choices]
-    others = "keep, inbox, skip, new NAME" if card.filed_in else "keep, skip, new NAME"
+    words = [*(["inbox"] if card.filed_in else []), *(answer for answer, _ in card.special), "skip", "new NAME"]
+    if card.is_likely:
+        answers = [*choices, f"or keep, {', '.join(words)}"]
+    else:
+        answers = ["keep (suggested)", *choices, f"or {', '.join(words)}"]
     lines = [
         card.snippet and f'"{card.snippet}"',
         card.filed_in and f"Filed in {card.filed_in}. Is that right?",
         card.why,
+        *(f"  - also {f'{sender}: ' if sender else ''}{subject}" for sender, subject in card.samples),
+        card.only and f'For this message alone, add "only", as in "{card.number} {card.only}".',
+        "   ".join(answers),
     ]
-    lines.append("   ".join([*choices, f"or {others}" if choices else others]))
     return [f"{card.number}. {card.sender}: {card.subject}", *(f"   {line}" for line in lines if line)]
 
 
@@ -236,7 +320,7 @@ def _line(text: str, width: int = 200) -> str:
     return f"{whole_words}…" if len(line) > width and len(whole_words) > 0.8 * width else shorten(line, width)
 
 
-def _counts(counts: list[tuple[str, int]]) -> list[tuple[str, str]]:
+def _counts(counts: Sequence[tuple[str, int]]) -> list[tuple[str, str]]:
     rest = sum(count for _, count in counts[MAX_FOLDERS:])
     return [(_line(name), f"{count:,}") for name, count in (*counts[:MAX_FOLDERS], ("elsewhere", rest)) if count]
 

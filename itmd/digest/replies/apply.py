@@ -7,17 +7,18 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 
+from itmd.digest.outgoing.sort_offer import accept_offer
 from itmd.digest.replies.grammar import without_courtesy
 from itmd.digest.replies.parse import Interpreter, cited
 from itmd.digest.replies.unquote import Words
 from itmd.errors import InputError
 from itmd.sorting.account import Account
 from itmd.sorting.asking.answers import SKIP, Answering, Choice, Seen, StaleError
-from itmd.sorting.asking.choices import NEW, QUOTES, SKIP_WORDS, bare, choose, split_cover
+from itmd.sorting.asking.choices import NEW, ONLY, QUOTES, SKIP_WORDS, UNDO, bare, choose, ok_files, split_cover
 from itmd.sorting.asking.settling import find_doubt, read_answer, settle
 from itmd.sorting.folder_tree import UnknownFolderError
-from itmd.sorting.moves.undo import undo_message
-from itmd.store import digests
+from itmd.sorting.moves.undo import undo_message, undo_rule
+from itmd.store import answers, digests
 from itmd.store.digests import Asked, AskedDoubt, Digest
 from itmd.text import counted
 
@@ -29,7 +30,7 @@ class Reading:
 
     def __init__(self, account: Account, digest: Digest, words: Words, takes_ok: bool) -> None:
         self._account, self._digest = account, digest
-        self._interpreter = Interpreter(account.folders, len(digest.doubts) + len(digest.asked))
+        self._interpreter = Interpreter(account.folders, digest.last_number)
         self.meaning = self._interpreter.meaning_of(words, takes_ok)
         self._typed: dict[int, list[str]] = defaultdict(list)  # by question number
         for statement in self.meaning.statements:
@@ -39,27 +40,26 @@ class Reading:
     def check_new_names(self, answering: Answering) -> None:
         """Ask the mailbox about the folders that `apply` may name, before its transaction begins."""
         for number, question in self._digest.numbered_questions.items():
-            for typed in self._typed.get(number, ["a"] if self.meaning.accepts_rest else []):
+            for typed in self._answers_to(number, question):
                 with suppress(InputError):
                     if (choice := self._choose(question, typed)).create and choice.folder:
                         answering.check_new_name(choice.folder, question.tree)
 
     def apply(self, answering: Answering, written: float) -> list[str]:
         """Return the complaints. Of two lines about one question the later counts, and "ok" goes for the rest."""
-        meaning, count = self.meaning, len(self._digest.doubts) + len(self._digest.asked)
+        meaning, count = self.meaning, self._digest.last_number
         complaints = list(meaning.unclear)
         if absent := [number for number in self._typed if not 1 <= number <= count]:
             complaints.append(f"There is no question {absent[0]}: that digest has {counted(count, 'question')}.")
         for number, doubt in enumerate(self._digest.doubts, 1):  # "ok" never settles one
             complaints += [f"Question {number}: {why}" for why in self._settle(doubt, self._typed.get(number), written)]
-        for number, question in sorted(
-            self._digest.numbered_questions.items(), key=lambda pair: self._turn_of(pair[0])
-        ):
+        for number, pin in self._digest.numbered_pins.items():
+            complaints += self._take_back(number, pin)
+        for number, question in sorted(self._digest.numbered_questions.items(), key=lambda pair: self._turn_of(*pair)):
             answered = digests.last_answered(self._account.store, question.message)
             if (answered or 0) >= written + 1:  # a Date has whole seconds
                 continue
-            takes_ok = meaning.accepts_rest and number not in meaning.spared and answered is None
-            for typed in reversed(self._typed.get(number, ["a"] if takes_ok and question.options else [])):
+            for typed in reversed(self._answers_to(number, question, is_open=answered is None)):
                 try:
                     self._follow(answering, question, self._choose(question, typed))
                     break
@@ -71,7 +71,32 @@ class Reading:
                     complaints.append(
                         f"Question {number}: {error}{hint if isinstance(error, UnknownFolderError) else ''}"
                     )
+        if meaning.sorts:  # last, so that it leaves out the mail that was just answered for
+            complaints += self._sort(answering.run)
         return list(dict.fromkeys(complaints))
+
+    def _answers_to(self, number: int, question: Asked, is_open: bool = True) -> list[str]:
+        """What was typed for a question, or else what "ok" stands for."""
+        takes_ok = is_open and self.meaning.accepts_rest and number not in self.meaning.spared
+        return self._typed.get(number, ["a"] if takes_ok and ok_files(question, self._account.folders) else [])
+
+    def _sort(self, run: int) -> list[str]:
+        store = self._account.store
+        if not (offer := digests.offer_of(store, self._digest.token)):
+            return ["That digest offered nothing to sort."]
+        if sort_run := accept_offer(self._account, offer):
+            digests.set_sort_run(store, run, sort_run)
+        return []
+
+    def _take_back(self, number: int, pin: int) -> list[str]:
+        """Remove a pin to Trash and bring its mail back, if the last line about it says so. Return any complaint."""
+        word = bare(without_courtesy(self._typed.get(number, ["skip"])[-1])).lower()
+        if word == UNDO:
+            undo_rule(self._account, answers.pin_key(pin))
+            answers.remove_pin(self._account.store, pin)
+        elif word not in SKIP_WORDS:
+            return [f'Number {number} is about mail that goes to Trash. Write "{number} {UNDO}" to get it back.']
+        return []
 
     def _settle(self, asked: AskedDoubt, typed: list[str] | None, written: float) -> list[str]:
         """Follow the last line about a doubt, unless it has been answered since. Return the complaint, if any."""
@@ -88,9 +113,10 @@ class Reading:
             return [str(error)]
         return []
 
-    def _turn_of(self, number: int) -> tuple[bool, bool]:
+    def _turn_of(self, number: int, question: Asked) -> tuple[bool, bool]:
         """Answers about one message come first, then those that cover others, and then "ok" for what is left."""
-        return number not in self._typed, any(split_cover(typed)[1] for typed in self._typed.get(number, []))
+        covers = (split_cover(typed)[1] or question.cover for typed in self._typed.get(number, [""]))
+        return number not in self._typed, any(cover not in (None, ONLY) for cover in covers)
 
     def _follow(self, answering: Answering, question: Asked, choice: Choice) -> None:
         if choice == SKIP:  # it replaces earlier replies like any other answer, so it mends a wrong tap

@@ -49,7 +49,7 @@ def admit(account: Account, message: Message) -> Digest:
             f"its digest is over {VALID_DAYS} days old, or not this account's. Answer a newer one."
         )
     if not is_from_user:
-        raise UnusableReplyError("that address is not in `me`. If it is yours, add it to the config and reply again.")
+        raise UnusableReplyError(f"itmd does not know that address as yours. Reply again from {route.to}.")
     if not message.recipients or not route.reply_addresses.issuperset(message.recipients) or fields.get(b"resent-to"):
         raise UnusableReplyError(f"it was not sent to {route.reply_to} alone. Reply again, to nobody else.")
     if _FORWARD.search(subject):

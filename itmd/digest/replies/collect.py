@@ -1,24 +1,27 @@
-"""Finds the replies that have come, by any way, and lets each count once."""
+"""Finds the replies that have come, by any way, lets each count once, and then moves it out of the inbox."""
 
 from __future__ import annotations
 
 import logging
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from itmd.digest.replies.apply import Reading
 from itmd.digest.replies.authenticate import UnusableReplyError, admit
 from itmd.digest.replies.unquote import own_words, text_of
 from itmd.errors import InputError, RefusedError, describe
+from itmd.folders import Role
 from itmd.message.marks import token_in
 from itmd.message.parse import parse
 from itmd.message.parsed import Message
 from itmd.sorting.account import Account
 from itmd.sorting.asking.answers import Answering
+from itmd.sorting.moves.reconcile import source_stays
+from itmd.sorting.moves.request import request_move
 from itmd.store import digests
 from itmd.store.digests import Digest, Reply, UnusedReply
+from itmd.store.folders import OWN_TREE, Folder
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +34,8 @@ class _Arrival:
     raw: bytes
     message: Message
     time: float
-    tick_off: Callable[[], None]
+    stored_as: int  # the id of its message, or of its posting
+    is_posted: bool = False  # it came through the listener, and is in no folder
 
     @property
     def dated(self) -> float:
@@ -52,7 +56,37 @@ def read_replies(account: Account) -> None:
             with account.store.write():
                 if isinstance(reason, UnusableReplyError):
                     _note_unused(account, arrival, str(reason))
-                arrival.tick_off()
+                _tick_off(account, arrival)
+    _put_away(account)
+
+
+def _tick_off(account: Account, arrival: _Arrival, run: int | None = None) -> None:
+    """Note that it needs no more reading. `run` is that of its answers, if it was used."""
+    if arrival.is_posted:
+        digests.remove_posted(account.store, arrival.stored_as)
+    else:
+        digests.mark_read(account.store, arrival.stored_as, run)
+
+
+def _put_away(account: Account) -> None:
+    """Move each used reply out of the inbox, once, in the run of its answers. One that is flagged stays for good."""
+    store, inbox = account.store, account.folders.inboxes[OWN_TREE]
+    for message, run, is_flagged in digests.used_replies_in(store, inbox.id):
+        if is_flagged or source_stays(account, inbox):
+            digests.mark_read(store, message)
+        elif target := _place_for(account, message):
+            with store.write():
+                request_move(account, run, message, inbox.id, target.id, "itmd has followed this reply")
+                digests.mark_read(store, message)
+
+
+def _place_for(account: Account, reply: int) -> Folder | None:
+    """The archive, or else Sent unless that has the reply already."""
+    if archive := account.folders.special(Role.ARCHIVE):
+        return archive
+    sent = [folder for folder in account.folders.by_name.values() if folder.role is Role.SENT]
+    is_in_sent = any(digests.has_copy_in(account.store, folder.id, reply, COPY_SECONDS) for folder in sent)
+    return sent[0] if sent and not is_in_sent else None
 
 
 def _note_unused(account: Account, arrival: _Arrival, why: str) -> None:
@@ -72,11 +106,11 @@ def _arrivals(account: Account) -> Iterator[_Arrival]:
     for message, folder, key in digests.unread_replies(store):
         try:
             for found in list(account.mailbox.fetch(folder, [key])):
-                yield _Arrival(found.raw, parse(found.raw), found.arrival, partial(digests.mark_read, store, message))
+                yield _Arrival(found.raw, parse(found.raw), found.arrival, message)
         except RefusedError as error:  # the folder was renamed since the mirror; the next pass finds it
             log.warning("%s: %s", account.name, error)
     for posting, raw, time in digests.posted(store):
-        yield _Arrival(raw, parse(raw), time, partial(digests.remove_posted, store, posting))
+        yield _Arrival(raw, parse(raw), time, posting, is_posted=True)
 
 
 def _count_or_give_up(account: Account, digest: Digest, arrival: _Arrival) -> None:
@@ -92,7 +126,7 @@ def _count_or_give_up(account: Account, digest: Digest, arrival: _Arrival) -> No
         with store.write():
             reply = _record(account, digest, arrival, "", Answering(account))
             digests.set_complaints(store, reply, ["A fault in itmd kept it from reading any of it. Answer once more."])
-            arrival.tick_off()
+            _tick_off(account, arrival)
 
 
 def _count(account: Account, digest: Digest, arrival: _Arrival) -> None:
@@ -108,11 +142,11 @@ def _count(account: Account, digest: Digest, arrival: _Arrival) -> None:
     answering = Answering(account)
     reading.check_new_names(answering)
     with store.write():
-        if not _is_second_copy(digests.replies_to(store, digest.token), wording, arrival.dated):
+        if not (first := _first_copy(digests.replies_to(store, digest.token), wording, arrival.dated)):
             reply = _record(account, digest, arrival, wording, answering)
             digests.set_complaints(store, reply, reading.apply(answering, arrival.written))
             log.info("%s: read a reply to the digest", account.name)
-        arrival.tick_off()
+        _tick_off(account, arrival, first.run if first else answering.run)
 
 
 def _record(account: Account, digest: Digest, arrival: _Arrival, wording: str, answering: Answering) -> int:
@@ -121,11 +155,16 @@ def _record(account: Account, digest: Digest, arrival: _Arrival, wording: str, a
     )
 
 
-def _is_second_copy(earlier: list[Reply], wording: str, dated: float) -> bool:
-    """Not by Message-ID, which Microsoft rewrites on sending. The same words after other ones are a change of mind."""
-    return any(
-        reply.words == wording
+def _first_copy(earlier: list[Reply], wording: str, dated: float) -> Reply | None:
+    """The earlier reply that this is a copy of. The same words after other ones are a change of mind.
+
+    It is not found by Message-ID, which Microsoft rewrites on sending.
+    """
+    copies = (
+        reply
+        for reply in earlier
+        if reply.words == wording
         and abs(reply.dated - dated) <= COPY_SECONDS
         and not any(reply.dated <= other.dated < dated and other.id > reply.id for other in earlier)
-        for reply in earlier
     )
+    return next(copies, None)

@@ -1,4 +1,4 @@
-"""Answers as people type them: `1 a`, `2: travel`, `3-5 keep`, `1 new Taxes/2027, 2 skip`, `ok`."""
+"""Answers as people type them: `1 a`, `2: travel`, `3-5 keep`, `1 new Taxes/2027, 2 skip`, `ok`, `sort`."""
 
 from __future__ import annotations
 
@@ -17,9 +17,12 @@ _FIRST = re.compile(
 _NEXT = re.compile(rf"\s*(?:([-‐–—−ー~〜]|\.\.|to\b)|[,、&+]|and\b)\s*{_NUMBER}", re.IGNORECASE)
 _GAP = re.compile(r"(?:[\s.:)=、。,–—→-]|(?<=[-=])>)*")
 _NUMBER_AHEAD = r"(?=#?\d\d?(?!\d))"
-_COMMA = re.compile(rf"\s*[,;、]\s*(?:{_NUMBER_AHEAD}|(?=ok(?:ay)?\W*$))", re.IGNORECASE)
-_SPACE = re.compile(rf"(?:\s+(?:and|/|&)\s+|\s+|(?<=[a-z])){_NUMBER_AHEAD}", re.IGNORECASE)
-_OK = re.compile(r"[\"“„']?(?:all )?(?:ok(?:ay)?|o\.k)\b[\s.,;!。\"”“']*", re.IGNORECASE)
+_WORD_AHEAD = r"(?=(?:ok(?:ay)?|sort)(?:\W*$|\s*[,;]| and ))"
+_COMMA = re.compile(rf"\s*[,;、]\s*(?:{_NUMBER_AHEAD}|{_WORD_AHEAD})", re.IGNORECASE)
+_SPACE = re.compile(rf"(?:\s+(?:and|/|&)\s+|\s+|(?<=[a-z])){_NUMBER_AHEAD}|\s+and\s+{_WORD_AHEAD}", re.IGNORECASE)
+_FOR_ALL = re.compile(
+    r"(?:and\s+)?[\"“„']?(?:(?:all )?(?:ok(?:ay)?|o\.k)|(sort)(?: it| them| all)?)\b[\s.,;!。\"”“']*", re.IGNORECASE
+)
 _COURTESY = re.compile(
     r"(?<=\S)(?:[\s.,;!]+(?:thanks|thank you|thx|please|sent from my .*)|\s*[👍🙂😊🙏][🏻-🏿]?)+[\s.!]*$", re.IGNORECASE
 )
@@ -27,8 +30,12 @@ _COURTESY = re.compile(
 
 @dataclass(frozen=True)
 class Statement:
-    numbers: tuple[int, ...]  # none for "ok", which goes for every question
+    numbers: tuple[int, ...]  # none for "ok" and "sort", which are about the whole digest
     choice: str
+
+
+OK = Statement((), "ok")
+SORT = Statement((), "sort")
 
 
 def without_courtesy(text: str) -> str:
@@ -40,18 +47,26 @@ def statements_in(line: str, is_folder: Callable[[str], bool]) -> Iterator[State
     """The answers in a line; none in prose. Names can hold digits and commas, so `is_folder` says where one ends."""
     rest = line.strip() if len(line) <= MAX_LINE else ""
     while rest:
-        if _OK.fullmatch(without_courtesy(rest)):
-            yield Statement((), "ok")
+        if word := _FOR_ALL.fullmatch(without_courtesy(rest)):
+            yield SORT if word[1] else OK
             return
-        if (ok := _OK.match(rest)) and _FIRST.match(rest, ok.end()):
-            yield Statement((), "ok")
-            rest = rest[ok.end() :]
-            continue
+        if word := _FOR_ALL.match(rest):
+            rest = rest[word.end() :]
+            # "Sort 40 messages" and "sort 2 only" are not the word alone, so an answer must follow.
+            following = list(statements_in(rest, is_folder))
+            if word[1] and following and not _is_whole(following[0], word[0], is_folder):
+                return
+            yield from [SORT if word[1] else OK, *following] if following else []
+            return
         numbers, rest = _take_numbers(rest, is_folder)
         if not numbers:
             return
         choice, rest = _take_choice(rest, is_folder)
         yield Statement(numbers, choice)
+
+
+def _is_whole(statement: Statement, before: str, is_folder: Callable[[str], bool]) -> bool:
+    return not statement.numbers or before.rstrip().endswith((",", ";")) or is_complete(statement.choice, is_folder)
 
 
 def _take_numbers(text: str, is_folder: Callable[[str], bool]) -> tuple[tuple[int, ...], str]:

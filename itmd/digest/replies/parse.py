@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from itmd.digest.replies.grammar import Statement, statements_in
+from itmd.digest.replies.grammar import OK, SORT, Statement, statements_in
 from itmd.digest.replies.unquote import Passage, Words
 from itmd.sorting.asking.choices import ACCEPT, NEW, bare, is_complete, split_cover
 from itmd.sorting.folder_tree import FolderTree
@@ -22,10 +22,15 @@ class Meaning:
     statements: list[Statement] = field(default_factory=list)
     unclear: list[str] = field(default_factory=list)  # complaints
     spared: set[int] = field(default_factory=set)  # questions that a line which was left out may be about
+    has_stray_line: bool = False  # one that was left out, and may be about anything
 
     @property
     def accepts_rest(self) -> bool:
-        return any(not statement.numbers for statement in self.statements)
+        return OK in self.statements
+
+    @property
+    def sorts(self) -> bool:
+        return SORT in self.statements and not self.has_stray_line
 
     @property
     def wording(self) -> str:
@@ -44,15 +49,18 @@ class Interpreter:
         for passage in words.passages:
             self._read(passage, meaning, takes_ok)
         del meaning.statements[MAX_STATEMENTS:]
-        if meaning.accepts_rest and meaning.spared.issuperset(self._numbers):
-            meaning.unclear.append('"ok" was left out too, since that line may be an exception to it.')
+        meaning.unclear += [
+            f'"{word.choice}" was left out too, since that line may be an exception to it.'
+            for word in (OK, SORT)
+            if meaning.has_stray_line and word in meaning.statements
+        ]
         if not meaning.statements and any(map(self.is_an_answer_line, words.doubtful)):
             meaning.unclear.append("Your answers could not be told from the quoted mail. Write them above it.")
         return meaning
 
     def is_an_answer_line(self, line: str) -> bool:
         return any(
-            max(statement.numbers, default=0) <= self._questions and self._is_answer(statement.choice)
+            not statement.numbers or (max(statement.numbers) <= self._questions and self._is_answer(statement.choice))
             for statement in statements_in(line, self._names.knows)
         )
 
@@ -68,13 +76,14 @@ class Interpreter:
             found = self._statements_in(line, may_be_signature)
             numbers = {number for statement in found for number in statement.numbers}
             is_repeated = any(numbers.intersection(statement.numbers) for statement in meaning.statements)
-            if found and (may_be_signature or is_repeated) and self._is_like_a_street(line, found[0]):
+            is_like_a_street = found and (may_be_signature or is_repeated) and self._is_like_a_street(line, found[0])
+            if is_like_a_street or (may_be_signature and found == [SORT]):
                 meaning.unclear.append(f"{cited(line)} may be part of your signature, so it was left out.")
                 meaning.spared |= numbers
             elif found:
                 is_for_all = takes_ok and not passage.is_below_question
-                meaning.statements += [statement for statement in found if statement.numbers or is_for_all]
-                if takes_ok and not is_for_all and not all(statement.numbers for statement in found):
+                meaning.statements += [statement for statement in found if statement != OK or is_for_all]
+                if takes_ok and not is_for_all and OK in found:
                     meaning.unclear.append(
                         '"ok" below a question could mean that one or all of them, so it was left out. '
                         "Put the question's number before it, or write it above the quoted mail."
@@ -82,6 +91,7 @@ class Interpreter:
             elif not may_be_signature and self._is_meant_as_answer(line, meaning):
                 meaning.unclear.append(f"{cited(line)} does not begin with a question's number, so it was left out.")
                 meaning.spared.update(self._numbers)
+                meaning.has_stray_line = True
             else:
                 prose += not line.endswith((":", ","))
 
@@ -97,7 +107,8 @@ class Interpreter:
         return [
             statement
             for statement in statements_in(line, self._names.knows)
-            if is_expected(statement)
+            if not statement.numbers
+            or is_expected(statement)
             or self._is_answer(statement.choice)
             or self._names.nearly_knows(bare(split_cover(statement.choice)[0]))
         ]
@@ -113,7 +124,9 @@ class Interpreter:
         words = [bare(word) for word in line.split()[:50]]
         if not words or (so_far.statements and line.isupper() and len(line) == 1):  # an initial
             return False
-        if self._is_answer(line) or words[0].lower() in ACCEPT or (so_far.accepts_rest and _EXCEPTION.match(line)):
+        if self._is_answer(line) or words[0].lower() in ACCEPT or (words[0].lower() == "sort" and len(words) == 2):
+            return True
+        if (so_far.accepts_rest or so_far.sorts) and _EXCEPTION.match(line):
             return True
         if all(re.fullmatch("[a-e]", word) for word in [words[0].lower(), *words[1:]]):  # a letter for each question
             return True

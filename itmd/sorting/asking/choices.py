@@ -9,7 +9,7 @@ from dataclasses import replace
 from string import ascii_lowercase
 
 from itmd.errors import InputError
-from itmd.folders import INBOX, fold
+from itmd.folders import INBOX, Role, fold
 from itmd.sorting.asking.answers import SKIP, Choice
 from itmd.sorting.asking.pinning import COVERS
 from itmd.sorting.asking.questions import Question
@@ -25,9 +25,10 @@ _KEEP = ("keep", "keep it", "stay", "stays")
 _KEEP_IN_INBOX = "keep in inbox"
 SKIP_WORDS = ("skip", "skip it")
 _DECORATION = f" \t.,;!。、*{QUOTES}"
-_SPECIAL = ("trash", "archive")
-_ONLY = "only"
-_COVER = re.compile(rf"(?:\+ ?({'|'.join(COVERS)})|(?<=\S)[\s,]+({_ONLY}))[.!\s]*$", re.IGNORECASE)
+SPECIAL = (Role.TRASH, Role.ARCHIVE)  # each is also the word for its folder
+UNDO = "undo"  # for a pin that a digest reports
+ONLY = "only"
+_COVER = re.compile(rf"(?:\+ ?({'|'.join(COVERS)})|(?<=\S)[\s,]+({ONLY}))[.!\s]*$", re.IGNORECASE)
 _LETTER_AND_NAME = re.compile(r"\(?([a-z])[).]?\s+(?:new(?: folder)?:? )?(.+)", re.IGNORECASE)
 _CAPITAL_NEW = re.compile(r"New\s+(?![Ff]older\b)[^\W\d]")
 
@@ -55,6 +56,14 @@ def choose(asked: Asked, typed: str, folders: FolderTree) -> Choice:
     return replace(choice, cover=next((cover for cover in COVERS if cover == ending), None) if ending else asked.cover)
 
 
+def ok_files(asked: Asked, folders: FolderTree) -> bool:
+    """Whether `ok` stands for the first folder. That must be likely, and is never Trash."""
+    if not (asked.options and asked.is_likely):
+        return False
+    first = folders.by_id.get(asked.options[0].folder or 0)
+    return first is None or first.role is not Role.TRASH
+
+
 def singles_out_folder(typed: str, folders: FolderTree) -> bool:
     """Whether it names a folder in quotes, or with that folder's own capitals. `Keep` or `C` then is that folder."""
     word = bare(typed)
@@ -77,7 +86,7 @@ def bare(typed: str) -> str:
 def is_complete(typed: str, is_folder: Callable[[str], bool]) -> bool:
     """Whether it is a whole answer as it stands. Of a new or a misspelt name, nobody can tell where it ends."""
     word = bare(split_cover(typed)[0]).lower()
-    is_keyword = word in (*_KEEP, _KEEP_IN_INBOX, *SKIP_WORDS, *ACCEPT, *_SPECIAL)
+    is_keyword = word in (*_KEEP, _KEEP_IN_INBOX, *SKIP_WORDS, *ACCEPT, *SPECIAL, UNDO)
     return is_keyword or bool(_letter_of(word)) or is_folder(typed) or is_folder(word)
 
 
@@ -88,6 +97,8 @@ def _choose(asked: Asked, typed: str, folders: FolderTree) -> Choice:
         return Choice(name)
     # A folder may be called Stays or Yes. Only the words that the manual gives come before a folder's name.
     keyword = word.lower() if name is None or word.lower() in ("keep", "skip") else None
+    if keyword in ACCEPT and not ok_files(asked, folders):
+        keyword = "keep"  # which is then the first suggestion
     letter = "a" if keyword in ACCEPT else _letter_of(word)
     if keyword in SKIP_WORDS:
         return SKIP
@@ -99,6 +110,8 @@ def _choose(asked: Asked, typed: str, folders: FolderTree) -> Choice:
         return _suggestion(asked, letter, folders)
     if name:
         return Choice(name)
+    if keyword in SPECIAL and not folders.special(word):
+        raise InputError(f"There is no {word.capitalize()} folder. Make one in your mail client, and answer again.")
     if not word:
         raise InputError(f"The answer is missing. {_offer(asked)}")
     for option in asked.options:

@@ -48,7 +48,7 @@ class GateSummary:
         if others:
             names += f" and {counted(len(others), 'other folder')}"
         are = "is at its" if len(self.full_folders) == 1 else "are at their"
-        return f"{names} {are} cap of unconfirmed filings. To make room, read the new mail there, or answer `itmd ask`."
+        return f"{names} {are} cap of unconfirmed filings. To make room, read the mail there, or answer questions."
 
 
 def save_gate_summary(account: Account, tree: str, summary: GateSummary) -> None:

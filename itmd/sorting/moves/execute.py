@@ -18,7 +18,7 @@ from itmd.store import folders, journal, locations, states
 from itmd.store.folders import Folder
 from itmd.store.journal import Drop, Move, MoveState, RunKind
 from itmd.store.locations import Location
-from itmd.store.states import FilingState
+from itmd.store.states import FilingState, State
 from itmd.text import DAY
 
 BATCH = 200
@@ -122,13 +122,10 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
     with store.write():
         known = states.load(store, [move.message for move in moves])
         for move in moves:
-            key, is_held = keys[move.id], known[move.message].filing_state is FilingState.HELD
-            hands_off = Flag.FLAGGED | Flag.HELD if move.kind == RunKind.FILING else Flag.FLAGGED
+            key = keys[move.id]
             if key is None or key not in flags or flags[key] & Flag.DELETED:
                 journal.drop(store, move, Drop.GONE, account.now())
-            elif (move.is_own_idea and (is_held or flags[key] & hands_off)) or (
-                move.kind == RunKind.EXPIRY and flags[key] & Flag.FLAGGED
-            ):
+            elif _is_held(move, known.get(move.message), flags[key]):
                 journal.drop(store, move, Drop.HELD, account.now())
             elif target.gone or target.is_unsynced or (move.is_own_idea and not _takes_mail(account, move, target)):
                 journal.drop(store, move, Drop.CLOSED, account.now())
@@ -146,6 +143,16 @@ def _move(account: Account, moves: Sequence[Move], source: Folder, target: Folde
             if flags[key] & Flag.SEEN:  # read since it was last interpreted, and so before the move
                 locations.count_as_read(store, source.id, key)
     return len(new_keys) == len(going) and None not in new_keys.values()
+
+
+def _is_held(move: Move, state: State | None, flags: Flag) -> bool:
+    """Whether the user has flagged or placed the message, and has not asked for this very move."""
+    if state is None:  # a reply to a digest
+        return move.kind != RunKind.UNDO and bool(flags & Flag.FLAGGED)
+    if not move.is_own_idea:
+        return move.kind == RunKind.EXPIRY and bool(flags & Flag.FLAGGED)
+    hands_off = Flag.FLAGGED | Flag.HELD if move.kind == RunKind.FILING else Flag.FLAGGED
+    return state.filing_state is FilingState.HELD or bool(flags & hands_off)
 
 
 def _claim(account: Account, source: Folder, intended: Mapping[str, Move], flags: Mapping[str, Flag]) -> list[str]:

@@ -202,8 +202,8 @@ def _complete(account: Account, move: Move, copies: _Copies) -> None:
         locations.set_interpreted(store, copies.arrived, flags)
     if source and not source.is_there:
         locations.set_interpreted(store, source, source.flags)
-    state = states.load(store, [move.message])[move.message]
-    if move.is_own_idea and not move.undone and not state.labels:
+    state = states.load(store, [move.message]).get(move.message)  # a reply to a digest has none
+    if state and move.is_own_idea and not move.undone and not state.labels:
         filing_state = FilingState.HELD if state.filing_state is FilingState.HELD else FilingState.FILED
         filed = replace(state, filing_state=filing_state, filed_in=move.target, filed_at=now)
         states.save(store, move.message, state, filed, now)
@@ -215,7 +215,8 @@ def _yield_to_user(account: Account, move: Move, outcome: Outcome) -> None:
     journal.drop(store, move, Drop.HELD, account.now())
     if any(later.id > move.id for later in journal.of_message(store, move.message)):
         return  # a later answer or undo has set its labels
-    state = states.load(store, [move.message])[move.message]
+    if (state := states.load(store, [move.message]).get(move.message)) is None:
+        return
     labels = {folder: basis for folder, basis in state.labels.items() if folder != move.target}
     if outcome is Outcome.PUT_BACK and (source.is_topic or source.role is Role.INBOX):
         labels[source.id] = Basis.MOVED

@@ -12,7 +12,7 @@ from itmd.errors import InputError
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
 from itmd.sorting.moves.request import expected_folders, request_move, withdraw
-from itmd.store import answers, folders, journal, states
+from itmd.store import answers, digests, folders, journal, states
 from itmd.store.folders import Folder
 from itmd.store.journal import Drop, Move, MoveState, RunKind
 from itmd.store.messages import summary
@@ -74,7 +74,11 @@ def run_to_undo(account: Account, run: int | None = None, folder: Folder | None 
     if found is None:
         where = (f" in run {run}" if run else "") + (f" for {folder.name}" if folder else "")
         raise InputError(f"There is nothing to undo{where}. `itmd log` shows the moves.")
-    return Run(*found, len(_standing_moves_of_run(account, found[0], folder)), folder)
+    last, kind, started = found
+    if run is None:  # a reply's `sort` goes with its answers
+        replies = {sort: answered for answered, sort in digests.sort_runs(account.store).items()}
+        last, kind = (replies[last], RunKind.ANSWER) if last in replies else (last, kind)
+    return Run(last, kind, started, len(_standing_moves_of_run(account, last, folder)), folder)
 
 
 def undo_run(
@@ -82,13 +86,13 @@ def undo_run(
 ) -> Undone:
     """Take back a run, or only its part for one folder or some messages.
 
-    Nothing is learned, and `sort` may move the mail again.
+    The answers of a reply take its `sort` along. Nothing is learned, and `sort` may move the mail again.
     """
     store = account.store
     with store.write():
-        moved = [move.message for move in _standing_moves_of_run(account, run, folder)]
+        moved = [(move.run, move.message) for move in _standing_moves_of_run(account, run, folder)]
         answered = [
-            message
+            (run, message)
             for message in answers.answered_in(store, run)
             if folder is None or _answers_in(account, run, message)[-1].folder == folder.id
         ]
@@ -100,7 +104,7 @@ def undo_run(
         ]
         if chosen is not None:  # with the mail that their answers covered
             chosen.update(*(answers.covered_by(store, run, message) for message in list(chosen)))
-        touched = [(run, message) for message in moved + answered if chosen is None or message in chosen]
+        touched = [(each, message) for each, message in moved + answered if chosen is None or message in chosen]
         undone = _take_all_back(account, touched, pins)
         if folder is None and messages is None:
             journal.mark_run_undone(store, run, account.now())
@@ -150,7 +154,7 @@ def undo_message(account: Account, message: int, run: int | None = None) -> Undo
 def forget_answer(account: Account, run: int, message: int) -> State:
     """Put the message in the state that it had before the run's answer, and return that."""
     store, given = account.store, _answers_in(account, run, message)
-    state = earlier = states.load(store, [message])[message]
+    state = earlier = _state_of(account, message)
     if given and any(state.labels == {given[-1].folder: basis} for basis in _ANSWERS):
         earlier = replace(given[0].before, read_at=state.read_at)
         if earlier.filing_state in (FilingState.NEW, FilingState.PENDING):  # or the next pass would file it again
@@ -158,6 +162,11 @@ def forget_answer(account: Account, run: int, message: int) -> State:
         states.save(store, message, state, earlier, account.now())
     answers.mark_undone(store, run, message, account.now())
     return earlier
+
+
+def _state_of(account: Account, message: int) -> State:
+    """The message's state. A reply to a digest has none, and counts as held."""
+    return states.load(account.store, [message]).get(message) or State(FilingState.HELD)
 
 
 def _why_nothing_to_undo(account: Account, message: int, run: int | None) -> str:
@@ -175,6 +184,8 @@ def _answers_in(account: Account, run: int, message: int) -> list[answers.Stored
 
 def _standing_moves_of_run(account: Account, run: int, folder: Folder | None) -> list[Move]:
     moves = journal.of_run(account.store, run)
+    if sort := digests.sort_runs(account.store).get(run):
+        moves += journal.of_run(account.store, sort)
     return [move for move in moves if move.stands and (folder is None or move.target == folder.id)]
 
 
@@ -222,7 +233,7 @@ def _take_all_back(
 def _take_back(account: Account, run: int, message: int, back: int, as_correction: bool, reason: str) -> bool:
     """Request the move back in the run `back`. False if the user has dealt with the message since."""
     store, every = account.store, account.folders.by_id
-    state = states.load(store, [message])[message]
+    state = _state_of(account, message)
     moves = [move for move in _standing_moves(account, message) if move.run == run]
     has_expired = bool(moves) and moves[0].kind == RunKind.EXPIRY  # which leaves the user's label as it was
     if _standing_runs(account, message)[-1:] != [run] or (_was_placed_by_hand(state) and not has_expired):

@@ -27,7 +27,7 @@ def test_letters_names_and_keywords(reader, digest):
     assert digest.asked[4] not in reader.digest().asked.values()
 
 
-def test_ok_goes_for_every_question_without_an_answer_of_its_own(reader, digest):
+def test_ok_goes_for_every_question_without_an_answer_of_its_own(all_likely, reader, digest):
     reader.reply(digest, "1 new Kin")
     moved = reader.reply(digest, "2 keep\nOK!\n3 Zebras")
     assert moved == {1: "Kin", 4: digest.options[4][0].name, 5: digest.options[5][0].name}
@@ -225,18 +225,18 @@ def test_a_suggested_folder_that_has_gone_is_not_made_again(reader, digest):
 
 
 @pytest.mark.parametrize("exception", ["but not 2", "but leave the second one", "the 2: Travel"])
-def test_ok_does_not_override_an_exception_that_is_not_understood(reader, digest, exception):
+def test_ok_does_not_override_an_exception_that_is_not_understood(all_likely, reader, digest, exception):
     assert reader.reply(digest, f"ok\n{exception}\n3 Travel") == {3: "Travel"}
     assert '"ok" was left out too' in reader.notes()[0].text
 
 
 @pytest.mark.parametrize("line", ["2 New Taxes", "2 Zebras"])
-def test_ok_spares_a_question_whose_answer_is_left_out(reader, digest, line):
+def test_ok_spares_a_question_whose_answer_is_left_out(all_likely, reader, digest, line):
     assert set(reader.reply(digest, f"ok\nThese look right\n{line}")) == {1, 3, 4, 5}
     assert len(reader.notes()) == 1
 
 
-def test_ok_below_one_question_is_not_taken_for_all(reader, digest):
+def test_ok_below_one_question_is_not_taken_for_all(all_likely, reader, digest):
     quote = quoted(digest.text)
     for text in (quote.replace("> 3. ", "ok\n> 3. "), re.search(r"> 2\. .*\n.*\n.*\n", quote)[0] + "Ok\n3 keep"):
         reader.world.put(reader.compose(digest, text))
@@ -294,7 +294,7 @@ def test_a_fault_in_one_reply_holds_up_no_other(reader, digest, monkeypatch, fau
     assert ["A fault in itmd" in note.text for note in reader.notes()] == [True] * (not is_passing)
 
 
-def test_ok_beside_existing_folders_does_what_each_question_showed(filer):
+def test_ok_beside_existing_folders_does_what_each_question_showed(all_likely, filer):
     reader = Reader(filer, ("Family", "Chess") * 8, history=0)
     digest = reader.digest()
     shown = re.findall(r"(?m)^   a\) (new folder )?(\S+)", digest.text)
@@ -318,7 +318,7 @@ def test_a_reply_can_cover_a_sender_and_a_skip_takes_that_back(world):
 @pytest.mark.parametrize(
     ("text", "headers", "why"),
     [
-        ("1 Travel", {"From": "alias@example.net"}, "alias@example.net .* not in `me`"),
+        ("1 Travel", {"From": "alias@example.net"}, "alias@example.net .* not know that address as yours"),
         ("1 Travel", {"Cc": "friend@example.net"}, "to nobody else"),
         ("Hm, let me see", {}, "found no answer"),
         ("1 Travel", {"Auto_Submitted": "auto-replied"}, None),

@@ -1,11 +1,12 @@
 """What a typed answer means, in the terminal and in a reply alike."""
 
 import pytest
+from msgspec.structs import replace
 
 from itmd.errors import InputError
 from itmd.folders import Role
 from itmd.sorting.asking.answers import SKIP, Choice
-from itmd.sorting.asking.choices import choose, choose_for_group
+from itmd.sorting.asking.choices import choose, ok_files
 from itmd.store.digests import Asked, Option
 from tests.support.folder_trees import folder_tree
 
@@ -44,7 +45,8 @@ def test_choices(typed, choice):
     [
         ("c", "no suggestion c"),
         ("+sender", "answer is missing"),
-        ("skip +list", "for one message"),
+        ("skip +list", "covers nothing"),
+        ("trash", "no Trash folder. Make one in your mail client"),
         ("new", "Write the name"),
         ("new yrok", "Did you mean New York"),
         ("New Delhi", '"new New Delhi" or "new Delhi"'),
@@ -63,10 +65,25 @@ def test_a_folder_that_is_called_like_a_keyword_or_a_letter_goes_by_its_capitals
     assert {typed: choose(asked, typed, folders).folder for typed in meant} == meant
 
 
-def test_a_group_takes_a_yes_a_no_or_a_name():
-    meant = {"y": "Receipts", "No": None, "New York": "New York"}
-    meant |= dict.fromkeys(["new Bills", "new folder Bills", "New: Bills"], "Bills")
-    assert {typed: choose_for_group("Receipts", typed).folder for typed in meant} == meant
-    for proposed, each in ((None, "yes"), ("Receipts", "x"), ("Receipts", "new"), ("Receipts", "Bills +sender")):
-        with pytest.raises(InputError, match="Type a name"):
-            choose_for_group(proposed, each)
+def test_an_answer_covers_what_its_question_does_unless_it_says_otherwise():
+    folders = folder_tree({"INBOX": Role.INBOX, "Bin": Role.TRASH, "Members only": Role.TOPIC})
+    asked = Asked(7, "", 1, [Option("Chess", None)], cover="stream")
+    meant = {
+        "a": Choice("Chess", create=True, cover="stream"),
+        "a only": Choice("Chess", create=True),
+        "trash": Choice("trash", cover="stream"),
+        "trash, only.": Choice("trash"),
+        "keep +sender": Choice("INBOX", cover="sender"),
+        "Members only": Choice("Members only", cover="stream"),
+        "skip": SKIP,
+    }
+    assert {typed: choose(asked, typed, folders) for typed in meant} == meant
+
+
+def test_ok_stands_for_no_unlikely_folder_and_never_for_trash():
+    folders = folder_tree({"INBOX": Role.INBOX, "Bin": Role.TRASH, "Travel": Role.TOPIC})
+    likely = Asked(7, "", 1, [Option("Travel", 3)])
+    questions = likely, replace(likely, is_likely=False), replace(likely, options=[Option("Bin", 2)])
+    assert [ok_files(asked, folders) for asked in questions] == [True, False, False]
+    assert [choose(asked, "ok", folders).folder for asked in questions] == ["Travel", "INBOX", "INBOX"]
+    assert choose(questions[1], "a", folders).folder == "Travel"
