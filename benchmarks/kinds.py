@@ -4,21 +4,29 @@ python benchmarks/kinds.py --labelled CORPUS [--senders A,B] [--misses]   # CORP
 python benchmarks/kinds.py CORPUS...                                      # any mail: the share of each kind
 python benchmarks/kinds.py --sync CORPUS                                  # any mail: what kinds add to a first sync
 python benchmarks/kinds.py --adverts FILE                                 # lines of kind | subject | text
+python benchmarks/kinds.py --waiting FILE [--misses]                      # JSON lines: what waits, by label
+
+A line for --waiting has label, name, from, subject, body and bulk (whether it has List-Unsubscribe). It is dated
+Tuesday, 10 March 2026. For the labels "asks" and "tells", what counts is whether it asks something.
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from email.message import EmailMessage
+from email.utils import formataddr
 from pathlib import Path
 
 from itmd.kinds import WAITING_KINDS, Kind
+from itmd.message.kinds.asking import asks_something
 from itmd.message.kinds.recognise import kind_of
 from itmd.message.parse import parse
 from itmd.message.verdicts import warnings_of
@@ -63,6 +71,25 @@ def measure_adverts(file: Path) -> None:
         print(f"{name}: promotions are {share(found)} adverts and {share(mistaken)} other messages")
 
 
+def measure_waiting(file: Path, show_misses: bool) -> None:
+    waiting: dict[str, list[bool]] = defaultdict(list)
+    for row in map(json.loads, filter(str.strip, file.read_text(encoding="utf-8").split("\n"))):
+        mail = EmailMessage()
+        mail["From"], mail["To"] = formataddr((row["name"], row["from"])), "me@example.org"
+        mail["Subject"], mail["Date"] = row["subject"], "Tue, 10 Mar 2026 08:00:00 +0000"
+        if row["bulk"]:
+            mail["List-Unsubscribe"] = "<https://sender.example/leave>"
+        mail.set_content(row["body"])
+        message, label = parse(bytes(mail)), row["label"]
+        kind = kind_of(message)
+        waits = asks_something(message) if label in ("asks", "tells") else kind in WAITING_KINDS
+        waiting[label].append(waits)
+        if show_misses and waits != (label in ("action", "asks")):
+            print(f"{label}: {kind}: {row['name']} <{row['from']}>: {row['subject']}: {row['body']!r}")
+    for label, values in sorted(waiting.items()):
+        print(f"{label}: {sum(values)} wait, {share(values)}")
+
+
 def measure_shares(corpus: Path, show_misses: bool) -> None:
     messages = [parse(path.read_bytes()) for path in files_in(corpus)]
     start = time.process_time()
@@ -71,6 +98,8 @@ def measure_shares(corpus: Path, show_misses: bool) -> None:
     microseconds = (time.process_time() - start) / len(messages) * 1e6
     print(f"{corpus.name}: {len(messages)} messages, {microseconds:.0f} µs of CPU each, {marked} marked by a server")
     print(", ".join(f"{kind} {count / len(kinds):.2%}" for kind, count in Counter(kinds).most_common()))
+    asking = [asks_something(message) for message, kind in zip(messages, kinds, strict=True) if kind is Kind.PERSONAL]
+    print(f"waits {share([kind in WAITING_KINDS for kind in kinds])}; of personal mail, {share(asking)} asks something")
     for message, kind in zip(messages, kinds, strict=True):
         if show_misses and kind in WAITING_KINDS:
             print(f"{kind}: {message.sender}: {message.subject}")
@@ -106,6 +135,7 @@ def main() -> None:
     parser.add_argument("corpora", nargs="+", type=Path)
     parser.add_argument("--labelled", action="store_true", help="the directories name the true kinds")
     parser.add_argument("--adverts", action="store_true", help="count the promotions in a file of labelled lines")
+    parser.add_argument("--waiting", action="store_true", help="count what waits in a file of JSON lines")
     parser.add_argument("--sync", action="store_true", help="time a first sync with and without kinds")
     parser.add_argument("--senders", default="", help="only these directories of a labelled corpus")
     parser.add_argument("--misses", action="store_true", help="list the mistakes or, without labels, what would wait")
@@ -115,6 +145,8 @@ def main() -> None:
             measure_sync(corpus)
         elif arguments.adverts:
             measure_adverts(corpus)
+        elif arguments.waiting:
+            measure_waiting(corpus, arguments.misses)
         elif arguments.labelled:
             measure_labelled(corpus, arguments.senders.replace(",", " ").split(), arguments.misses)
         else:

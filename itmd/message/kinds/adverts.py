@@ -12,7 +12,15 @@ from itertools import islice, takewhile
 from itmd.kinds import Kind
 from itmd.message.kinds import authors
 from itmd.message.kinds.cues import Sentence, languages, read_data, tokens_of
-from itmd.message.kinds.wording import SUBJECT_CHARACTERS, Wording, bits_of, footer_of, opening_of, wording_of
+from itmd.message.kinds.wording import (
+    EVERYDAY_GROUPS,
+    SUBJECT_CHARACTERS,
+    Wording,
+    bits_of,
+    footer_of,
+    opening_of,
+    wording_of,
+)
 from itmd.message.parsed import Message
 from itmd.message.subjects import is_reply
 
@@ -45,7 +53,7 @@ _AFFAIRS = ~(
     _SELLING
     | bits_of(("your", "question", "hedge", "new", "link", "address", "device", "number", "advice", "newsletter"))
     | bits_of(("automated", "opt_out", "web_version", "small_print"))
-    | bits_of(("ask", "courtesy", "disclaimer"))
+    | bits_of(EVERYDAY_GROUPS)
 )
 _PRICE = re.compile(r"[$€£¥₽₹] ?\d|\d ?(?:[$€£₽円元]|zł|руб|EUR|CHF)")
 _LEAD = re.compile(r"(?s:.{,25}).*")  # the first paragraph, with a greeting or a heading before it

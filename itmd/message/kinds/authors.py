@@ -20,11 +20,13 @@ _SERVICE_HEADERS = frozenset(
 _LIBRARY = re.compile(rb"phpmailer|swiftmailer|nodemailer|^php|drupal|wordpress|mime::lite|codeigniter", re.IGNORECASE)
 _LETTERS = re.compile(r"[^\W\d_]+")
 _TWO_NAMES = re.compile(r"[a-z'-]+(?:[._]+[a-z'-]+)+\d*")
+_AFFILIATION = re.compile(r"[(（|,/@]| [-–] ")
 _CLIENT = re.compile(
     rb"thunderbird|apple mail|iphone mail|ipad mail|microsoft outlook|mutt|evolution|kmail|claws|roundcube|k-9"
     rb"|mail\.gmail\.com>",
     re.IGNORECASE,
 )
+_SHORTEST_NAME = 4  # letters of a word that counts within a domain
 _SHORTEST_COMPOUND = 7  # letters of a word that counts within a longer one too, as in customerservice@
 
 
@@ -55,6 +57,17 @@ def has_role_address(message: Message) -> bool:
     return "role" in sender_groups(message)
 
 
+def may_be_organisation(message: Message) -> bool:
+    """Whether the sender's name is part of its domain, as that of "Aurora Labs" is of labaurora.example."""
+    labels = "".join(own_labels(message.sender.rpartition("@")[2]))
+    return any(word in labels for word in tokens_of(message.sender_name[:100]) if len(word) >= _SHORTEST_NAME)
+
+
+def is_from_press(message: Message) -> bool:
+    """Whether the sender is named like a paper, whose closures and emergencies are other people's."""
+    return not address_words()["press"].isdisjoint(tokens_of(message.sender_name[:100]))
+
+
 def sender_groups(message: Message) -> frozenset[str]:
     """What the sender's address and name show: "person", or "role" and other groups of `senders.toml`, or nothing."""
     return _groups_of(message.sender[:200], message.sender_name[:100])
@@ -75,7 +88,7 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
     groups |= {kind for kind in kinds if not known[kind].isdisjoint(labels[:-1])}  # as news.shop.example
     if len(local) >= _SHORTEST_COMPOUND:
         groups |= {group for word, group in _long_words() if word in local}
-    if groups or not known["firm"].isdisjoint(name_words):
+    if groups or not known["firm"].isdisjoint(name_words) or _names_organisation(name):
         return frozenset({*groups, "role"})
     is_named = any(word in local for word in name_words if len(word) > 2)
     # A firm is named as its domain is. So are some people, but their address has a part of their name.
@@ -86,9 +99,16 @@ def _groups_of(address: str, name: str) -> frozenset[str]:
     return frozenset({"person"} if is_person else ())
 
 
+def _names_organisation(name: str) -> bool:
+    words = tokens_of(_AFFILIATION.split(name)[0])
+    if not name.isascii():  # in Chinese and Japanese, each character is a word
+        words += ["".join(words[at : at + size]) for at in range(len(words)) for size in (2, 3)]
+    return not address_words()["organisation"].isdisjoint(words)
+
+
 @cache
 def _desks() -> set[str]:
-    return address_words().keys() - {"firm", "provider"}
+    return address_words().keys() - {"firm", "organisation", "press", "provider"}
 
 
 @cache

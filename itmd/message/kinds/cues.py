@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 DIRECTORY = Path(__file__).parent
 STOP = "|"  # the token that ends a sentence
 _NUMBER, _HALF_NUMBER = "0000", "000"  # how a cue spells any number that could be a code, or half of one
+_NO_CUES = ("common", "before_price", "months", "weekdays")  # what else a language's file lists
 _SHORTEST_STEM = 3
 _MAX_REMEMBERED_TOKENS = 50_000
 _ENOUGH_COMMON_WORDS = 3
@@ -159,7 +160,7 @@ class Lexicon:
         words: set[str] = set()
         for file in files:
             for group, cues in file.items():
-                if group not in ("common", "before_price"):
+                if group not in _NO_CUES:
                     for phrase in _phrases_in(cues):
                         self._add(phrase, bits[group])
                         words.update(phrase)

@@ -11,8 +11,18 @@ from functools import cache
 
 from itmd.kinds import WAITING_KINDS, Kind
 from itmd.message.kinds import adverts, authors
+from itmd.message.kinds.actions import needs_action
 from itmd.message.kinds.cues import group_bits, lexicon_for, read_data, tokens_of
-from itmd.message.kinds.wording import SUBJECT_CHARACTERS, Wording, bits_of, footer_of, kinds_in, opening_of, wording_of
+from itmd.message.kinds.wording import (
+    EVERYDAY_GROUPS,
+    SUBJECT_CHARACTERS,
+    Wording,
+    bits_of,
+    footer_of,
+    kinds_in,
+    opening_of,
+    wording_of,
+)
 from itmd.message.parsed import Message
 from itmd.message.subjects import is_reply
 
@@ -70,6 +80,8 @@ def kind_of(message: Message) -> Kind:
 def _kind_by_structure(message: Message) -> Kind | None:
     if message.calendar_method in _CALENDAR_KINDS:
         return _CALENDAR_KINDS[message.calendar_method]
+    if _is_linked_invitation(message):
+        return Kind.INVITATION
     if b"x-failed-recipients" in message.fields or b"message/delivery-status" in message.media_types:  # RFC 3464
         return Kind.PROBLEM
     if b"message/disposition-notification" in message.media_types:  # RFC 8098
@@ -77,11 +89,21 @@ def _kind_by_structure(message: Message) -> Kind | None:
     return None
 
 
+def _is_linked_invitation(message: Message) -> bool:
+    """Whether Exchange has replaced its calendar part with two links: to the event, and to the setting for that."""
+    start = message.text[:_NOTICE_CHARACTERS]
+    if "/options/popandimap" not in start or is_reply(message.subject):
+        return False
+    return "/calendar/item" in start or "itemid=" in start.lower()
+
+
 def _kind_on_list(message: Message) -> Kind:
     """The kind of a program's post to a list. A team's address may be a list, and get codes and alerts."""
-    return (
-        _urgent_kind(wording_of(message.subject, opening_of(message.text, _OPENING_CHARACTERS)), _Bar.TALK) or Kind.LIST
-    )
+    text = opening_of(message.text, _OPENING_CHARACTERS)
+    wording = wording_of(message.subject, text)
+    if urgent := _urgent_kind(wording, _Bar.TALK):
+        return urgent
+    return Kind.ACTION if needs_action(message, wording, text, is_doubtful=True) else Kind.LIST
 
 
 def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
@@ -100,6 +122,9 @@ def _kind_from_name(message: Message, sender: frozenset[str]) -> Kind:
     is_designed = has_html and not is_person
     if urgent := _urgent_kind(wording, _Bar.TALK if is_person else _Bar.ROUTINE if is_designed else _Bar.GUARDED):
         return urgent
+    is_office = is_designed or (not is_person and authors.may_be_organisation(message))
+    if may_be_firm and needs_action(message, wording, text, is_doubtful=not is_office):
+        return Kind.ACTION
     routine, points = _routine_kind(wording, sender, text)
     is_formula = points > _SUBJECT_POINTS and (has_html or wording.subject & group_bits()["your"])
     return routine if is_formula and not is_person else Kind.PERSONAL
@@ -133,12 +158,16 @@ def _kind_from_firm(message: Message, sender: frozenset[str]) -> Kind:
     else:
         bar = _Bar.PLAIN
     if _is_promotion(message, wording, sender):
-        return Kind.PROMOTION
+        return Kind.ACTION if needs_action(message, wording, text, is_doubtful=True) else Kind.PROMOTION
     if urgent := _urgent_kind(wording, bar):
         return urgent
     is_unexplained = bar is _Bar.PLAIN and not wording.subject_kinds and len(message.text) <= _NOTICE_CHARACTERS
     if is_unexplained and (hinted := _hinted_kind(wording, points)) and _is_surely_a_program(message, sender):
         return hinted
+    may_be_post = message.list_id and "role" not in sender and b"text/html" not in message.media_types
+    is_publicity = not sender.isdisjoint(("newsletter", "promotion"))
+    if not may_be_post and needs_action(message, wording, text, is_doubtful=is_publicity):
+        return Kind.ACTION
     if points < _SUBJECT_POINTS and is_reply(message.subject):  # a program passes on someone's comment
         return Kind.NOTIFICATION
     is_unproven = routine is Kind.OTHER or (routine in _DEALINGS and routine not in wording.subject_kinds)
@@ -207,11 +236,14 @@ def _urgent_kind(wording: Wording, bar: _Bar) -> Kind | None:
     support = {kind: bool(wording.mentioned & _groups_for("support")[kind]) for kind in in_subject | in_text}
     if not support:
         return None
+    if not in_text and wording.has("canvass") and not wording.subject & ~bits_of(("urgent", *EVERYDAY_GROUPS)):
+        return None  # "Action required", of a petition
     # An alert may have the subject of one such kind and the text of another, so they earn their points together.
     total = max(in_subject.values(), default=0) + max(in_text.values(), default=0) + any(support.values())
     if total < bar or (bar >= _Bar.GUARDED and not is_direct and not any(support.values())):
         return None
-    if in_text and not wording.subject & ~bits_of(("urgent", "your")):  # "Action required" leaves open what it is about
+    # "Action required" leaves open what it is about.
+    if in_text and not wording.subject & ~bits_of(("urgent", "your", *EVERYDAY_GROUPS)):
         return max(in_text, key=lambda kind: in_text[kind] + support[kind])
     return max(support, key=lambda kind: in_subject.get(kind, 0) + in_text.get(kind, 0) + support[kind])
 

@@ -14,6 +14,12 @@ SUBJECT_CHARACTERS = 200
 _SEARCHED_CHARACTERS = 4000  # for the opening or the footer, among links and white space
 _FOOTER_CHARACTERS = 400
 
+# Groups that mean something only beside others, and don't show what a message is about.
+EVERYDAY_GROUPS = (
+    *("ask", "courtesy", "disclaimer", "soon", "now", "later", "change", "due", "penalty", "by", "task"),
+    *("duty", "automatic", "over", "press", "cause", "hazard", "clock", "canvass"),
+)
+
 _LINK = re.compile(r"https?://\S+")
 _QUOTE = re.compile(r"\n(?:>|-- \n| ?-{3,} ?(?:Original|Forwarded))")
 _WRAPPED = re.compile(r"\n(?=[a-zß-ÿа-я])")
@@ -55,7 +61,7 @@ def wording_of(subject: str, text: str) -> Wording:
     for sentence in sentences:
         mentioned |= sentence.mentioned
     # A question in the text is mostly a footer's: "Trouble with your order?" In the subject it is the point.
-    return Wording(stated & ~group_bits()["question"], sentences, mentioned, mentioned & _context_bits())
+    return Wording(stated & ~group_bits()["question"], sentences, mentioned, mentioned & context_bits("rules"))
 
 
 @lru_cache(maxsize=1)  # several questions about one message ask for it
@@ -75,11 +81,11 @@ def opening_of(text: str, length: int) -> str:
 
 
 @lru_cache(maxsize=8192)
-def kinds_in(groups: int, context: int, is_subject: bool) -> tuple[Kind, ...]:
+def kinds_in(groups: int, context: int, is_subject: bool, file: str = "rules") -> tuple[Kind, ...]:
     """The kinds that a sentence with these groups speaks for, in a message with the groups of `context`."""
     kinds = (
         kind
-        for kind, needed, barred, needed_anywhere, barred_anywhere in _rules(is_subject)
+        for kind, needed, barred, needed_anywhere, barred_anywhere in _rules(file, is_subject)
         if groups & needed == needed and not groups & barred
         if context & (needed_anywhere | barred_anywhere) == needed_anywhere
     )
@@ -87,9 +93,9 @@ def kinds_in(groups: int, context: int, is_subject: bool) -> tuple[Kind, ...]:
 
 
 @cache
-def _rules(is_subject: bool) -> list[_Rule]:
+def _rules(file: str, is_subject: bool) -> list[_Rule]:
     rules = []
-    for kind, table in read_data("rules").items():
+    for kind, table in read_data(file).items():
         for rule in table["anywhere"] + table["subject" if is_subject else "text"]:
             marked = {"": 0, "-": bits_of(tuple(table.get("never", []))), "~": 0, "-~": 0}
             for word in rule.split():
@@ -100,8 +106,10 @@ def _rules(is_subject: bool) -> list[_Rule]:
 
 
 @cache
-def _context_bits() -> int:
-    return reduce(or_, (rule.needed_anywhere | rule.barred_anywhere for rule in _rules(True) + _rules(False)))
+def context_bits(file: str) -> int:
+    """The groups that a file's rules look for anywhere in a message."""
+    rules = _rules(file, True) + _rules(file, False)
+    return reduce(or_, (rule.needed_anywhere | rule.barred_anywhere for rule in rules))
 
 
 @cache
