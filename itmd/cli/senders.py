@@ -12,13 +12,22 @@ SHOWN = 30
 @click.command()
 @click.option("--count", type=click.IntRange(1), metavar="N", help=f"How many; {SHOWN} by default, all with --json.")
 @click.option("--search", default="", metavar="WORDS", help="Only senders whose name or domain has these words.")
+@click.option("--wait", type=int, metavar="ID", help="Let that message's stream wait in the inbox until it is read.")
+@click.option("--no-wait", type=int, metavar="ID", help="End that.")
 @json_option
 @with_account
-def senders(invocation: Invocation, count: int | None, search: str, as_json: bool) -> None:
+def senders(
+    invocation: Invocation, count: int | None, search: str, wait: int | None, no_wait: int | None, as_json: bool
+) -> None:
     """List who sends you most, what you do with their mail, and where it goes."""
+    from itmd.sorting.filing.waiting import wish
     from itmd.sorting.reports import senders as report
 
     with invocation.account() as account:
+        if wishes := {message: message == wait for message in (no_wait, wait) if message is not None}:
+            for message, waits in wishes.items():
+                say(wish(account, message, waits))
+            return
         found = report.senders(account, search, count=count or (None if as_json else SHOWN))
     if found and not as_json:
         say(f"{'id':>6}  {'mail':>6}  {'read':>4}  deleted  what, and where it goes", dim=True)
@@ -27,11 +36,12 @@ def senders(invocation: Invocation, count: int | None, search: str, as_json: boo
         if as_json:
             counts = {"messages": habit.messages, "read": habit.read, "deleted": habit.deleted}
             what = {"id": stream.newest.id, "name": stream.name, "kind": stream.kind}
-            emit(what | counts | {"folder": folder, "unsubscribe": link or None})
+            emit(what | counts | {"folder": folder, "waits": stream.waits, "unsubscribe": link or None})
             continue
         shares = f"{percent(habit.read / habit.messages):>4}  {percent(habit.deleted / habit.messages):>7}"
         where = f" → {folder}{'' if stream.rule else ', as you file it'}" if folder else ""
-        say(f"{stream.newest.id:>6}  {habit.messages:>6,}  {shares}  {shorten(stream.words, 70)}{where}")
+        waits = ", once you have read it" if stream.waits else ""
+        say(f"{stream.newest.id:>6}  {habit.messages:>6,}  {shares}  {shorten(stream.words, 70)}{where}{waits}")
         if link and habit.is_unopened:
             say(f"{'':>31}unsubscribe: {link}", dim=True)
     if not as_json:

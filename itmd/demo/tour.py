@@ -11,7 +11,19 @@ from itmd.sorting.asking import questions
 from itmd.store import digests, journal
 from itmd.text import counted
 
-NEW_MAIL = ("adverts", "stays", "python", "orders", "wohnung", "atlas", "friends", "hiring", "chorale", "climbing", "bills")
+NEW_MAIL = (
+    "adverts",
+    "stays",
+    "python",
+    "orders",
+    "wohnung",
+    "atlas",
+    "friends",
+    "hiring",
+    "chorale",
+    "climbing",
+    "bills",
+)
 
 
 class Stage(Protocol):

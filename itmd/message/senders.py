@@ -29,6 +29,7 @@ class Sort(StrEnum):
     NOTICES = "notices"  # receipts, alerts and all else from a program
 
 
+FROM_FIRMS = (Sort.MAILINGS, Sort.UPDATES, Sort.NOTICES)
 _SORTS = {
     Kind.PERSONAL: Sort.LETTERS,
     Kind.LIST: Sort.POSTS,
@@ -46,6 +47,11 @@ def stream_of(address: str, name: str, list_id: str, kind: Kind, is_bulk: bool) 
 
 def sort_of(stream: str) -> str:
     return stream.partition(" ")[0]
+
+
+def streams_of_sender(stream: str) -> list[str]:
+    """The streams that the firm or list of this one may have."""
+    return [f"{sort} {stream.partition(' ')[2]}" for sort in FROM_FIRMS]
 
 
 @lru_cache(maxsize=4096)

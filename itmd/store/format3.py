@@ -25,6 +25,7 @@ _COLUMNS: tuple[tuple[str, str, type, Any], ...] = (
     ("headers", "stream", str, ""),
     ("headers", "firm", str, ""),
     ("headers", "unsubscribe", str, ""),
+    ("headers", "asks", int, 0),
     ("pins", "stream", str, None),
     ("pins", "firm", str, None),  # with it, `sender` is only an example of that firm's addresses
     ("pins", "words", str, None),  # the mail that it takes
@@ -36,6 +37,9 @@ _TABLES = """
 CREATE INDEX headers_by_stream ON headers (stream);
 CREATE INDEX moves_by_time ON moves (finished);
 CREATE INDEX labels_ended ON labels (message, ended) WHERE ended IS NOT NULL;
+
+
+CREATE TABLE wishes (stream TEXT PRIMARY KEY, waits INTEGER NOT NULL, made REAL NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE doubts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

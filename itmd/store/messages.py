@@ -32,6 +32,7 @@ class Headers(NamedTuple):
     stream: str = ""
     firm: str = ""
     unsubscribe: str = ""
+    asks: bool = False
     recipients: str = ""
     warnings: str = ""
     tested: str = "{}"
@@ -69,17 +70,18 @@ class Summary:
     stream: str = ""
     firm: str = ""  # its `senders.firm_key`
     unsubscribe: str = ""  # an https or mailto address
+    asks: bool = False  # a person wants something of its reader, and soon
     recipients: tuple[str, ...] = ()  # To, Cc and Delivered-To
     warnings: tuple[str, ...] = ()  # the headers by which a server marked it as forged or as spam
     tested: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)  # headers that rules test
     kind: Kind = Kind.OTHER
-    waited: bool = False
+    waited: int = 0  # the `Need` for which it has begun to wait
     outdated: bool = False
 
     @classmethod
     def of(cls, parsed: Parsed, now: float) -> Summary:
         """Of a message that is not in the store."""
-        return _summary((0, parsed.category, parsed.time, now, *parsed.headers, parsed.kind, False, False))
+        return _summary((0, parsed.category, parsed.time, now, *parsed.headers, parsed.kind, 0, False))
 
     @property
     def origin(self) -> str:
@@ -190,7 +192,7 @@ def summaries(store: Store, messages: Iterable[int]) -> dict[int, Summary]:
 def _summary(row: Sequence[Any]) -> Summary:
     *values, recipients, warnings, tested, kind, waited, outdated = row
     values += tuple(recipients.split()), tuple(warnings.split()), {} if tested == "{}" else json.loads(tested)
-    values += Kind(kind), bool(waited), bool(outdated)
+    values += Kind(kind), waited, bool(outdated)
     return Summary(*values)
 
 

@@ -178,3 +178,17 @@ def folders_of_kind(store: Store, kind: str) -> Counter[int]:
         [kind],
     )
     return Counter(dict(rows))
+
+
+def latest(store: Store, stream: str, count: int, without: Iterable[int] = ()) -> list[int]:
+    """The stream's newest messages that no server has marked, the newest first."""
+    return store.column(
+        f"""SELECT id FROM headers CROSS JOIN messages ON id = message
+            WHERE stream = ? AND warnings = '' AND NOT id {AMONG} ORDER BY time DESC LIMIT ?""",
+        [stream, listed(without), count],
+    )
+
+
+def count_writers(store: Store, stream: str, among_latest: int) -> int:
+    sql = f"SELECT count(DISTINCT sender) FROM headers WHERE message {AMONG}"
+    return int(store.value(sql, [listed(latest(store, stream, among_latest))]))

@@ -20,6 +20,8 @@ from hypothesis.stateful import (
 
 from itmd.connectors.imap import transfer
 from itmd.connectors.imap.mailbox import ImapMailbox
+from itmd.sorting.asking.settling import read_answer, settle
+from itmd.sorting.doubts import open_doubts
 from tests.support.accounts import imap_account, shared_dovecot  # noqa: F401
 from tests.support.crashes import Crash, crashing_in, killed_at
 from tests.support.remote_world import DovecotWorld, RemoteWorld
@@ -144,6 +146,9 @@ class Mailbox(RuleBasedStateMachine):
         self.world.directory(old).rename(self.world.directory(self.name(topic)))
         self.backed_up = None
         self.dry_run()
+        with self.world.account() as account:  # no mail shows the new name of an empty folder
+            for doubt in open_doubts(account):
+                settle(account, doubt.id, *read_answer(account, doubt.id, self.name(topic)))
 
     @rule()
     def everything_is_backed_up(self):
@@ -187,7 +192,8 @@ class Mailbox(RuleBasedStateMachine):
     def the_users_last_word_is_the_label(self):
         for mail in self.mail:
             if mail.label and not mail.is_touched:
-                assert list(self.world.labels(mail.raw)) == [self.name(mail.label)]
+                (label,) = self.world.labels(mail.raw)  # a folder that was empty when renamed has only a successor
+                assert label == self.name(mail.label) or (mail.folder not in TOPICS and label.endswith(mail.label))
 
 
 TestMailbox = Mailbox.TestCase

@@ -80,10 +80,11 @@ def _judge(model: Model, batch: Sequence[_Read]) -> Iterator[Classified]:
     account, tree = model.account, model.scope.tree
     inbox = account.folders.inboxes.get(tree) or Folder(0, INBOX, Role.INBOX, tree)
     read = [each.parsed for each in batch if each.parsed]
-    candidates = as_if_new(account, [Summary.of(parsed, account.now()) for parsed in read])
+    terms = [parsed.terms for parsed in read]
+    candidates = as_if_new(account, [Summary.of(parsed, account.now()) for parsed in read], terms)
     decisions: Iterator[Decision] = iter([])
     if read:
-        documents = Documents.unpack([parsed.terms for parsed in read])
+        documents = Documents.unpack(terms)
         made = model.learner.predict(documents, times=np.array([parsed.time for parsed in read]))
         decisions = iter(judge(account, inbox, candidates, made, model.gate, full_folders(model)))
     for source, number, parsed, error in batch:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from itmd.kinds import Kind
 from itmd.message import marks
+from itmd.message.kinds.asking import asks_something
 from itmd.message.limits import MAX_RECIPIENTS
 from itmd.message.parsed import Message
 from itmd.message.senders import firm_key, stream_of
@@ -57,6 +58,7 @@ def _headers_of(message: Message, kind: Kind, tested_headers: Collection[str], s
         stream=stream_of(address, name, list_id, kind, is_bulk) if address or list_id else "",
         firm=firm_key(address, name) if address else "",
         unsubscribe=unsubscribe_link(message),
+        asks=kind in (Kind.PERSONAL, Kind.LIST) and asks_something(message),
         recipients=" ".join(address[:HEADER_LENGTH] for address in list(recipients)[:MAX_RECIPIENTS]),
         warnings=" ".join(warnings_of(message)),
         tested=json.dumps(tested) if tested else "{}",
