@@ -11,6 +11,7 @@ from itmd.sorting.filing.candidates import as_if_new
 from itmd.sorting.filing.decide import SUGGESTIONS, rule_or_group_for
 from itmd.sorting.filing.groups import stream_in_words
 from itmd.sorting.filing.judge import policy_of
+from itmd.sorting.filing.needs import wished_streams
 from itmd.sorting.filing.rules import Rule
 from itmd.store import activity, messages, streams
 from itmd.store.folders import OWN_TREE, Folder
@@ -29,6 +30,7 @@ class Stream:
     folder: Folder | None  # where a rule or pin sends it, or else where the user files it
     rule: Rule | None
     suggestions: Sequence[Folder] = ()  # other topics to pin it to
+    waits: bool = False  # the user wants to see each message first
 
     @property
     def words(self) -> str:
@@ -44,6 +46,7 @@ def senders(account: Account, query: str = "", skip: int = 0, count: int | None 
     summaries, names = messages.summaries(store, newest.values()), streams.names(store, newest)
     mail = as_if_new(account, [summaries[message] for message in newest.values()])
     policy, habits, listed = policy_of(account, inbox, mail), streams.habits(store, newest), []
+    wished = wished_streams(store)
     pinned = [rule.folder for rule in sorted(policy.rules, key=lambda rule: -(rule.pin or 0)) if rule.pin]
     for stream, candidate in zip(newest, mail, strict=True):
         rule, habit = rule_or_group_for(candidate, policy), habits[stream]
@@ -52,7 +55,7 @@ def senders(account: Account, query: str = "", skip: int = 0, count: int | None 
         # Where the user files it, then where they last sent other streams.
         near = dict.fromkeys([*(account.folders.taking_mail_of(each) for each, _ in habit.kept.most_common()), *pinned])
         others = [each for each in near if each and each.is_topic and not (rule and each == folder)][:SUGGESTIONS]
-        listed.append(Stream(*names[stream], candidate.message, habit, folder, rule, others))
+        listed.append(Stream(*names[stream], candidate.message, habit, folder, rule, others, stream in wished))
     return listed
 
 
