@@ -38,7 +38,7 @@ CREATE INDEX headers_by_stream ON headers (stream);
 CREATE INDEX moves_by_time ON moves (finished);
 CREATE INDEX labels_ended ON labels (message, ended) WHERE ended IS NOT NULL;
 
-
+-- The user's word on whether all mail of a stream is to wait.
 CREATE TABLE wishes (stream TEXT PRIMARY KEY, waits INTEGER NOT NULL, made REAL NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE doubts (
