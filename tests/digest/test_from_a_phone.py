@@ -61,7 +61,7 @@ def test_a_question_shows_what_it_covers_and_links_to_the_folders_that_exist(sho
         assert "Your answer goes for adverts from Bazaar: 6 messages in the inbox, and all to come." in text
         assert len(set(re.findall(r"\d\d% off", text))) == 4
     assert 'add "only", as in "1 a only"' in digest.text
-    assert {"1 a", "1 a only", "1 trash", "1 archive"} - set(taps(digest)) == {"1 archive"}
+    assert {"1 a", "1 a only", "1 b", "1 trash", "1 archive"} - set(taps(digest)) == {"1 b", "1 archive"}
     shopper.reply(digest, "1 archive")
     assert "There is no Archive folder. Make one in your mail client" in shopper.notes()[0].text
 

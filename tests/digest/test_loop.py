@@ -37,7 +37,11 @@ def test_over_imap(tmp_path, new_account, kind):
     world.user.create("Sent")
     reader = Reader(world)
     teaches(reader, reader.digest(), "Sent")
-    assert [reader.digest().raw] == reader.letters()
+    digest = reader.digest()
+    assert [digest.raw] == reader.letters()
+    world.user.create("Archive")
+    reader.reply(digest, "1 keep")
+    assert [sum(b"Subject: Re:" in raw for raw in reader.contents(each)) for each in ("INBOX", "Archive")] == [0, 1]
 
 
 @pytest.mark.parametrize("security", ["tls", "starttls"])
