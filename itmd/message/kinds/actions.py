@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import takewhile
 
 from itmd.message.kinds import authors
 from itmd.message.kinds.cues import Sentence
@@ -18,7 +20,8 @@ _NOTICE_CHARACTERS = 2000  # mass mail that is longer is for reading
 
 _EVENTS = bits_of(("emergency", "disruption", "change", "cancelled", "moved", "down", "demand", "hazard", "cause"))
 _DUTIES = bits_of(("due", "penalty", "task", "by"))
-_CUES = _EVENTS | _DUTIES | bits_of(("request", "sorry"))  # without one, the dates are not worth reading
+_CUES = _EVENTS | bits_of(("due", "penalty", "task", "request", "sorry"))
+_PLEASE_BY = bits_of(("ask", "by"))
 _SOON, _LATER = bits_of(("soon",)), bits_of(("later",))
 _SELLING = bits_of(("offer", "pitch", "lure", "appeal", "canvass", "small_print"))
 _TO_READER = bits_of(("your", "task", "due", "cause"))
@@ -32,8 +35,7 @@ _CLOCK = re.compile(r"(?=\d)(?<![\d.,])(?:[01]?\d|2[0-3])(?:(?::\d\d|\.\d\d)? ?[
 
 def needs_action(message: Message, wording: Wording, text: str, *, is_doubtful: bool = False) -> bool:
     """Whether the subject or the opening `text` says so. In doubtful mail, such as an article, both must."""
-    has_cue = wording.mentioned & _CUES or _SUM.search(message.subject[:SUBJECT_CHARACTERS].lower())
-    if not has_cue or is_reply(message.subject):
+    if not _has_cue(message, wording) or is_reply(message.subject):
         return False
     if wording.subject & (_SELLING | bits_of(("over", "advice"))) or authors.is_from_press(message):
         return False
@@ -48,15 +50,23 @@ def needs_action(message: Message, wording: Wording, text: str, *, is_doubtful: 
     if wording.mentioned & _SELLING:
         context |= bits_of(("pitch",))
     in_subject = bool(kinds_in(wording.subject, context, True, _RULES))
-    in_text = any(
-        kinds_in(_groups_in(sentence, wording.subject), context, False, _RULES)
-        for sentence in wording.sentences
-        if sentence.offset <= _LEADING_TOKENS
-    )
+    in_text = any(kinds_in(_groups_in(each, wording.subject), context, False, _RULES) for each in _lead_of(wording))
     if is_doubtful:
         speaks_to_reader = wording.has("ask") or (wording.mentioned & _TO_READER and not wording.has("press"))
         return in_subject and in_text and bool(speaks_to_reader)
     return in_subject or in_text
+
+
+def _has_cue(message: Message, wording: Wording) -> bool:
+    """Whether a rule may hold. Only then are the dates read, which takes as long as all else."""
+    parts = (wording.subject, *(sentence.mentioned for sentence in _lead_of(wording)))
+    if any(groups & _CUES or groups & _PLEASE_BY == _PLEASE_BY for groups in parts):
+        return True
+    return bool(_SUM.search(message.subject[:SUBJECT_CHARACTERS].lower()))
+
+
+def _lead_of(wording: Wording) -> Iterator[Sentence]:
+    return takewhile(lambda sentence: sentence.offset <= _LEADING_TOKENS, wording.sentences)
 
 
 def _prepared(text: str, message: Message) -> str:
