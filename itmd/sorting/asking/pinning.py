@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -89,6 +89,8 @@ def reach_of(account: Account, pin: StoredPin, tree: str, without: int | None) -
     """The inbox's mail that the pin takes. A stream's pin also takes what itmd has put elsewhere, unconfirmed."""
     store, inbox, reach = account.store, account.folders.inboxes[tree], Reach()
     alike = {each.message: each for each in answering.mail_like(store, pin, tree) if each.message != without}
+    if pin.kind:  # this spares deciding on the whole inbox
+        alike = {message: alike[message] for message in _in_group(account, alike, pin.kind)}
     known, free = states.load(store, alike), {}
     for message, each in alike.items():
         state = known[message]
@@ -107,6 +109,14 @@ def reach_of(account: Account, pin: StoredPin, tree: str, without: int | None) -
     if pin.folder == inbox.id:  # if the answer is "stays", what remains in the inbox is not left behind
         reach.behind = +Counter({Behind.SORTED: reach.behind[Behind.SORTED]})
     return reach
+
+
+def _in_group(account: Account, mail: Iterable[int], group: str) -> list[int]:
+    """Those of the messages that are in the group, the oldest first."""
+    rows = streams.of_messages(account.store, mail)
+    habits = streams.habits(account.store, {stream for _, stream, _ in rows})
+    inside = {(stream, kind) for stream, kind in {row[1:] for row in rows} if group in groups_of(kind, habits[stream])}
+    return [message for message, stream, kind in reversed(rows) if (stream, kind) in inside]
 
 
 def _is_free(alike: Alike, state: State, may_be_filed: bool) -> bool:
