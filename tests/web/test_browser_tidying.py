@@ -1,4 +1,4 @@
-"""Tidy, Sort and the offer of whole groups, in Chromium."""
+"""Tidy, Sort and the first questions, in Chromium."""
 
 import time
 from email.utils import formatdate
@@ -131,29 +131,32 @@ def test_sort_keeps_its_ticks_and_each_run_has_one_undo(world, tab):
     assert [world.where(raw) for raw in trips + bills] == ["INBOX", *["Travel"] * 3, *["INBOX"] * 4]
 
 
-def test_someone_with_no_folders_is_first_offered_whole_groups(world, tab):
+def test_someone_with_no_folders_is_first_asked_about_whole_streams(world, tab):
     games = [world.deliver("Chess", List_Id="<chess.example.org>", List_Post="<mailto:c@x>") for _ in range(12)]
     headers = {"From": "noreply@shop.example", "Subject": "Your receipt and order confirmation"}
     bills = [world.deliver("Receipts", **headers) for _ in range(6)]
     world.run()
     with served(world) as root:
-        expect(visit(tab, root).locator("h1")).to_contain_text("12 messages")
-        expect(tab.locator(".samples li")).to_have_count(3)
+        expect(visit(tab, root).locator(".covered")).to_contain_text("12 messages")
         press(tab, "ArrowRight")
-        assert "on offer again" in press(tab, "ArrowLeft")
+        assert "asked again" in press(tab, "ArrowLeft")
         assert "Lists/chess" in press(tab, "1")
-        expect(tab.locator("h1")).to_contain_text("Receipts")
+        expect(tab.locator(".suggestions .primary")).to_contain_text("Receipts")
         press(tab, "1")
         press(tab, "ArrowLeft")
-        expect(tab.locator("h1")).to_contain_text("Receipts")
+        expect(tab.locator(".covered")).to_contain_text("6 messages")
         tab.keyboard.type("Bills")
         assert "goes to Bills" in press(tab, "Enter")
+    assert {*map(world.where, games), *map(world.where, bills)} == {"Lists/chess", "Bills"}
 
-        tab.get_by_role("link", name="Preview and sort").click()
-        expect(tab.get_by_role("button", name="Sort 18 messages")).to_be_visible()
-        press(tab, "Enter")
-        assert {*map(world.where, games), *map(world.where, bills)} == {"Lists/chess", "Bills"}
 
-        tab.get_by_role("link", name="Sort, 18 messages").click()
+def test_one_folders_part_of_a_sort_is_undone(world, tab):
+    game, bill = world.deliver("Chess"), world.deliver("Receipts")
+    world.create("Games"), world.create("Bills"), world.run()
+    rules = '{sender = "chess.example", folder = "Games"}, {sender = "receipts.example", folder = "Bills"}'
+    world.configure(account=f"rules = [{rules}]")
+    with served(world) as root:
+        press(visit(tab, f"{root}sort"), "Enter")
+        visit(tab, f"{root}activity").get_by_role("link", name="Sort, 2 messages").click()
         click(tab.get_by_role("button", name="Undo the moves to Bills"))
-    assert (world.where(games[0]), world.where(bills[0])) == ("Lists/chess", "INBOX")
+    assert (world.where(game), world.where(bill)) == ("Games", "INBOX")
