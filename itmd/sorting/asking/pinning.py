@@ -76,7 +76,7 @@ def _what_it_takes(account: Account, example: Summary, cover: Cover) -> dict[str
         return {"kind": str(group), "is_group": True} if group else {}
     if cover == "stream" and example.stream:
         words = stream_in_words(*streams.names(store, [example.stream])[example.stream])
-        return {"stream": example.stream, "words": words, "sender": example.sender}
+        return {"stream": example.stream, "words": words}
     if cover == "list":
         return {"list": example.list_id} if example.list_id else {}
     if not example.sender or example.kind in (Kind.PERSONAL, Kind.LIST):
