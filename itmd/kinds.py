@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 
 class Kind(StrEnum):
@@ -25,3 +25,11 @@ class Kind(StrEnum):
 
 
 WAITING_KINDS = (Kind.CODE, Kind.SECURITY, Kind.PROBLEM, Kind.ACTION, Kind.INVITATION)
+
+
+class Ask(IntEnum):
+    """What a person's own words ask of the reader. The values are a stored format."""
+
+    NOTHING = 0
+    SOMETHING = 1
+    SOON = 2  # within about two days

@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from itmd.errors import InputError
-from itmd.kinds import Kind
+from itmd.kinds import Ask, Kind
 from itmd.store.database import AMONG, Store, listed
 
 
@@ -32,7 +32,7 @@ class Headers(NamedTuple):
     stream: str = ""
     firm: str = ""
     unsubscribe: str = ""
-    asks: bool = False
+    asks: int = Ask.NOTHING
     recipients: str = ""
     warnings: str = ""
     tested: str = "{}"
@@ -70,7 +70,7 @@ class Summary:
     stream: str = ""
     firm: str = ""  # its `senders.firm_key`
     unsubscribe: str = ""  # an https or mailto address
-    asks: bool = False  # a person wants something of its reader, and soon
+    asks: int = Ask.NOTHING
     recipients: tuple[str, ...] = ()  # To, Cc and Delivered-To
     warnings: tuple[str, ...] = ()  # the headers by which a server marked it as forged or as spam
     tested: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)  # headers that rules test

@@ -189,6 +189,8 @@ def latest(store: Store, stream: str, count: int, without: Iterable[int] = ()) -
     )
 
 
-def count_writers(store: Store, stream: str, among_latest: int) -> int:
-    sql = f"SELECT count(DISTINCT sender) FROM headers WHERE message {AMONG}"
-    return int(store.value(sql, [listed(latest(store, stream, among_latest))]))
+def writers(store: Store, stream: str, among_latest: int) -> list[tuple[int, str, int]]:
+    """Id, sender and `Ask` of the stream's newest messages, the newest first."""
+    sql = """SELECT id, sender, asks FROM headers CROSS JOIN messages ON id = message
+        WHERE stream = ? ORDER BY time DESC LIMIT ?"""
+    return store.rows(sql, [stream, among_latest])

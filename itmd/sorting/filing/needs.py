@@ -7,12 +7,15 @@ from collections.abc import Collection, Sequence
 from enum import IntEnum
 from functools import cache
 
-from itmd.kinds import Kind
+from itmd.kinds import Ask, Kind
 from itmd.store import streams, waiting
 from itmd.store.database import Store
 from itmd.store.messages import Summary
 
-SMALL_LIST, LATEST_POSTS = 25, 100  # at most so many people have written so many posts
+LATEST = 100  # messages of a stream
+SMALL_LIST = 25  # at most so many people have written those
+SELDOM = 0.15
+FEWEST = int(__import__("os").environ.get("FEWEST", 5))
 DISMISSED_AFTER = 3  # messages in a row
 
 
@@ -33,16 +36,24 @@ def needs_of(store: Store, mail: Sequence[Summary], terms: Sequence[bytes] | Non
     from itmd.sorting.filing.character import out_of_character  # late, since it brings numpy
 
     unusual, wished = set(out_of_character(store, mail, terms)), wished_streams(store)
-    is_small = cache(lambda stream: streams.count_writers(store, stream, LATEST_POSTS) <= SMALL_LIST)
+    latest = cache(lambda stream: streams.writers(store, stream, LATEST))
 
     def need_of(place: int, message: Summary) -> Need:
-        if message.asks and (message.kind is Kind.PERSONAL or is_small(message.stream)):
+        if message.asks and _is_worth_seeing(message, latest(message.stream)):
             return Need.ASKS
         if place in unusual:
             return Need.OUT_OF_CHARACTER
         return Need.WISHED if message.stream in wished else Need.NONE
 
     return [need_of(place, message) for place, message in enumerate(mail)]
+
+
+def _is_worth_seeing(message: Summary, latest: Sequence[tuple[int, str, int]]) -> bool:
+    """Whether a question can't wait or stands out. Some people ask in every other mail, which the user files anyway."""
+    if message.kind is Kind.LIST and len({sender for _, sender, _ in latest}) > SMALL_LIST:
+        return False
+    earlier = [bool(asks) for each, _, asks in latest if each != message.id]
+    return message.asks == Ask.SOON or (len(earlier) >= FEWEST and sum(earlier) <= SELDOM * len(earlier))
 
 
 def wished_streams(store: Store) -> set[str]:

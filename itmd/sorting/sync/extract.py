@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 
-from itmd.kinds import Kind
+from itmd.kinds import Ask, Kind
 from itmd.message import marks
-from itmd.message.kinds.asking import asks_something
+from itmd.message.kinds.pressing import ask_of
 from itmd.message.limits import MAX_RECIPIENTS
 from itmd.message.parsed import Message
 from itmd.message.senders import firm_key, stream_of
@@ -58,7 +58,7 @@ def _headers_of(message: Message, kind: Kind, tested_headers: Collection[str], s
         stream=stream_of(address, name, list_id, kind, is_bulk) if address or list_id else "",
         firm=firm_key(address, name) if address else "",
         unsubscribe=unsubscribe_link(message),
-        asks=kind in (Kind.PERSONAL, Kind.LIST) and asks_something(message),
+        asks=ask_of(message) if kind in (Kind.PERSONAL, Kind.LIST) else Ask.NOTHING,
         recipients=" ".join(address[:HEADER_LENGTH] for address in list(recipients)[:MAX_RECIPIENTS]),
         warnings=" ".join(warnings_of(message)),
         tested=json.dumps(tested) if tested else "{}",
