@@ -26,7 +26,7 @@ from email.utils import formataddr
 from pathlib import Path
 
 from itmd.kinds import WAITING_KINDS, Kind
-from itmd.message.kinds.asking import asks_something
+from itmd.message.kinds.asking import ask_of
 from itmd.message.kinds.recognise import kind_of
 from itmd.message.parse import parse
 from itmd.message.verdicts import warnings_of
@@ -82,7 +82,7 @@ def measure_waiting(file: Path, show_misses: bool) -> None:
         mail.set_content(row["body"])
         message, label = parse(bytes(mail)), row["label"]
         kind = kind_of(message)
-        waits = asks_something(message) if label in ("asks", "tells") else kind in WAITING_KINDS
+        waits = bool(ask_of(message)) if label in ("asks", "tells") else kind in WAITING_KINDS
         waiting[label].append(waits)
         if show_misses and waits != (label in ("action", "asks")):
             print(f"{label}: {kind}: {row['name']} <{row['from']}>: {row['subject']}: {row['body']!r}")
@@ -98,7 +98,7 @@ def measure_shares(corpus: Path, show_misses: bool) -> None:
     microseconds = (time.process_time() - start) / len(messages) * 1e6
     print(f"{corpus.name}: {len(messages)} messages, {microseconds:.0f} µs of CPU each, {marked} marked by a server")
     print(", ".join(f"{kind} {count / len(kinds):.2%}" for kind, count in Counter(kinds).most_common()))
-    asking = [asks_something(message) for message, kind in zip(messages, kinds, strict=True) if kind is Kind.PERSONAL]
+    asking = [bool(ask_of(message)) for message, kind in zip(messages, kinds, strict=True) if kind is Kind.PERSONAL]
     print(f"waits {share([kind in WAITING_KINDS for kind in kinds])}; of personal mail, {share(asking)} asks something")
     for message, kind in zip(messages, kinds, strict=True):
         if show_misses and kind in WAITING_KINDS:

@@ -40,8 +40,8 @@ def senders(
             continue
         shares = f"{percent(habit.read / habit.messages):>4}  {percent(habit.deleted / habit.messages):>7}"
         where = f" → {folder}{'' if stream.rule else ', as you file it'}" if folder else ""
-        waits = ", once you have read it" if stream.waits else ""
-        say(f"{stream.newest.id:>6}  {habit.messages:>6,}  {shares}  {shorten(stream.words, 70)}{where}{waits}")
+        when = ", once you have read it" if stream.waits else ""
+        say(f"{stream.newest.id:>6}  {habit.messages:>6,}  {shares}  {shorten(stream.words, 70)}{where}{when}")
         if link and habit.is_unopened:
             say(f"{'':>31}unsubscribe: {link}", dim=True)
     if not as_json:

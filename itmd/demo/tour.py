@@ -125,7 +125,7 @@ def _digest(sandbox: Sandbox, stage: Stage) -> None:
         sandbox.reply(letter.subject, "\n".join(lines))
         stage.itmd("run", "--once")
     if moving := sum(wanted[asked.message] != INBOX for asked in digest.asked):
-        stage.itmd("log", "--count", moving)
+        stage.itmd("log", "--count", moving + 1)
 
 
 def _choice(sandbox: Sandbox, asked: digests.Asked, folder: str) -> str:

@@ -208,6 +208,7 @@ def filings(store: Store) -> Iterator[Filing]:
            FROM (SELECT started AS moment, message, target FROM moves JOIN runs ON runs.id = run
                  WHERE state = 'done' AND kind != 'undo' AND moves.undone IS NULL
                  AND source IN (SELECT id FROM folders WHERE role = 'inbox')
+                 AND (SELECT category FROM messages WHERE messages.id = message) = 'mail'
                  UNION ALL SELECT filed_at, id, filed_in FROM messages WHERE filed_in IS NOT NULL
                  AND NOT EXISTS (SELECT 1 FROM moves WHERE message = messages.id AND state = 'done')) AS filings
            ORDER BY moment DESC"""

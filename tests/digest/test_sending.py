@@ -14,6 +14,7 @@ from itmd.sorting.account import Account
 from itmd.store import sources
 from tests.support.crashes import killed_at
 from tests.support.digests import Reader, Received, submission_server
+from tests.support.household import advert, receipt
 from tests.support.remote_world import table
 from tests.support.world import DAY, ME
 
@@ -258,3 +259,15 @@ def test_an_address_that_is_not_ascii(reader):
     reader.world.put(reply)
     reader.run()
     assert reader.moved(digest) == {1: "Travel"}
+
+
+def test_unread_mail_of_streams_that_are_usually_read_comes_first_and_adverts_never(world):
+    world.configure(account='[[accounts.home.rules]]\nsender = "*.example"\nfolder = "Firms"')
+    for firm, flags in [("Dull", ""), ("Keen", "S")] * 4:
+        receipt(world, firm, folder="Firms", flags=flags)
+    reader = Reader(world, (), history=0)
+    for firm in ("Dull", "Keen", "Dull"):
+        receipt(world, firm)
+        advert(world)
+    reader.run()
+    assert re.findall(r"- in Firms, (\w+):", reader.digest().text) == ["Keen", "Dull", "Dull"]

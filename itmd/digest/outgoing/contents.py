@@ -11,6 +11,7 @@ from typing import NamedTuple
 from itmd.connectors.base import Flag
 from itmd.digest.outgoing.sort_offer import SortOffer, sort_offer
 from itmd.errors import ItmdError
+from itmd.kinds import Kind
 from itmd.sorting.account import Account
 from itmd.sorting.asking.choices import SPECIAL, as_asked
 from itmd.sorting.asking.questions import Question, ask
@@ -18,7 +19,7 @@ from itmd.sorting.doubts import WordedDoubt, open_doubts
 from itmd.sorting.filing.gate_summary import GateSummary, gate_summary_of
 from itmd.sorting.filing.rules import rules_of
 from itmd.sorting.filing.waiting import Wait, waiting_mail
-from itmd.store import digests, folders, messages, sources
+from itmd.store import digests, folders, messages, sources, streams
 from itmd.store.digests import AskedDoubt, Digest, UnusedReply
 from itmd.store.folders import OWN_TREE
 from itmd.store.messages import Summary
@@ -109,10 +110,21 @@ def _is_unread(account: Account, digest: Digest) -> bool:
 
 
 def _unread(account: Account, since: float) -> list[tuple[str, Summary]]:
-    """Mail that a person wrote comes first, since only a few are listed."""
+    """Only a few are listed, so letters come first, then the streams that the user reads most. Adverts are left out."""
     places = digests.unread_since(account.store, since)
     summaries = messages.summaries(account.store, [message for message, _ in places])
-    return sorted(((name, summaries[message]) for message, name in places), key=lambda row: not row[1].personal)
+    habits = streams.habits(account.store, {message.stream for message in summaries.values()})
+
+    def is_advert(message: Summary) -> bool:
+        habit = habits[message.stream]
+        is_ignored = habit.is_unwanted or (habit.is_unopened and habit.messages >= streams.AGAIN_AND_AGAIN)
+        return message.kind is Kind.PROMOTION or is_ignored
+
+    def rank(row: tuple[str, Summary]) -> tuple[bool, float]:
+        habit = habits[row[1].stream]
+        return row[1].kind is not Kind.PERSONAL, -habit.read / max(1, habit.messages)
+
+    return sorted(((name, summaries[each]) for each, name in places if not is_advert(summaries[each])), key=rank)
 
 
 def _healths(account: Account) -> Iterator[Health]:

@@ -19,7 +19,6 @@ from itmd.kinds import Kind
 from itmd.message.marks import subject_tag
 from itmd.model.data import Purpose
 from itmd.sorting.asking.questions import Question
-from itmd.sorting.filing.groups import ADVERTS
 from itmd.store.sources import Health
 from itmd.text import DAY, counted, printable, shorten
 
@@ -228,7 +227,6 @@ class DigestText:
         is_likely = question.is_likely and bool(question.suggestions)
         is_stream = question.cover == "stream"
         # The model's guesses for an advert are topics that it only resembles, and a phone has little room.
-        suggestions = question.suggestions[: 1 if covered and covered.group in ADVERTS else None]
         return _Card(
             number=number,
             sender=_line(message.author, SENDER_WIDTH),
@@ -237,7 +235,9 @@ class DigestText:
             snippet=_line(message.snippet, SNIPPET_WIDTH),
             filed_in="" if question.place.role is Role.INBOX else _line(question.place.name),
             why="" if question.purpose is Purpose.AUDIT else _line(question.why, 400),  # `filed_in` says it
-            choices=[(a, _line(s.folder), s.is_new) for a, s in zip(ascii_lowercase, suggestions, strict=False)],
+            choices=[
+                (a, _line(s.folder), s.is_new) for a, s in zip(ascii_lowercase, question.suggestions, strict=False)
+            ],
             is_likely=is_likely,
             samples=[
                 ("" if is_stream else _line(each.author, SENDER_WIDTH), _line(each.title, SAMPLE_WIDTH))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itmd.model.features.tfidf import chunks
 from itmd.model.learner import MAX_TOGETHER
 from itmd.sorting.account import Account
-from itmd.sorting.filing.backlog import SORTABLE, _preview
+from itmd.sorting.filing.backlog import SORTABLE, preview_of
 from itmd.sorting.filing.candidates import stored_candidates
 from itmd.sorting.filing.decide import Prediction, decide
 from itmd.sorting.filing.judge import commit, policy_of
@@ -40,7 +40,7 @@ def sort_offer(account: Account, last: Digest | None) -> SortOffer:
     # Scrambled ids, so that the part stays the same until mail is sorted, and is then another.
     judged = sorted(flags, key=lambda message: (message + sorts) * 2654435761 % 2**32)[:MAX_JUDGED]
     parts = ({message: flags[message] for message in judged[some]} for some in chunks(len(judged), MAX_TOGETHER))
-    shown = _preview(account, OWN_TREE, len(flags), (stored_candidates(account, part) for part in parts), ())
+    shown = preview_of(account, OWN_TREE, len(flags), (stored_candidates(account, part) for part in parts), ())
     moves = [Offered(each.message.id, each.target.id, each.confidence) for each in shown.moves if each.target]
     before = {move.message for move in digests.offer_of(store, last.token)} if last else set()
     return SortOffer(

@@ -45,7 +45,7 @@ def needs_action(message: Message, wording: Wording, text: str, *, is_doubtful: 
     is_doubtful |= len(message.text) > _NOTICE_CHARACTERS and authors.is_bulk(message)
     if is_doubtful and not wording.subject & (_EVENTS | _DUTIES):
         return False
-    wording = wording_of(*(_prepared(part, message) for part in (message.subject[:SUBJECT_CHARACTERS], text)))
+    wording = wording_of(*(with_times_as_cues(part, message) for part in (message.subject[:SUBJECT_CHARACTERS], text)))
     context = wording.mentioned & context_bits(_RULES)
     if wording.mentioned & _SELLING:
         context |= bits_of(("pitch",))
@@ -69,7 +69,7 @@ def _lead_of(wording: Wording) -> Iterator[Sentence]:
     return takewhile(lambda sentence: sentence.offset <= _LEADING_TOKENS, wording.sentences)
 
 
-def _prepared(text: str, message: Message) -> str:
+def with_times_as_cues(text: str, message: Message) -> str:
     """The text with its dates, times of day and sums as cues spell them."""
     sent = day_sent(message)
     text = _SUM.sub(" somemoney ", _CLOCK.sub(" someclock ", text.lower()))

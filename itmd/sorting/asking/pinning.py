@@ -61,7 +61,7 @@ def add_pin(account: Account, run: int, example: Summary, target: Folder, cover:
     """Pin the mail that is like the example in that way. `InputError` says why if there is no such thing."""
     store = account.store
     if target.role is Role.TRASH and example.kind is Kind.PERSONAL:
-        raise InputError("itmd sends no personal mail to Trash by a pin. Answer for only this message.")
+        raise InputError('itmd sends no personal mail to Trash by a pin. Answer "trash only" for just this message.')
     if not (takes := _what_it_takes(account, example, cover)):
         raise InputError(f"Message {example.id} has no {cover}, so the answer can't cover one.")
     pin = answers.add_pin(store, run, example.id, target.id, **takes)

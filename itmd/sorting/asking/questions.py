@@ -179,8 +179,10 @@ def _suggest(
     guesses = (account.folders.taking_mail_of(f.id) for f in (place, *decision.prediction.folders) if f != inbox)
     old = [Suggestion(folder.name) for folder in dict.fromkeys(guesses) if folder.id not in abandoned][:SUGGESTIONS]
     if covered and covered.group:
-        return list(dict.fromkeys([_home_of(account, covered.group), *old])), True
-    is_likely = place != inbox or (decision.prediction.confidence >= WORTH_NAMING and not decision.is_misfit)
+        return list(dict.fromkeys([_home_of(account, covered.group), *([] if covered.group in ADVERTS else old)])), True
+    # That a whole stream lies in the inbox is why it is asked about, and no sign that it belongs there.
+    confidence = decision.prediction.if_filed if covered else decision.prediction.confidence
+    is_likely = place != inbox or (confidence >= WORTH_NAMING and not decision.is_misfit)
     is_new_list = message.list_id and features[GateFeature.LIST] == 0
     is_familiar = features[GateFeature.NEAREST_SAME] >= FAMILIAR and not is_new_list
     if is_familiar and question.purpose is not Purpose.TYPICAL:

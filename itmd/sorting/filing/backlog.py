@@ -74,7 +74,7 @@ def preview(account: Account, tree: str, into: Collection[int] = (), older_than_
     slices = chunks(len(pairs), MAX_TOGETHER) if tree == OWN_TREE else [slice(None)]
     parts = (stored_candidates(account, dict(pairs[some])) for some in slices)
     old_enough = ([each for each in part if each.message.time <= newest] for part in parts)
-    return _preview(account, tree, len(flags), old_enough, into)
+    return preview_of(account, tree, len(flags), old_enough, into)
 
 
 def forecast(account: Account, tree: str) -> Forecast:
@@ -82,7 +82,7 @@ def forecast(account: Account, tree: str) -> Forecast:
     flags = states.in_inbox(account.store, account.folders.inboxes[tree].id, SORTABLE)
     # Scrambled ids, so that the sample is the same from one answer to the next and the figure doesn't jitter.
     sample = {message: flags[message] for message in sorted(flags, key=lambda id_: id_ * 2654435761 % 2**32)[:SAMPLE]}
-    shown = _preview(account, tree, len(flags), [stored_candidates(account, sample)], ())
+    shown = preview_of(account, tree, len(flags), [stored_candidates(account, sample)], ())
     by_folder = [(name, round(len(moves) * len(flags) / len(sample))) for name, moves in shown.by_folder().items()]
     waiting = len(waiting_mail(account)) if tree == OWN_TREE else 0
     return Forecast(len(flags), len(flags) == len(sample), by_folder, shown.verdict, waiting)
@@ -94,7 +94,7 @@ def request_sort(account: Account, *previews: Preview) -> int | None:
     return commit(account, RunKind.SORT, moves, FilingState.BACKLOG)
 
 
-def _preview(
+def preview_of(
     account: Account, tree: str, backlog: int, parts: Iterable[list[Candidate]], into: Collection[int]
 ) -> Preview:
     """Judges the mail a part at a time, and keeps only the moves."""

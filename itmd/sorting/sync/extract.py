@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from itmd.kinds import Ask, Kind
 from itmd.message import marks
-from itmd.message.kinds.pressing import ask_of
+from itmd.message.kinds.asking import ask_of
 from itmd.message.limits import MAX_RECIPIENTS
 from itmd.message.parsed import Message
 from itmd.message.senders import firm_key, stream_of

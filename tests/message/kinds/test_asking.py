@@ -1,11 +1,17 @@
 import pytest
 
-from itmd.message.kinds.asking import asks_something
+from itmd.kinds import Ask
+from itmd.message.kinds.asking import ask_of
 from itmd.message.parse import parse
 
 
 def asks(text, subject="Saturday"):
-    return asks_something(parse(f"From: ann@friends.example\nSubject: {subject}\n\n{text}".encode()))
+    return bool(ask(text, subject))
+
+
+def ask(text, subject="Hello"):
+    head = f"From: ann@friends.example\nDate: Tue, 10 Mar 2026 08:00:00 +0000\nSubject: {subject}"
+    return ask_of(parse(f"{head}\n\n{text}".encode()))
 
 
 @pytest.mark.parametrize(
@@ -57,3 +63,17 @@ def test_quotes_footers_and_stock_phrases_do_not(text):
 def test_a_subject_asks_unless_it_is_anothers():
     assert asks("At noon.", "Lunch?")
     assert not asks("At noon.", "Re: Lunch?")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Can you fetch Mia at three today?", Ask.SOON),
+        ("The form is due on Thursday. Could you sign it?", Ask.SOON),
+        ("Kannst du mir bis morgen Bescheid geben?", Ask.SOON),
+        ("Could you sign it by 30 March?", Ask.SOMETHING),
+        ("It rained today. We stayed in. The cat slept. Did you like the book?", Ask.SOMETHING),
+    ],
+)
+def test_a_near_time_beside_the_question_makes_it_pressing(text, expected):
+    assert ask(text) is expected

@@ -105,7 +105,8 @@ def test_what_is_put_away_unread_stops_waiting_but_for_alerts(world, subject, ma
     world.create("Bank")
     world.run()
     for _ in range(3):
-        assert where(world, raw := from_firm(world, "Northbank", subject, subject)) == "INBOX"
+        raw = from_firm(world, "Northbank", subject, subject)
+        assert where(world, raw) == "INBOX"
         world.move(raw, folder, flags)
     assert where(world, from_firm(world, "Northbank", subject, subject)) == (then if may_stop else "INBOX")
 
