@@ -91,7 +91,7 @@ def test_an_answer_is_kept_while_the_mailbox_is_away(world, typing):
     assert world.where(raw) == "Games"
 
 
-def test_someone_with_no_folders_is_offered_groups_first(world, typing):
+def test_someone_with_no_folders_is_asked_about_whole_lists_first(world, typing):
     lists = {"knights": 14, "rooks": 12, "pawns": 10}
     mail = {
         name: [
@@ -100,13 +100,8 @@ def test_someone_with_no_folders_is_offered_groups_first(world, typing):
         ]
         for name, count in lists.items()
     }
-    assert "such as" not in world.itmd("ask").output
-    assert all("id" in row for row in world.rows("ask"))
-    output = typing("", "Wrong", "undo", "Castles", "skip")
-    assert "knights.example.org: 14 messages, such as" in output
-    assert "Accepted 2 groups" in output
-    assert {world.where(raw) for raws in mail.values() for raw in raws} == {"INBOX"}
-    world.itmd("sort", "--yes")
+    output = typing("a", "new Wrong", "undo", "new Castles", "skip", "quit")
+    assert "posts to knights.example.org: 14 messages in the inbox" in output
     assert [{world.where(raw) for raw in raws} for raws in mail.values()] == [{"Lists/knights"}, {"Castles"}, {"INBOX"}]
     assert not world.directory("Wrong").exists()
-    assert "such as" not in typing()
+    assert not any(row["cover"] for row in world.rows("ask"))

@@ -29,7 +29,7 @@ def test_labels_moves_and_pins_come_out_the_same_in_both_forms(world):
     (move,), _ = both("moves")
     assert (move["id"], move["source"], move["folder"], move["state"]) == (world.id_of(raw), "INBOX", "Chess", "done")
     assert both("pins")[0] == [
-        {"sender": "ben@example.org", "list": None, "folder": "Chess", "kind": None, "origin": "pin"}
+        {"sender": "ben@example.org", "list": None, "folder": "Chess", "kind": None, "origin": "pin", "mail": None}
     ]
     assert {path.stat().st_mode & 0o077 for path in [out, *out.iterdir()]} == {0}
 
@@ -53,7 +53,7 @@ def test_groups_are_listed_and_a_dropped_move_says_why(world):
     moves, pins = ((world.home / f"itmd-home-{name}.jsonl").read_text().splitlines() for name in ("moves", "pins"))
     assert [json.loads(line)["reason"] for line in moves] == ["you changed your mind", "Over quota"]
     assert [(row["kind"], row["origin"]) for row in map(json.loads, pins)] == [("receipt", "group")]
-    assert "as a group that you accepted, mail that looks like a receipt goes to Club" in world.itmd("pins").output
+    assert "as a group, you pinned receipts to Club" in world.itmd("pins").output
 
 
 @pytest.mark.parametrize(

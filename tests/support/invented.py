@@ -11,7 +11,7 @@ TOPICS = {
     "Family": "grandma birthday dinner cousins holiday photos picnic garden wedding recipe uncle sunday",
     "Chess": "gambit rook bishop endgame tournament blitz castling pawn opening rating draw knight",
 }
-FILLER = "the and you for with this that have will from please about today thanks next week".split()  # noqa: SIM905
+FILLER = "the and you for with this that have will from mostly about there thanks next week".split()  # noqa: SIM905
 
 
 class Writer:

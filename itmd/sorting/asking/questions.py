@@ -180,18 +180,20 @@ def _suggest(
     old = [Suggestion(folder.name) for folder in dict.fromkeys(guesses) if folder.id not in abandoned][:SUGGESTIONS]
     if covered and covered.group:
         return list(dict.fromkeys([_home_of(account, covered.group), *([] if covered.group in ADVERTS else old)])), True
-    # That a whole stream lies in the inbox is why it is asked about, and no sign that it belongs there.
-    confidence = decision.prediction.if_filed if covered else decision.prediction.confidence
-    is_likely = place != inbox or (confidence >= WORTH_NAMING and not decision.is_misfit)
     is_new_list = message.list_id and features[GateFeature.LIST] == 0
     is_familiar = features[GateFeature.NEAREST_SAME] >= FAMILIAR and not is_new_list
+    # That a whole stream lies in the inbox is why it is asked about, and no sign that it belongs there.
+    confidence = decision.prediction.if_filed if covered and is_familiar else decision.prediction.confidence
+    is_likely = place != inbox or (confidence >= WORTH_NAMING and not decision.is_misfit)
+    if covered and not is_likely and message.kind in GROUPS and not (home := _home_of(account, message.kind)).is_new:
+        return list(dict.fromkeys([home, *old])), True
     if is_familiar and question.purpose is not Purpose.TYPICAL:
         return old, is_likely and bool(old)
     subjects = [each.subject for each in covered.samples] if covered else []
     proposed = propose_names(account, message, question.cluster_terms, inbox, subjects)
     named, worded = ([Suggestion(name, is_new=True) for name in some] for some in proposed)
     # A list, a kind or a firm has one name. Words differ from message to message, and would breed folders.
-    if is_familiar or is_likely or not named:
+    if is_familiar or (is_likely and not is_new_list) or not named:
         return old + named + worded, is_likely and bool(old)
     return named + old + worded, bool(covered) and (message.kind is Kind.LIST or message.kind in GROUPS)
 

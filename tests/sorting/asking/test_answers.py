@@ -42,7 +42,6 @@ def test_an_answer_moves_and_teaches(world, backlog, typed):
     ("arguments", "complaint"),
     [
         (["Travle"], "Did you mean Travel?"),
-        (["Trash"], "sorts no mail into it"),
         (["--create", "Trash/Old"], "sorts no mail into it"),
         (["--create", "Junk"], "sorts no mail into it"),
         (["--create", "../outside"], "starts with a dot"),
@@ -120,7 +119,7 @@ def test_an_answer_can_cover_a_sender_now_and_later(world):
     later = world.deliver("Family", From="club@chess.example")
     world.run()
     assert [world.where(raw) for raw in [*same, later, flagged, other]] == ["Club"] * 4 + ["INBOX"] * 2
-    assert "club@chess.example is pinned to Club" in world.itmd("pins").output
+    assert "you pinned mail from club@chess.example to Club" in world.itmd("pins").output
     world.itmd("undo", world.id_of(same[0]))
     assert {world.where(raw) for raw in same} == {"INBOX"}
     assert "Nothing is pinned" in world.itmd("pins").output
@@ -222,7 +221,7 @@ def test_undoing_a_covering_answer_leaves_the_others_of_its_round(world):
     world.run()
     world.itmd("label", "--create", "--cover", "sender", "-", input=f"{world.id_of(club)} A\n{world.id_of(other)} B")
     world.itmd("undo", world.id_of(club))
-    assert (world.where(club), world.where(other), world.itmd("pins").output.count("is pinned")) == ("INBOX", "B", 1)
+    assert (world.where(club), world.where(other), world.itmd("pins").output.count("you pinned")) == ("INBOX", "B", 1)
 
 
 def test_undo_takes_back_a_pin_that_moved_nothing(world):
@@ -345,7 +344,7 @@ def test_a_covering_answer_says_what_stayed_behind_and_why(world):
         assert digests.taught_since(account.store, 0) == [("Club", 1)]
         corrected = Answering(account).answer(world.id_of(example), "Games")
     assert answered.behind == dict.fromkeys([Behind.WAITING, Behind.MARKED, Behind.FLAGGED, Behind.SORTED], 1)
-    assert "2 other messages and all future mail from this sender. 4 stayed behind: 1 waiting" in answered.coverage
+    assert "messages and all future mail from club@chess.example. 4 stayed behind: 1 waiting" in answered.coverage
     assert "club@chess.example to Club, and has moved 2 messages. It still holds" in corrected.coverage
 
 

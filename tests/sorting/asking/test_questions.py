@@ -31,7 +31,7 @@ def test_a_round_holds_no_near_twins(filer):
     filer.deliver("Chess"), filer.deliver("Family")
     filer.run()
     assert subjects(asked(filer, 5)).count("Statement ") == 1
-    assert len(asked(filer, 14)) == 14  # unless all mail is asked for
+    assert [row["covers"] for row in asked(filer, 14) if row["cover"]] == [12]
 
 
 def test_nor_does_a_short_one_with_room_for_notices_that_are_mostly_numbers(world):
@@ -82,7 +82,7 @@ def test_new_folders_are_named_after_a_list_a_kind_or_a_firm(world):
 
 
 def summary(sender="", name="", subject="", snippet=""):
-    return Summary(0, "mail", 0, 0, "", sender, name, subject, snippet, "", "", False, ("me@home.example",))
+    return Summary(0, "mail", 0, 0, "", sender, name, subject, snippet, "", "", False, recipients=("me@home.example",))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -11,12 +12,13 @@ from itmd.sorting.filing.rules import Rule
 from itmd.store.answers import StoredPin
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary
+from itmd.store.streams import Habit
 
 NOW = 1_800_000_000
 INBOX, NEWS = Folder(1, "INBOX", Role.INBOX), Folder(2, "News", Role.INBOX, "news")
 GUESSED, PINNED, GROUPED = (Folder(number, f"Topic {number}", Role.TOPIC) for number in (3, 4, 5))
-PIN = Rule.of_pin(StoredPin(1, "shop@example.org", None, None, PINNED.id, False), PINNED)
-GROUP = Rule.of_pin(StoredPin(2, None, None, Kind.RECEIPT, GROUPED.id, True), GROUPED)
+PIN = Rule.of_pin(StoredPin(1, 0, "shop@example.org", None, None, None, None, None, PINNED.id, False), PINNED)
+GROUP = Rule.of_pin(StoredPin(2, 0, None, None, Kind.RECEIPT, None, None, None, GROUPED.id, True), GROUPED)
 POLICY = Policy(INBOX, NOW, fillable={3, 4, 5})
 SURE, UNSURE = Prediction((GUESSED,), 0.97, True), Prediction((GUESSED,), 0.6, False)
 
@@ -30,12 +32,13 @@ def mail(number=1, **fields):
     ("prediction", "policy", "target"),
     [
         (SURE, {"rules": [PIN, GROUP]}, PINNED),
-        (SURE, {"rules": [GROUP]}, GUESSED),
+        (SURE, {"rules": [GROUP]}, GROUPED),
+        (SURE, {"rules": [GROUP], "habits": {"": Habit("", placed=Counter([3]))}}, GUESSED),
         (UNSURE, {"rules": [GROUP]}, GROUPED),
         (Prediction(), {"rules": [GROUP], "paused": "Too few."}, GROUPED),
-        (UNSURE, {"rules": [GROUP], "corrected_senders": {"shop@example.org"}}, None),
+        (UNSURE, {"rules": [GROUP], "habits": {"": Habit("", placed=Counter([3]))}}, None),
         (SURE, {"rules": [PIN], "fillable": {3}}, None),
-        (SURE, {"rules": [GROUP], "fillable": {5}}, None),
+        (SURE, {"rules": [GROUP], "fillable": {3}}, None),
         (UNSURE, {}, None),
         (SURE, {"room": {3: 0}}, None),
         (SURE._replace(is_settled=True), {"room": {3: 0}}, GUESSED),
@@ -43,11 +46,13 @@ def mail(number=1, **fields):
         (SURE, {"rules": [GROUP], "room": {3: 0, 5: 0}}, GROUPED),
     ],
 )
-def test_a_pin_beats_a_sure_guess_which_beats_a_group(prediction, policy, target):
+def test_a_pin_beats_a_group_which_beats_a_guess(prediction, policy, target):
     assert [decision.target for decision in decide([mail()], [prediction], replace(POLICY, **policy))] == [target]
 
 
-@pytest.mark.parametrize(("policy", "target"), [({}, None), ({"personal": {3}}, GUESSED), ({"rules": [PIN]}, PINNED)])
+@pytest.mark.parametrize(
+    ("policy", "target"), [({}, None), ({"holding": {Kind.PERSONAL: {3}}}, GUESSED), ({"rules": [PIN]}, PINNED)]
+)
 def test_personal_mail_goes_only_where_some_has_gone_or_by_a_rule(policy, target):
     (decision,) = decide([mail(kind=Kind.PERSONAL)], [SURE], replace(POLICY, **policy))
     assert decision.target == target
@@ -71,6 +76,6 @@ def test_nothing_moves_what_waits_is_marked_or_is_outdated():
                 ({"outdated": True}, Cause.OUTDATED),
             ]
         )
-        policy = replace(POLICY, rules=dice.sample([PIN, GROUP], dice.randrange(3)), personal={3})
+        policy = replace(POLICY, rules=dice.sample([PIN, GROUP], dice.randrange(3)), holding={Kind.PERSONAL: {3}})
         (decision,) = decide([mail(**held)], [dice.choice([SURE, UNSURE])], policy)
         assert (decision.target, decision.cause) == (None, cause)
