@@ -152,7 +152,7 @@ def test_the_configs_days_are_not_changed_on_the_page(world, site):
 
 
 def test_the_page_gives_the_confidence_that_explain_gives(filer, site):
-    raw = filer.deliver("Travel")
+    raw = filer.deliver("Receipts")
     filer.run()
     page, message = site(filer), filer.id_of(raw)
     told = filer.itmd("explain", str(message)).output, page.text(f"messages/{message}"), page.text("activity")
