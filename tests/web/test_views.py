@@ -232,7 +232,7 @@ def test_a_second_click_does_not_undo_the_move_before(filer, site):
 
 
 def test_activity_is_searched_in_any_case_and_paged(world, site):
-    world.configure(account='rules = [{sender = "chess.example", folder = "Games"}]')
+    world.configure(account='rules = [{sender = "chess.example", folder = "Games", wait = false}]')
     world.create("Games")
     world.run()
     for number in range(52):
