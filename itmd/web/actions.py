@@ -14,6 +14,7 @@ from itmd.sorting.account import Account
 from itmd.sorting.asking import settling, tidier
 from itmd.sorting.asking.answers import SKIP, Answering, Choice, Seen, StaleError
 from itmd.sorting.asking.pinning import COVERS
+from itmd.sorting.filing import waiting
 from itmd.sorting.moves.undo import run_to_undo, undo_run
 from itmd.sorting.reports import activity as activity_report
 from itmd.sorting.reports import folders as folder_report
@@ -96,6 +97,13 @@ def pin_stream(message: int) -> ResponseReturnValue:
     answering, choice = Answering(current().account), _choice()
     pinned, run = answering.pin_stream(message, choice.folder or "", choice.create), answering.run
     return _done(notices.pinned(pinned), lambda account: notices.undone(undo_run(account, run)))
+
+
+@blueprint.post(f"/messages/<{ID}:message>/wish")
+def wish(message: int) -> ResponseReturnValue:
+    waits = request.form["waits"] == "yes"
+    said = waiting.wish(current().account, message, waits)
+    return _done(said, lambda account: waiting.wish(account, message, not waits))
 
 
 @blueprint.post(f"/doubts/<{ID}:doubt>/answer")

@@ -1,6 +1,8 @@
 import pytest
 
 from itmd.kinds import Kind
+from itmd.message.kinds.recognise import kind_of
+from itmd.message.parse import parse
 from itmd.message.senders import firm_key, stream_of
 
 
@@ -27,3 +29,8 @@ def test_a_shops_adverts_and_receipts_are_two_streams_and_its_receipts_and_parce
 
 def test_two_people_of_one_name_are_two_senders():
     assert len({stream_of(f"{local}@mail.example", "Ada", "", Kind.PERSONAL, False) for local in "ab"}) == 2
+
+
+def test_a_list_that_puts_its_own_address_in_from_is_one_stream():
+    head = "From: Ada via dev <dev@lists.example>\nTo: dev@lists.example\nList-Id: <dev.lists.example>\n"
+    assert kind_of(parse(f"{head}Subject: Meeting notes\n\nSeven people attended.".encode())) is Kind.LIST

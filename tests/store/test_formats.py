@@ -13,9 +13,11 @@ from itmd.store import answers, messages
 from itmd.store.database import VERSION
 from itmd.store.schema import migrations
 from itmd.terms import TERM, Field
+from tests.support.invented import STORED_FILLER, Writer
 
 
 def test_the_first_opens_with_its_labels_journal_and_terms(world):
+    world.writer = Writer(filler=STORED_FILLER)
     (paths := world.account().paths).make()
     with closing(sqlite3.connect(paths.store)) as connection:
         connection.executescript(Path(__file__).with_name("format-1.sql").read_text())

@@ -13,12 +13,14 @@ from itmd.model.data import Basis
 from itmd.sorting.sync import reread
 from itmd.store import journal, record
 from itmd.store.schema import migrations
+from tests.support.invented import STORED_FILLER, Writer
 from tests.support.outcomes import labels
 from tests.support.world import DAY, ME
 
 
 @pytest.fixture
 def old(world):
+    world.writer = Writer(filler=STORED_FILLER)
     (paths := world.account().paths).make()
     with closing(sqlite3.connect(paths.store)) as connection:
         migrations.apply(Database(connection), stop_before="kinds_rules_and_history")
@@ -70,6 +72,7 @@ def test_it_reads_what_old_rows_lack_a_share_at_a_time_and_files_on(world, old, 
 @pytest.fixture
 def second(world):
     """A store of format 2, with a successor, a renamed folder, and one that was on hold for holding another's mail."""
+    world.writer = Writer(filler=STORED_FILLER)
     (paths := world.account().paths).make()
     with closing(sqlite3.connect(paths.store)) as connection:
         connection.executescript(Path(__file__).with_name("format-2.sql").read_text())
@@ -89,6 +92,7 @@ def second(world):
 
 
 def test_successors_former_names_pins_groups_and_the_record_survive(world, second):
+    world.writer = Writer(1)
     post, letter = world.deliver("Lists/python"), world.deliver("Chess", From="club@chess.example")
     world.run()
     assert (world.where(post), world.where(letter)) == ("Python", "Chess")

@@ -11,13 +11,15 @@ TOPICS = {
     "Family": "grandma birthday dinner cousins holiday photos picnic garden wedding recipe uncle sunday",
     "Chess": "gambit rook bishop endgame tournament blitz castling pawn opening rating draw knight",
 }
-FILLER = "the and you for with this that have will from mostly about there thanks next week".split()  # noqa: SIM905
+FILLER = "the and them for with this that have were from mostly about there thanks next week"  # it never asks anything
+STORED_FILLER = "the and you for with this that have will from please about today thanks next week"  # of the old stores
 
 
 class Writer:
     """Each message is different from, and a minute later than, the one before."""
 
-    def __init__(self, seed=0):
+    def __init__(self, seed=0, filler=FILLER):
+        self._filler = filler.split()
         self._dice = random.Random(seed)
         self._serial = 0
 
@@ -34,5 +36,5 @@ class Writer:
         }
         given = {name.replace("_", "-"): value for name, value in headers.items()}
         head = "".join(f"{name}: {value}\n" for name, value in (usual | given).items() if value is not None)
-        body = " ".join(self._dice.choices(words, k=15) + self._dice.choices(FILLER, k=15))
+        body = " ".join(self._dice.choices(words, k=15) + self._dice.choices(self._filler, k=15))
         return f"{head}\n{body}\n".encode()

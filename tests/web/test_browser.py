@@ -328,7 +328,7 @@ def test_boostexters_rules_are_plain_sentences(world, tab):
     for term, folder in found:
         topic = "Chess" if folder == "Games" else folder
         assert term in TOPICS[topic].split() or topic.lower().rpartition("/")[2] in term
-    assert top and not set(FILLER) & {*top, *first_words}
+    assert top and not set(FILLER.split()) & {*top, *first_words}
 
 
 def test_on_a_phone_the_notice_covers_no_answer(world, new_tab):

@@ -158,3 +158,13 @@ def test_the_page_gives_the_confidence_that_explain_gives(filer, site):
     told = filer.itmd("explain", str(message)).output, page.text(f"messages/{message}"), page.text("activity")
     explained, *shown = (re.findall(r"\d+%\s+sure", text) for text in told)
     assert len(explained) == 1 and shown == [explained, explained]
+
+
+def test_a_stream_can_be_told_to_wait(world, adverts, tab):
+    with served(world) as root:
+        visit(tab, f"{root}senders").locator("#streams .row").first.click(position={"x": 5, "y": 5})
+        tab.get_by_role("button", name="Wait until I have read it").first.click()
+        expect(tab.get_by_text("From now on itmd keeps")).to_be_visible()
+        assert world.rows("senders")[0]["waits"]
+        press(tab, "ArrowLeft")
+    assert not world.rows("senders")[0]["waits"]

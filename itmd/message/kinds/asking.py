@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from itertools import takewhile
 
 from itmd.kinds import Ask
@@ -14,6 +13,7 @@ from itmd.message.subjects import is_reply
 
 _SEARCHED_CHARACTERS = 6000  # an answer may stand under a long quote
 _READ_CHARACTERS = 1500
+_BESIDE_TOKENS = 12  # between the starts of two sentences
 
 _ASKS, _SOON = bits_of(("question", "ask")), bits_of(("soon",))
 _COURTESY, _DISCLAIMER = bits_of(("courtesy",)), bits_of(("disclaimer",))
@@ -37,23 +37,18 @@ def ask_of(message: Message) -> Ask:
     subject = message.subject[:SUBJECT_CHARACTERS]
     text = _STRAY_MARK.sub(" ", f"{'' if is_reply(subject) else subject}\n\n{_own_words(message.text)}")
     text = text.replace("？", "?\n").replace("؟", "?")
-    if not any(map(_is_ask, _sentences(wording_of("", text)))):
+    if not _asking(wording_of("", text)):
         return Ask.NOTHING
     wording = wording_of(with_times_as_cues(subject, message), with_times_as_cues(text, message))
-    groups = [0, *_sentences(wording), 0]
-    around = (
-        before | own | after for before, own, after in zip(groups, groups[1:], groups[2:], strict=False) if _is_ask(own)
-    )
-    return Ask.SOON if any((wording.subject | each) & _SOON for each in around) else Ask.SOMETHING
+    times = [each.offset for each in wording.sentences if each.mentioned & _SOON]
+    is_beside = any(abs(time - ask) <= _BESIDE_TOKENS for time in times for ask in _asking(wording))
+    return Ask.SOON if is_beside or wording.subject & _SOON else Ask.SOMETHING
 
 
-def _sentences(wording: Wording) -> Iterator[int]:
-    """The groups of cues in each, up to a disclaimer."""
-    return takewhile(lambda groups: not groups & _DISCLAIMER, (each.mentioned for each in wording.sentences))
-
-
-def _is_ask(groups: int) -> bool:
-    return bool(groups & _ASKS and not groups & _COURTESY)
+def _asking(wording: Wording) -> list[int]:
+    """Where each sentence that asks begins, up to a disclaimer."""
+    own = takewhile(lambda sentence: not sentence.mentioned & _DISCLAIMER, wording.sentences)
+    return [each.offset for each in own if each.mentioned & _ASKS and not each.mentioned & _COURTESY]
 
 
 def _own_words(text: str) -> str:

@@ -33,6 +33,8 @@ _SHORTEST_COMPOUND = 7  # letters of a word that counts within a longer one too,
 def is_discussion(message: Message) -> bool:
     """Whether it came through a list or newsgroup that takes posts. Newsletters have a List-Id too."""
     fields = message.fields
+    if message.list_id and " via " in message.sender_name and message.sender in message.recipients:
+        return True  # the list has put its own address in From, as DMARC makes it do
     return bool(message.groups) or b"@" in fields.get(b"list-post", b"") or not _lacks(message, _LIST_SERVER_HEADERS)
 
 

@@ -12,7 +12,7 @@ from itmd.errors import ConnectorError, InputError, RefusedError
 from itmd.folders import Role
 from itmd.model.data import Basis
 from itmd.sorting.account import Account
-from itmd.sorting.asking.pinning import Behind, Cover, add_pin, reach_of
+from itmd.sorting.asking.pinning import Behind, Cover, add_pin, behind_in_words, reach_of
 from itmd.sorting.filing.rules import TARGET_ROLES, Rule
 from itmd.sorting.folder_tree import FolderTree
 from itmd.sorting.models import scope_of
@@ -68,9 +68,7 @@ class Answered:
         if not self.cover:
             return self.overruled and f"{self.overruled} It still holds, until you remove it with `itmd pins`."
         others = f"{counted(self.covered, 'other message')} and " if self.covered else ""
-        why = ", ".join(f"{self.behind[reason]:,} {reason}" for reason in Behind if reason in self.behind)
-        stayed = f" {sum(self.behind.values()):,} stayed behind: {why}." if why else ""
-        return f"That also goes for {others}all future {self.cover}.{stayed}"
+        return f"That also goes for {others}all future {self.cover}. {behind_in_words(self.behind)}".strip()
 
 
 class Accepted(NamedTuple):

@@ -59,7 +59,7 @@ def stored_candidates(account: Account, flags: Mapping[int, int]) -> list[Candid
 
 
 def as_if_new(account: Account, mail: Sequence[Summary], terms: Sequence[bytes] | None = None) -> list[Candidate]:
-    """Messages as if they had just arrived unread. Those from outside the mailbox come with their `terms`."""
+    """Messages as if they had just arrived unread. Without their `terms`, no `Need` is looked for."""
     friends = _correspondents_among(account, mail)
     candidates = [Candidate(message, is_written_to=message.sender in friends) for message in mail]
     return _with_needs(account, candidates, range(len(mail)) if terms else (), terms)

@@ -24,7 +24,8 @@ def summarise(model: Model) -> GateSummary:
     account, gate, data, now = model.account, model.gate, model.training_data, model.scope.now
     size = min(MAX_SAMPLE, round((1 - WARM_UP) * (len(data.labels.strong()) + len(data.pool.message))))
     latest = messages.summaries(account.store, recent.latest_received(account.store, model.scope.tree, size))
-    mail = as_if_new(account, [replace(each, first_seen=now, outdated=False) for each in latest.values()])
+    fresh = [replace(each, first_seen=now, outdated=False) for each in latest.values()]
+    mail = as_if_new(account, fresh, messages.packed_terms(account.store, list(latest)))
     full = full_folders(model)
     policy = replace(policy_of(account, account.folders.inboxes[model.scope.tree], mail), room=full)
 

@@ -72,7 +72,7 @@ def test_a_subject_asks_unless_it_is_anothers():
         ("The form is due on Thursday. Could you sign it?", Ask.SOON),
         ("Kannst du mir bis morgen Bescheid geben?", Ask.SOON),
         ("Could you sign it by 30 March?", Ask.SOMETHING),
-        ("It rained today. We stayed in. The cat slept. Did you like the book?", Ask.SOMETHING),
+        ("It rained today. We all stayed in the house, and the cat slept. Did you like the book?", Ask.SOMETHING),
     ],
 )
 def test_a_near_time_beside_the_question_makes_it_pressing(text, expected):

@@ -24,11 +24,11 @@ def write_to(world, *sites):
     world.deliver("Family", "Sent", "S", To=", ".join(f"writer{n}@{site}.example" for n in range(3) for site in sites))
 
 
-def put_back(world, topics):
+def put_back(world, topics, flags="S"):
     mail = [world.deliver(topic) for topic in topics]
     world.run()
     for raw in mail:
-        world.move(raw, "INBOX")
+        world.move(raw, "INBOX", flags)
         world.run()
 
 
@@ -51,6 +51,11 @@ def test_it_is_what_a_pass_then_files(filer, change, share):
 def test_it_knows_what_was_put_back(filer, topics):
     put_back(filer, topics)
     assert forecast(filer).share == pytest.approx(really_filed(filer), abs=0.2)
+
+
+def test_it_knows_the_streams_that_the_user_wants_to_see_first(filer):
+    put_back(filer, ["Travel"], flags="")
+    assert forecast(filer).after_waiting == pytest.approx(1 / 9, abs=0.05)
 
 
 @pytest.mark.parametrize("each", [8, 10, 12, 15, 20, 30])
