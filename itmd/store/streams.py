@@ -28,14 +28,20 @@ class Habit:
     read: int = 0
     deleted: int = 0
     deleted_unread: int = 0
+    new: int = 0  # that have only just come, so that the user has had no chance to read them
     placed: Counter[int] = field(default_factory=Counter)  # by folder, where the user or their filter has put it
     kept: Counter[int] = field(default_factory=Counter)  # by topic, the labelled mail that is not deleted
+
+    @property
+    def offered(self) -> int:
+        """How many the user has read, or could have."""
+        return self.messages - self.new
 
     @property
     def is_unopened(self) -> bool:
         """Whether it is bulk mail that the user hardly ever reads."""
         least = {Sort.MAILINGS.value: 0, Sort.UPDATES.value: AGAIN_AND_AGAIN}.get(sort_of(self.stream))
-        return least is not None and self.messages >= least and self.read <= SELDOM * self.messages
+        return least is not None and self.offered >= least and self.read <= SELDOM * self.offered
 
     @property
     def is_unwanted(self) -> bool:
@@ -56,12 +62,13 @@ def habits(store: Store, streams: Iterable[str]) -> dict[str, Habit]:
     """The habit for each of these streams, also for one that is new."""
     found = {stream: Habit(stream) for stream in streams}
     keys = [listed(found.keys() - {""})]
-    for stream, count, read, deleted, unread in store.rows(
-        f"""SELECT stream, count(*), count(read_at), count(deleted_at), total({_DELETED_UNREAD})
+    for stream, count, read, deleted, unread, new in store.rows(
+        f"""SELECT stream, count(*), count(read_at), count(deleted_at), total({_DELETED_UNREAD}),
+                sum(filing_state = 'new' AND read_at IS NULL)
             FROM {_OF_STREAMS} GROUP BY stream""",
         keys,
     ):
-        found[stream] = Habit(stream, count, read, deleted, int(unread))
+        found[stream] = Habit(stream, count, read, deleted, int(unread), new)
     for stream, folder, placed, kept in store.rows(
         f"""SELECT stream, folder, sum(basis != {_READ_THERE}), sum(deleted_at IS NULL AND role = 'topic')
             FROM headers CROSS JOIN labels ON labels.message = headers.message AND ended IS NULL

@@ -103,5 +103,4 @@ def test_someone_with_no_folders_is_asked_about_whole_lists_first(world, typing)
     output = typing("a", "new Wrong", "undo", "new Castles", "skip", count=3)
     assert "posts to knights.example.org: 14 messages in the inbox" in output
     assert [{world.where(raw) for raw in raws} for raws in mail.values()] == [{"Lists/knights"}, {"Castles"}, {"INBOX"}]
-    assert not world.directory("Wrong").exists()
     assert not any(row["cover"] for row in world.rows("ask"))

@@ -117,7 +117,7 @@ def _unread(account: Account, since: float) -> list[tuple[str, Summary]]:
 
     def is_advert(message: Summary) -> bool:
         habit = habits[message.stream]
-        is_ignored = habit.is_unwanted or (habit.is_unopened and habit.messages >= streams.AGAIN_AND_AGAIN)
+        is_ignored = habit.is_unwanted or (habit.is_unopened and habit.offered >= streams.AGAIN_AND_AGAIN)
         return message.kind is Kind.PROMOTION or is_ignored
 
     def rank(row: tuple[str, Summary]) -> tuple[bool, float]:

@@ -209,7 +209,7 @@ def _why_misfit(message: Summary, prediction: Prediction, policy: Policy) -> str
     guess, habit = prediction.folders[0], policy.habits.get(message.stream) or Habit("")
     if habit.is_unwanted:
         return "you delete such mail unread"
-    if habit.is_unopened and habit.messages >= NEVER_FILED and not habit.placed:
+    if habit.is_unopened and habit.offered >= NEVER_FILED and not habit.placed:
         return "you hardly ever open such mail, and have filed none"
     if message.kind in KEPT_APART and guess.id not in policy.holding.get(message.kind, ()):
         is_close = prediction.confidence >= WORTH_NAMING

@@ -110,3 +110,8 @@ def test_mail_that_is_deleted_unread_is_no_longer_filed_and_is_asked_about(filer
         filer.run()
     assert places(filer, [notice()]) == {"INBOX"}
     assert filer.rows("ask")[0]["cover"] == "stream"
+
+
+def test_mail_that_comes_in_a_bunch_does_not_count_as_never_opened(filer):
+    bunch = [filer.deliver("Lists/python", From="news@python.example", List_Unsubscribe="<x>") for _ in range(8)]
+    assert places(filer, bunch) == {"Lists/python"}
