@@ -75,7 +75,9 @@ def _is_taken_back(account: Account, retired: Folder, filed_there: Sequence[Plac
         labels = states.load(account.store, [retired.retired_by])[retired.retired_by].labels
         if all(folder == retired.id or account.folders.by_id[folder].role is Role.INBOX for folder in labels):
             return True
-    return len(filed_there) < HEAP and any(placed.time >= (retired.retired_since or 0) for placed in filed_there)
+    is_heap = sum(placed.came_from is not None for placed in filed_there) >= HEAP
+    new = (placed for placed in filed_there if placed.time >= (retired.retired_since or 0))
+    return any(not (is_heap and placed.came_from) for placed in new)
 
 
 def _follow_corrections(account: Account, old: Folder, new: int) -> None:

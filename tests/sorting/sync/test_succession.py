@@ -213,3 +213,10 @@ def test_a_heap_of_only_the_newest_mail_is_corrections(user):
     filed = move(user, receive(user, 45), OLD)
     move(user, filed, "February")
     assert (user.doubts(), verdict(user, filed[0])[0]) == ([], "wrong")
+
+
+@pytest.mark.parametrize("count", [1, 8])
+def test_any_number_of_new_messages_in_the_old_folder_ends_a_takeover(user, count):
+    move(user, receive(user, 4), NEW)
+    move(user, receive(user, count), OLD)
+    assert successors(user) == {}
