@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Literal
 
@@ -61,7 +62,7 @@ class Covers:
     def best(self, count: int) -> dict[int, Covered]:
         """Up to so many questions that settle most, by the message to show. No two cover the same mail."""
         worth = self._worth_of_streams()
-        groups = {group: mail for group, mail in self._groups().items() if self._is_on_offer(group, mail, worth)}
+        groups = {group: mail for group, mail in self._groups.items() if self._is_on_offer(group, mail, worth)}
         grouped = {self._stream_of[message] for mail in groups.values() for message in mail}
         ranked = {stream: value for stream, value in worth.items() if stream not in grouped}
         ranked |= {group: len(mail) for group, mail in groups.items()}
@@ -75,7 +76,7 @@ class Covers:
 
     def mail_of(self, covered: Iterable[Covered]) -> list[int]:
         """The messages that these answers would settle."""
-        groups, keys = self._groups(), [each.key for each in covered]
+        groups, keys = self._groups, [each.key for each in covered]
         return [each for key in keys for each in groups.get(key) or (message for message, _ in self._mail[key])]
 
     def _is_whole(self, stream: str) -> bool:
@@ -99,6 +100,7 @@ class Covers:
         worth = {stream: fmean(doubts[stream]) * self._amount(stream) for stream in big}
         return {stream: value for stream, value in worth.items() if value >= WORTH_A_QUESTION}
 
+    @cached_property
     def _groups(self) -> dict[str, list[int]]:
         """The mail that a pin for each group would take, of the streams that the user has put nowhere."""
         pinned = {rule.group for rule in rules_of(self._model.account, OWN_TREE)}
