@@ -4,7 +4,7 @@ import click
 
 from itmd.cli.invocation import Invocation, json_option, with_account
 from itmd.cli.output import emit, say
-from itmd.text import percent, shorten
+from itmd.text import shorten
 
 SHOWN = 30
 
@@ -38,7 +38,7 @@ def senders(
             what = {"id": stream.newest.id, "name": stream.name, "kind": stream.kind}
             emit(what | counts | {"folder": folder, "waits": stream.waits, "unsubscribe": link or None})
             continue
-        shares = f"{percent(habit.read / habit.messages):>4}  {percent(habit.deleted / habit.messages):>7}"
+        shares = f"{habit.read / habit.messages:>4.0%}  {habit.deleted / habit.messages:>7.0%}"
         where = f" → {folder}{'' if stream.rule else ', as you file it'}" if folder else ""
         when = ", once you have read it" if stream.waits else ""
         say(f"{stream.newest.id:>6}  {habit.messages:>6,}  {shares}  {shorten(stream.words, 70)}{where}{when}")

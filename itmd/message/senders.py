@@ -42,6 +42,7 @@ _SORTS_OF_BULK = {Kind.OTHER: Sort.MAILINGS, Kind.NOTIFICATION: Sort.UPDATES} | 
 def stream_of(address: str, name: str, list_id: str, kind: Kind, is_bulk: bool) -> str:
     """The key of a message's stream. `is_bulk` says that it offers a way to unsubscribe."""
     sort = (_SORTS_OF_BULK if is_bulk else _SORTS).get(kind, Sort.NOTICES)
+    list_id = list_id.replace(" ", "_")  # so that none can pass for a firm
     return f"{sort} {list_id or (one_spelling(address) if sort is Sort.LETTERS else firm_key(address, name))}"
 
 
@@ -54,12 +55,17 @@ def streams_of_sender(stream: str) -> list[str]:
     return [f"{sort} {stream.partition(' ')[2]}" for sort in FROM_FIRMS]
 
 
+def firm_name(name: str) -> str:
+    """The name without the person whose words it relays, as in "Ada via Chat"."""
+    return _VIA.split(name)[-1].strip()
+
+
 @lru_cache(maxsize=4096)
 def firm_key(address: str, name: str) -> str:
     """The same for all addresses of one firm, and different for two names on one platform."""
     local, _, host = address.rpartition("@")
-    # In "Ada via Chat", the firm comes last. Without a name, the parts of the address that don't vary stand in.
-    words = _words(_VIA.split(name)[-1]) if "@" not in name else []
+    # Without a name, the parts of the address that don't vary stand in.
+    words = _words(firm_name(name)) if "@" not in name else []
     words = words or [word for word in _words(local.partition("+")[0]) if word.isalpha()] or _words(local)
     return f"{registrable_domain(host) or host} {' '.join(words)}"
 

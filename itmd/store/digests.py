@@ -324,10 +324,23 @@ def count_answers_by_reply(store: Store, message: int) -> int:
     return [*by_reply, False].index(False)
 
 
+def has_pinned_by_reply(store: Store, message: int) -> bool:
+    return bool(store.value("SELECT 1 FROM pins JOIN replies USING (run) WHERE pins.message = ?", [message]))
+
+
 def last_heard(store: Store) -> float:
     """When the user last replied, or answered in any other way."""
     sql = "SELECT started FROM runs WHERE kind IN (?, ?) ORDER BY id DESC LIMIT 1"
     return float(store.value(sql, [RunKind.ANSWER, RunKind.TIDY]) or 0)
+
+
+def expired_since(store: Store, moment: float) -> list[tuple[str, int]]:
+    """How many messages have gone from each folder to Trash for their age."""
+    return store.rows(
+        """SELECT name, count(*) FROM moves JOIN runs ON runs.id = run JOIN folders ON folders.id = source
+           WHERE state = 'done' AND kind = 'expiry' AND moves.undone IS NULL AND finished > ? GROUP BY name""",
+        [moment],
+    )
 
 
 def filed_since(store: Store, moment: float) -> list[tuple[str, int]]:

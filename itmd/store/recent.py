@@ -34,7 +34,8 @@ def latest_received(store: Store, tree: str, count: int) -> list[int]:
         """SELECT id FROM messages WHERE +tree = ? AND category = 'mail' AND id IN (SELECT message FROM terms)
            AND (id IN (SELECT message FROM arrivals) OR found AND EXISTS (
                SELECT 1 FROM copies JOIN folders ON folders.id = folder
-               WHERE message = messages.id AND role IN ('inbox', 'topic', 'archive')))
+               WHERE message = messages.id AND role IN ('inbox', 'topic', 'archive'))
+               OR id IN (SELECT message FROM moves WHERE rule NOT NULL))
            ORDER BY time DESC LIMIT ?""",
         [tree, count],
     )

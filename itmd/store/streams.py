@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from itmd.message.senders import Sort, sort_of
+from itmd.message.senders import Sort, firm_name, sort_of
 from itmd.store.database import AMONG, Store, listed
+from itmd.text import DAY
 
 AGAIN_AND_AGAIN = 3  # messages
 SELDOM = 0.2  # the share of a stream that a user opens who never means to
@@ -18,6 +19,7 @@ MOSTLY = 0.8
 _READ_THERE, _COVERED = 5, 9
 _DELETED_UNREAD = """deleted_at NOT NULL AND read_at IS NULL AND NOT EXISTS ( -- by the user, and not by itmd
     SELECT 1 FROM moves JOIN folders ON folders.id = target WHERE moves.message = messages.id AND role = 'trash')"""
+_LATEST = "(SELECT first_seen FROM messages ORDER BY id DESC LIMIT 1)"
 _OF_STREAMS = f"headers CROSS JOIN messages ON messages.id = headers.message WHERE stream {AMONG}"
 
 
@@ -40,8 +42,12 @@ class Habit:
     @property
     def is_unopened(self) -> bool:
         """Whether it is bulk mail that the user hardly ever reads."""
-        least = {Sort.MAILINGS.value: 0, Sort.UPDATES.value: AGAIN_AND_AGAIN}.get(sort_of(self.stream))
-        return least is not None and self.offered >= least and self.read <= SELDOM * self.offered
+        least = {Sort.MAILINGS.value: 1, Sort.UPDATES.value: AGAIN_AND_AGAIN}.get(sort_of(self.stream))
+        return least is not None and self.offered >= least and not self.is_read
+
+    @property
+    def is_read(self) -> bool:
+        return self.read > SELDOM * self.offered
 
     @property
     def is_unwanted(self) -> bool:
@@ -64,8 +70,8 @@ def habits(store: Store, streams: Iterable[str]) -> dict[str, Habit]:
     keys = [listed(found.keys() - {""})]
     for stream, count, read, deleted, unread, new in store.rows(
         f"""SELECT stream, count(*), count(read_at), count(deleted_at), total({_DELETED_UNREAD}),
-                sum(filing_state = 'new' AND read_at IS NULL)
-            FROM {_OF_STREAMS} GROUP BY stream""",
+                sum(read_at IS NULL AND deleted_at IS NULL AND (filing_state = 'new' OR time > {_LATEST} - {DAY}))
+            FROM {_OF_STREAMS} AND warnings = '' GROUP BY stream""",
         keys,
     ):
         found[stream] = Habit(stream, count, read, deleted, int(unread), new)
@@ -124,8 +130,8 @@ def of_messages(store: Store, messages: Iterable[int]) -> list[tuple[int, str, s
 def biggest(store: Store, least: int) -> list[tuple[str, int]]:
     """The account's own streams of at least so many received messages, biggest first, each with its newest message."""
     rows = store.rows(
-        """SELECT stream, id, max(iif(warnings = '', time, 0)) FROM headers CROSS JOIN messages ON id = message
-           WHERE stream != '' AND tree = '' AND category = 'mail' AND filing_state != 'unseen'
+        """SELECT stream, id, max(time) FROM headers CROSS JOIN messages ON id = message
+           WHERE stream != '' AND tree = '' AND category = 'mail' AND filing_state != 'unseen' AND warnings = ''
            GROUP BY stream HAVING count(*) >= ? ORDER BY count(*) DESC, stream""",
         [least],
     )
@@ -141,7 +147,7 @@ def names(store: Store, streams: Iterable[str]) -> dict[str, tuple[str, str]]:
         [listed(streams)],
     ):
         written, kinds = seen.setdefault(stream, (Counter(), Counter()))
-        written[name] += count
+        written[firm_name(name) if sort_of(stream) != Sort.LETTERS else name] += count
         kinds[kind] += count
     return {
         stream: (_name(stream, written), max(kinds, key=kinds.__getitem__)) for stream, (written, kinds) in seen.items()

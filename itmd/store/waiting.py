@@ -53,14 +53,15 @@ def wishes(store: Store) -> dict[str, tuple[float, bool]]:
     return {stream: (moment, bool(waits)) for stream, moment, waits in rows}
 
 
-def fates(store: Store, streams: Iterable[str]) -> list[tuple[str, float, bool]]:
-    """Stream and time of the mail that waited, and whether it left the inbox unread, if it has been dealt with.
+def fates(store: Store, streams: Iterable[str]) -> list[tuple[str, float, bool, str]]:
+    """Stream, time, whether it is unread, and subject of the mail that waited and has been dealt with.
 
-    The newest first. Codes and security alerts are left out.
+    The newest first. Codes, security alerts and what a server has marked are left out.
     """
     return store.rows(
-        f"""SELECT stream, first_seen, read_at IS NULL FROM headers CROSS JOIN messages ON id = message
-            WHERE stream {AMONG} AND waited AND kind NOT {AMONG} AND (read_at NOT NULL OR labelled OR deleted_at
+        f"""SELECT stream, first_seen, read_at IS NULL, subject FROM headers CROSS JOIN messages ON id = message
+            WHERE stream {AMONG} AND waited AND kind NOT {AMONG} AND warnings = ''
+            AND (read_at NOT NULL OR labelled OR deleted_at
                 OR EXISTS (SELECT 1 FROM copies JOIN folders ON folders.id = folder
                            WHERE copies.message = messages.id AND role = 'archive')) ORDER BY first_seen DESC""",
         [listed(streams), listed(ALWAYS_WAITING)],

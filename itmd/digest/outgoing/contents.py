@@ -53,6 +53,7 @@ class Contents:
     doubts: Sequence[WordedDoubt] = ()
     offer: SortOffer = field(default_factory=SortOffer)
     trashed: Sequence[Trashed] = ()  # the most first
+    expired: Sequence[tuple[str, int]] = ()  # by folder name. That alone is no reason for a digest
     special: Sequence[str] = ()  # "trash" and "archive", if the account has such a folder
     has_used_replies: bool = False  # in the inbox, for want of a folder to put them in
 
@@ -85,6 +86,7 @@ def gather(account: Account) -> Contents:
         doubts=open_doubts(account)[:MAX_DOUBTS],
         offer=sort_offer(account, last),
         trashed=_trashed(account, since),
+        expired=digests.expired_since(store, since),
         special=[word for word in SPECIAL if account.folders.special(word)],
         has_used_replies=bool(digests.used_replies_in(store, account.folders.inboxes[OWN_TREE].id)),
     )

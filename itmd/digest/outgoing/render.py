@@ -124,7 +124,12 @@ class DigestText:
         )
 
     @property
-    def learned(self) -> str:
+    def asides(self) -> str:
+        expired = self._contents.expired
+        old = f"Old mail went to Trash, as you have set: {_listed(_counts(list(expired)))}." if expired else ""
+        return f"{self._learned()} {old}".strip()
+
+    def _learned(self) -> str:
         taught = [("Inbox" if name == INBOX else name, count) for name, count in self._contents.taught]
         total = sum(count for _, count in taught)
         if total == 1:
@@ -203,7 +208,7 @@ class DigestText:
             [f"{self.doubts_heading}:"] if doubts else [],
             *doubts,
             _plain_list(self.waiting_heading, waiting, self.more_waiting),
-            [f"{self.summary}: {_listed(self.filed)}." if self.filed else f"{self.summary}.", self.learned],
+            [f"{self.summary}: {_listed(self.filed)}." if self.filed else f"{self.summary}.", self.asides],
             self.problems,
             _plain_list("Still unread", unread, self.more_unread),
             [f"{self.offer_heading}: {_listed(self.sortable)}.", self.about_offer] if self.sortable else [],

@@ -119,15 +119,19 @@ class Reading:
         return number not in self._typed, any(cover not in (None, ONLY) for cover in covers)
 
     def _follow(self, answering: Answering, question: Asked, choice: Choice) -> None:
-        if choice == SKIP:  # it replaces earlier replies like any other answer, so it mends a wrong tap
-            with suppress(InputError):  # the user has moved the message since
-                for _ in range(digests.count_answers_by_reply(self._account.store, question.message)):
-                    undo_message(self._account, question.message)
-        answering.follow(question.message, choice, Seen(question.place, self._digest.created, may_amend=True))
+        store = self._account.store
+        with store.write():  # so that an answer which can't be followed takes nothing back
+            if choice == SKIP or digests.has_pinned_by_reply(store, question.message):  # it mends a wrong tap
+                with suppress(InputError):  # the user has moved the message since
+                    for _ in range(digests.count_answers_by_reply(store, question.message)):
+                        undo_message(self._account, question.message)
+            answering.follow(question.message, choice, Seen(question.place, self._digest.created, may_amend=True))
 
     def _choose(self, question: Asked, typed: str) -> Choice:
         """As in the terminal, but for what mail adds: a capital at the start, and other words at the end."""
         folders, words = self._account.folders, split_cover(typed)[0]
+        if bare(words).lower() == UNDO and not folders.knows(UNDO):
+            return SKIP
         if not folders.knows(bare(words)) and (new := NEW.fullmatch(bare(words))):
             name, shorter = new[1], without_courtesy(new[1])
             if name.startswith(tuple(QUOTES)):

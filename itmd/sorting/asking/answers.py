@@ -115,7 +115,7 @@ class Answering:
             self.check_new_name(folder, tree)
         with self._writing():
             state, target = states.load(account.store, [message])[message], self._target(folder, tree, create)
-            if cover in ("stream", "group") and _is_deleted(account, message):  # it only stands for such mail
+            if cover in ("stream", "group") and _is_put_away(account, message, seen):  # it only stands for such mail
                 answers.record(account.store, self.run, {message: state}, target.id, account.now())
                 return self._cover(summary, tree, target, cover)
             if seen:
@@ -250,8 +250,10 @@ def _check_reachable(source: Folder, target: Folder) -> None:
         raise InputError(f"Mail in {target.name} does not reach the server. Answer itmd's question about that first.")
 
 
-def _is_deleted(account: Account, message: int) -> bool:
-    return all(account.folders.by_id[folder].role is Role.TRASH for folder in expected_folders(account, message))
+def _is_put_away(account: Account, message: int, seen: Seen | None) -> bool:
+    """Whether it is deleted, or has been archived since the user saw it."""
+    held_in = [account.folders.by_id[folder] for folder in expected_folders(account, message)]
+    return all(f.role is Role.TRASH or (f.role is Role.ARCHIVE and seen and f.id != seen.folder) for f in held_in)
 
 
 def _source(account: Account, message: int, state: State, target: Folder) -> Folder:

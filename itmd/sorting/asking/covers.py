@@ -137,8 +137,10 @@ class Covers:
     def _of_stream(self, stream: str, shown: int | None = None) -> tuple[int, Covered]:
         typical, habit = self._typical(stream), self._habits[stream]
         shown, (name, kind) = shown or typical[0], streams.names(self._store, [stream])[stream]
-        is_advert = habit.is_unopened or habit.is_unwanted or kind == Kind.PROMOTION
-        samples = self._samples([message for message in typical if message != shown])
+        is_advert = habit.is_unopened or kind == Kind.PROMOTION
+        kinds = dict(self._mail[stream])
+        one_of_each = {kinds[message]: message for message in reversed(typical) if kinds[message] != kinds[shown]}
+        samples = self._samples([each for each in dict.fromkeys([*one_of_each.values(), *typical]) if each != shown])
         group = Kind.PROMOTION if is_advert and not habit.placed else None
         return shown, Covered(
             "stream", stream, stream_in_words(name, kind), len(self._in_inbox(typical)), samples, group

@@ -72,7 +72,7 @@ def _what_it_takes(account: Account, example: Summary, cover: Cover) -> dict[str
     store = account.store
     if cover == "group":
         asked, habit = answers.asked_cover(store, example.id), streams.habits(store, [example.stream])[example.stream]
-        group = asked if asked in GROUPS else next(iter(groups_of(example.kind, habit)), None)
+        group = asked if asked in GROUPS else next(reversed(groups_of(example.kind, habit)), None)
         return {"kind": str(group), "is_group": True} if group else {}
     if cover == "stream" and example.stream:
         words = stream_in_words(*streams.names(store, [example.stream])[example.stream])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itmd.connectors.base import Flag
 from itmd.kinds import WAITING_KINDS
 from itmd.sorting.account import Account
-from itmd.sorting.filing.needs import Need, dismissed_streams, needs_of
+from itmd.sorting.filing.needs import Need, dismissed_streams, is_dismissed, needs_of
 from itmd.store import correspondents, messages, states
 from itmd.store.folders import Folder
 from itmd.store.messages import Summary
@@ -25,7 +25,7 @@ class Candidate:
     read_at: float | None = None  # None while it is unread
     is_written_to: bool = False  # its sender, by the user
     need: Need = Need.NONE  # that shows while it is fresh
-    is_dismissed: bool = False  # the user does not look at what waits from its stream
+    is_dismissed: bool = False  # the user does not look at such mail when it waits
 
     @property
     def is_from_correspondent(self) -> bool:
@@ -82,7 +82,7 @@ def _with_needs(
             mail[place] = replace(mail[place], need=need)
     urgent = (each for each in mail if each.need or each.message.waited or each.is_urgent)
     dismissed = dismissed_streams(account.store, {each.message.stream for each in urgent})
-    return [replace(each, is_dismissed=True) if each.message.stream in dismissed else each for each in mail]
+    return [replace(each, is_dismissed=True) if is_dismissed(each.message, dismissed) else each for each in mail]
 
 
 def _correspondents_among(account: Account, mail: Iterable[Summary]) -> set[str]:

@@ -16,12 +16,13 @@ from itmd.folders import Role
 from itmd.kinds import WAITING_KINDS, Kind
 from itmd.sorting.doubts import Hold
 from itmd.sorting.filing.candidates import Candidate
-from itmd.sorting.filing.groups import groups_of
+from itmd.sorting.filing.groups import GROUPS, UNOPENED, groups_of
+from itmd.sorting.filing.needs import Need
 from itmd.sorting.filing.rules import Rule, rule_for
 from itmd.sorting.filing.waiting import wait_of
 from itmd.store.folders import OWN_TREE, Folder
 from itmd.store.messages import Summary
-from itmd.store.streams import Habit
+from itmd.store.streams import AGAIN_AND_AGAIN, Habit
 from itmd.text import percent
 
 SUGGESTIONS = 3
@@ -171,8 +172,19 @@ def rule_or_group_for(candidate: Candidate, policy: Policy) -> Rule | None:
         groups = [each for key in (None, *groups_of(message.kind, habit)) for each in policy.groups.get(key, ())]
         kept_in = (each for each in groups if habit.placed.keys() <= {each.folder and each.folder.id})
         rule = next((each for each in kept_in if each.matches(message)), None)
-    is_dear = candidate.is_written_to or message.kind in (Kind.PERSONAL, *WAITING_KINDS)
-    return None if rule and rule.pin and is_dear and rule.folder and rule.folder.role is Role.TRASH else rule
+    is_for_trash = rule and rule.pin and rule.folder and rule.folder.role is Role.TRASH
+    return None if rule and is_for_trash and _is_spared(candidate, rule, habit) else rule
+
+
+def _is_spared(candidate: Candidate, pin: Rule, habit: Habit) -> bool:
+    """Whether it may matter too much for a pin to Trash, which was made with other mail in view."""
+    message = candidate.message
+    has_waited = not {message.waited, candidate.need}.isdisjoint([Need.ASKS, Need.WISHED])
+    if has_waited or candidate.is_written_to or message.kind in (Kind.PERSONAL, *WAITING_KINDS):
+        return True
+    if message.kind in (Kind.RECEIPT, Kind.BOOKING):
+        return not pin.subject.startswith(GROUPS[message.kind].mail)
+    return pin.group == UNOPENED and message.kind is not Kind.PROMOTION and habit.offered < AGAIN_AND_AGAIN
 
 
 def _by_rule(cause: Cause, rule: Rule, policy: Policy) -> _Verdict:

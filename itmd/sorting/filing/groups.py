@@ -16,7 +16,7 @@ class Group(NamedTuple):
 
 
 GROUPS = {
-    UNOPENED: Group("bulk mail that you hardly ever open", "Promotions"),
+    UNOPENED: Group("adverts and bulk mail that you hardly ever open", "Promotions"),
     Kind.PROMOTION: Group("adverts", "Promotions"),
     Kind.NEWSLETTER: Group("newsletters", "Newsletters"),
     Kind.RECEIPT: Group("receipts", "Receipts"),
@@ -29,7 +29,8 @@ ADVERTS = (UNOPENED, Kind.PROMOTION)
 
 def groups_of(kind: str, habit: Habit) -> list[str]:
     """The groups that a message of that kind and stream is in, the first to apply first."""
-    return [group for group in GROUPS if group == kind or (group == UNOPENED and habit.is_unopened)]
+    is_unopened = habit.is_unopened or (kind == Kind.PROMOTION and not habit.is_read)  # a stranger's first advert too
+    return [group for group in GROUPS if group == kind or (group == UNOPENED and is_unopened)]
 
 
 def stream_in_words(name: str, kind: str) -> str:

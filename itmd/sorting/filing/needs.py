@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
+from itertools import takewhile
 
-from itmd.kinds import Ask, Kind
+from itmd.kinds import WAITING_KINDS, Ask, Kind
 from itmd.store import streams, waiting
 from itmd.store.database import Store
 from itmd.store.messages import Summary
@@ -15,7 +17,7 @@ from itmd.store.messages import Summary
 LATEST = 100  # messages of a stream
 SMALL_LIST = 25  # at most so many people have written those
 SELDOM = 0.15
-FEWEST = int(__import__("os").environ.get("FEWEST", 5))
+FEWEST = 5  # messages that show how often someone asks
 DISMISSED_AFTER = 3  # messages in a row
 
 
@@ -59,15 +61,32 @@ def _is_worth_seeing(message: Summary, latest: Sequence[tuple[int, str, int]]) -
 def wished_streams(store: Store) -> set[str]:
     """Those of which the user wants to see each message first."""
     wished = {stream for stream, (_, waits) in waiting.wishes(store).items() if waits}
-    return wished - dismissed_streams(store, wished)
+    return wished - dismissed_streams(store, wished).keys()
 
 
-def dismissed_streams(store: Store, among: Collection[str]) -> set[str]:
-    """Those of which the user keeps filing or deleting unread what waits, since their last wish."""
+def dismissed_streams(store: Store, among: Collection[str]) -> dict[str, set[str]]:
+    """Those of which the user keeps filing or deleting unread what waits, with the words of those subjects."""
     if not among:
-        return set()
-    wishes, unread = waiting.wishes(store), defaultdict(list)
-    for stream, seen, is_unread in waiting.fates(store, set(among) - {""}):
+        return {}
+    wishes, fates = waiting.wishes(store), defaultdict(list)
+    for stream, seen, is_unread, subject in waiting.fates(store, set(among) - {""}):
         if seen > wishes.get(stream, (0,))[0]:
-            unread[stream].append(is_unread)
-    return {stream for stream, latest in unread.items() if sum(latest[:DISMISSED_AFTER]) == DISMISSED_AFTER}
+            fates[stream].append((is_unread, subject))
+    in_a_row = {stream: list(takewhile(lambda fate: fate[0], latest)) for stream, latest in fates.items()}
+    return {
+        stream: {word for _, subject in unread for word in _words(subject)}
+        for stream, unread in in_a_row.items()
+        if len(unread) >= DISMISSED_AFTER
+    }
+
+
+def is_dismissed(message: Summary, dismissed: Mapping[str, set[str]]) -> bool:
+    """Whether it is no longer to wait. Reminders that were ignored say nothing of an emergency from the same sender."""
+    if message.stream not in dismissed or message.kind in waiting.ALWAYS_WAITING:
+        return False
+    is_pressing, words = message.kind in WAITING_KINDS or message.asks == Ask.SOON, _words(message.subject)
+    return not is_pressing or 2 * len(words & dismissed[message.stream]) >= len(words)
+
+
+def _words(subject: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]+", subject.casefold()))

@@ -68,7 +68,7 @@ def wait_of(candidate: Candidate, rules: Sequence[Rule], now: float) -> Wait | N
 
 def _need_of(candidate: Candidate, now: float) -> Need:
     message = candidate.message
-    if candidate.is_dismissed and message.kind not in waiting.ALWAYS_WAITING:
+    if candidate.is_dismissed:
         return Need.NONE
     if not candidate.is_urgent:
         return Need(message.waited) if message.waited > Need.URGENT else candidate.need

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
 
 from itmd.folders import fold
+from itmd.message.domains import registrable_domain
 from itmd.sorting.account import Account
 from itmd.sorting.filing.candidates import as_if_new
 from itmd.sorting.filing.decide import SUGGESTIONS, rule_or_group_for
@@ -19,6 +21,7 @@ from itmd.store.messages import Summary
 from itmd.store.streams import Habit
 
 FEWEST = 2  # messages, for mail to recur
+USUAL = 20  # of its latest messages show who usually sends a list
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,34 @@ def senders(account: Account, query: str = "", skip: int = 0, count: int | None 
         # Where the user files it, then where they last sent other streams.
         near = dict.fromkeys([*(account.folders.taking_mail_of(each) for each, _ in habit.kept.most_common()), *pinned])
         others = [each for each in near if each and each.is_topic and not (rule and each == folder)][:SUGGESTIONS]
-        listed.append(Stream(*names[stream], candidate.message, habit, folder, rule, others, stream in wished))
+        listed.append(
+            Stream(
+                *names[stream],
+                _with_safe_link(account, candidate.message),
+                habit,
+                folder,
+                rule,
+                others,
+                stream in wished,
+            )
+        )
     return listed
+
+
+def _with_safe_link(account: Account, newest: Summary) -> Summary:
+    """Anyone can copy a List-Id. So a list's link to unsubscribe must be its own, or come from its usual sender."""
+    if not (newest.list_id and newest.unsubscribe):
+        return newest
+    link = urlsplit(newest.unsubscribe)
+    senders = [sender for _, sender, _ in streams.writers(account.store, newest.stream, USUAL)]
+    is_usual = 2 * sum(_domain(each) == _domain(newest.sender) for each in senders) > len(senders)
+    is_own = _domain(link.hostname or link.path) == _domain(newest.list_id)
+    return newest if is_usual or is_own else replace(newest, unsubscribe="")
+
+
+def _domain(address: str) -> str:
+    host = address.rpartition("@")[2].lower()
+    return registrable_domain(host) or host
 
 
 def streams_in_words(account: Account, mail: Iterable[int]) -> dict[int, str]:

@@ -10,7 +10,7 @@ from itmd.message import marks
 from itmd.message.kinds.asking import ask_of
 from itmd.message.limits import MAX_RECIPIENTS
 from itmd.message.parsed import Message
-from itmd.message.senders import firm_key, stream_of
+from itmd.message.senders import firm_key, firm_name, stream_of
 from itmd.message.unsubscribe import unsubscribe_link
 from itmd.message.verdicts import warnings_of
 from itmd.store.messages import Category, Headers, Parsed
@@ -45,6 +45,7 @@ def _headers_of(message: Message, kind: Kind, tested_headers: Collection[str], s
     if len(message.subject) > HEADER_LENGTH:  # rules see all of it
         tested.setdefault("subject", [message.subject])
     address, name, list_id = (text[:HEADER_LENGTH] for text in (message.sender, message.sender_name, message.list_id))
+    is_by_person = kind in (Kind.PERSONAL, Kind.LIST) or firm_name(name) != name.strip()
     is_bulk = bool(list_id) or b"list-unsubscribe" in message.fields
     return Headers(
         message_id=message.message_id[:HEADER_LENGTH],
@@ -58,7 +59,7 @@ def _headers_of(message: Message, kind: Kind, tested_headers: Collection[str], s
         stream=stream_of(address, name, list_id, kind, is_bulk) if address or list_id else "",
         firm=firm_key(address, name) if address else "",
         unsubscribe=unsubscribe_link(message),
-        asks=ask_of(message) if kind in (Kind.PERSONAL, Kind.LIST) else Ask.NOTHING,
+        asks=ask_of(message) if is_by_person else Ask.NOTHING,
         recipients=" ".join(address[:HEADER_LENGTH] for address in list(recipients)[:MAX_RECIPIENTS]),
         warnings=" ".join(warnings_of(message)),
         tested=json.dumps(tested) if tested else "{}",

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.household import advert, from_firm, receipt
+from tests.support.digests import Reader
+from tests.support.household import UNSUBSCRIBE, advert, from_firm, receipt
 from tests.support.world import DAY
 
 SHOPS = ("Bazaar", "Bazaar", "Bazaar", "Market", "Market", "Emporium")
@@ -115,3 +116,76 @@ def test_mail_that_is_deleted_unread_is_no_longer_filed_and_is_asked_about(filer
 def test_mail_that_comes_in_a_bunch_does_not_count_as_never_opened(filer):
     bunch = [filer.deliver("Lists/python", From="news@python.example", List_Unsubscribe="<x>") for _ in range(8)]
     assert places(filer, bunch) == {"Lists/python"}
+
+
+def notice(world, firm, subject="Lab results available", **how):
+    return from_firm(world, firm, subject, f"{subject}.", headers=UNSUBSCRIBE, **how)
+
+
+def ask_and_answer(world, folder):
+    world.itmd("label", "--create", "--cover", "group", world.rows("ask")[0]["id"], folder)
+
+
+@pytest.mark.parametrize("folder", ["Trash", "Promotions"])
+def test_the_group_of_adverts_takes_a_strangers_advert_but_not_their_notice(world, pile, folder):
+    ask_and_answer(world, folder)
+    assert places(world, [advert(world, "Stranger")]) == {folder}
+    assert places(world, [notice(world, "Clinic")]) == places(world, [notice(world, "Clinic")]) == {"INBOX"}
+
+
+@pytest.mark.parametrize(
+    ("ignored", "folder", "place"), [(1, "Ads", "Ads"), (1, "Trash", "INBOX"), (3, "Trash", "Trash")]
+)
+def test_it_takes_other_bulk_mail_once_that_has_been_ignored(world, pile, ignored, folder, place):
+    for _ in range(ignored):
+        notice(world, "Gazette", "This week", days_ago=5)
+    world.run()
+    ask_and_answer(world, folder)
+    assert places(world, [notice(world, "Gazette", "This week")]) == {place}
+
+
+def test_a_pin_to_trash_spares_receipts_that_it_did_not_name(world, pile):
+    likes = [from_firm(world, "Skyair", f"Guest {n} liked your review", "Someone liked your review.") for n in range(6)]
+    bill = receipt(world, "Skyair")
+    world.run()
+    answer(world, likes[0], "stream", "Trash")
+    assert (places(world, likes), places(world, [bill, receipt(world, "Skyair")])) == ({"Trash"}, {"INBOX"})
+
+
+def test_a_platform_is_named_for_itself_and_a_persons_plea_through_it_is_not_trashed(world, pile):
+    def relayed(name, text):
+        return world.put(f"From: {name} via Chatly <noreply@chatly.example>\nSubject: New message\n\n{text}".encode())
+
+    first, *_ = [relayed("Promo Pete", f"Look at my shop {n}.") for n in range(3)]
+    world.run()
+    assert "from Chatly." in answer(world, first, "stream", "Trash")
+    assert places(world, [relayed("Mum", "Can you call me today?")]) == {"INBOX"}
+
+
+def test_a_stranger_who_copies_a_list_id_does_not_set_its_link(world):
+    for firm, days_ago in [("Bazaar", 3), ("Bazaar", 2), ("Evil", 0)]:
+        headers = f"List-Id: <ads.bazaar.example>\n{UNSUBSCRIBE}"
+        from_firm(world, firm, "This week", "Hello.", headers=headers, days_ago=days_ago)
+    world.run()
+    assert [row["unsubscribe"] for row in world.rows("senders")] == [None]
+
+
+@pytest.mark.parametrize(("second", "others"), [("1 new Ads", "Ads"), ("1 undo", "INBOX"), ("1 trash only", "INBOX")])
+def test_a_later_reply_replaces_a_covering_answer_whole(world, pile, second, others):
+    reader = Reader(world, (), history=0)
+    reader.backlog = [raw for mail in pile.values() for raw in mail]
+    digest = reader.digest()
+    reader.reply(digest, "1 trash", ago=10)
+    assert places(world, pile["adverts"]) == {"Trash"}
+    reader.reply(digest, second)
+    assert sum(world.where(raw) == others for raw in pile["adverts"]) >= 11
+    assert places(world, [advert(world)]) == {others}
+
+
+def test_a_covering_reply_counts_though_the_message_shown_was_archived(world, pile):
+    reader = Reader(world, (), history=0)
+    reader.backlog = [raw for mail in pile.values() for raw in mail]
+    digest = reader.digest()
+    world.move(digest.asked[1], "Archive")
+    reader.reply(digest, "1 trash")
+    assert places(world, pile["adverts"]) == {"Trash", "Archive"}

@@ -68,7 +68,7 @@ def test_a_stream_that_always_says_something_new_is_never_out_of_character(world
 def test_nor_is_one_that_the_user_never_opens(world):
     world.configure(account='[[accounts.home.rules]]\nsender = "bazaar.example"\nfolder = "Deals"')
     for _ in range(8):
-        advert(world, folder="Deals")
+        advert(world, folder="Deals", days_ago=5)
     world.run()
     assert where(world, from_firm(world, "Bazaar", *ODD, headers="List-Unsubscribe: <https://{domain}/u>\n")) == "Deals"
 
@@ -126,3 +126,21 @@ def test_a_person_who_asks_for_something_is_seen_unless_it_is_on_a_big_list(worl
     world.run()
     asks, tells = write("Hi, can you bring the boards tomorrow? I need to know today."), write("I have found them.")
     assert (where(world, asks), world.where(tells)) == (place, "Club")
+
+
+@pytest.mark.parametrize(
+    ("ignored", "headers", "then"),
+    [
+        ("Your payment failed", "X-Spam-Flag: YES\n", "Your payment failed"),
+        ("Your library book is due tomorrow", "", "Emergency: campus lockdown in effect"),
+    ],
+)
+def test_neither_forgeries_nor_other_mail_that_is_ignored_end_the_waiting(world, ignored, headers, then):
+    world.configure(account='[[accounts.home.rules]]\nsender = "northbank.example"\nfolder = "Bank"')
+    world.create("Bank")
+    world.run()
+    for _ in range(3):
+        raw = from_firm(world, "Northbank", ignored, ignored, headers=headers)
+        world.run()
+        world.move(raw, "Trash")
+    assert where(world, from_firm(world, "Northbank", then, then)) == "INBOX"
