@@ -32,13 +32,14 @@ def sort_account(account: Account, dry_run: bool = False, trainer: Trainer = tra
     return report
 
 
-def _aside(step: Task, troubles: list[str], account: Account) -> None:
+def _aside(step: Task, troubles: list[str], account: Account) -> bool | None:
     """Do a step of the digest, and add any failure to `troubles`, so that the sorting goes on."""
     try:
-        step(account)
+        return step(account)
     except Exception as error:
         log.debug("where it happened", exc_info=True)
         troubles.append(f"digest: {describe(error)}")
+        return False
 
 
 def pull(account: Account, feed: str) -> int:

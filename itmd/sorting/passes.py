@@ -23,7 +23,7 @@ from itmd.sorting.sync.user_actions import learn_from_user
 from itmd.store import journal
 from itmd.store.journal import Move
 
-Task = Callable[[Account], None]
+Task = Callable[[Account], bool | None]  # true if it is to be called again once its moves are made
 
 
 @dataclass
@@ -72,7 +72,8 @@ def _sort(account: Account, dry_run: bool, trainer: Trainer, before_filing: Sequ
     with sync_then_move(account, dry_run) as report:
         if not dry_run:
             for step in before_filing:
-                step(account)
+                while step(account):
+                    _move(account, report)
             _move(account, report)  # someone may be waiting for these, and the model can take a moment
         report.has_more = read_again(account)
         for inbox in account.folders.inboxes.values():

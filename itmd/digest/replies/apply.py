@@ -45,6 +45,18 @@ class Reading:
                     if (choice := self._choose(question, typed)).create and choice.folder:
                         answering.check_new_name(choice.folder, question.tree)
 
+    def take_back_pins(self, written: float) -> bool:
+        """Undo the covering answers that it replaces. If there were any, their mail must return before `apply`."""
+        store, has_undone = self._account.store, False
+        for number, question in self._digest.numbered_questions.items():
+            is_later = (digests.last_answered(store, question.message) or 0) < written + 1
+            if number in self._typed and is_later and digests.has_pinned_by_reply(store, question.message):
+                with suppress(InputError):  # an answer that makes no sense takes nothing back
+                    self._choose(question, self._typed[number][-1])
+                    self._undo_replies(question)
+                    has_undone |= not digests.has_pinned_by_reply(store, question.message)
+        return has_undone
+
     def apply(self, answering: Answering, written: float) -> list[str]:
         """Return the complaints. Of two lines about one question the later counts, and "ok" goes for the rest."""
         meaning, count = self.meaning, self._digest.last_number
@@ -119,13 +131,14 @@ class Reading:
         return number not in self._typed, any(cover not in (None, ONLY) for cover in covers)
 
     def _follow(self, answering: Answering, question: Asked, choice: Choice) -> None:
-        store = self._account.store
-        with store.write():  # so that an answer which can't be followed takes nothing back
-            if choice == SKIP or digests.has_pinned_by_reply(store, question.message):  # it mends a wrong tap
-                with suppress(InputError):  # the user has moved the message since
-                    for _ in range(digests.count_answers_by_reply(store, question.message)):
-                        undo_message(self._account, question.message)
-            answering.follow(question.message, choice, Seen(question.place, self._digest.created, may_amend=True))
+        if choice == SKIP:  # it replaces earlier replies like any other answer, so it mends a wrong tap
+            self._undo_replies(question)
+        answering.follow(question.message, choice, Seen(question.place, self._digest.created, may_amend=True))
+
+    def _undo_replies(self, question: Asked) -> None:
+        with suppress(InputError):  # the user has moved the message since
+            for _ in range(digests.count_answers_by_reply(self._account.store, question.message)):
+                undo_message(self._account, question.message)
 
     def _choose(self, question: Asked, typed: str) -> Choice:
         """As in the terminal, but for what mail adds: a capital at the start, and other words at the end."""

@@ -29,6 +29,10 @@ FAST_CLOCK_SECONDS = 900  # a Date that lies further ahead is not believed
 COPY_SECONDS = 120  # by which the Date of a reply in Sent can differ from that of the one that arrives
 
 
+class _MovesFirstError(Exception):
+    """A reply has taken back an earlier answer, and is to be read again when that mail has returned."""
+
+
 @dataclass(frozen=True)
 class _Arrival:
     raw: bytes
@@ -46,11 +50,16 @@ class _Arrival:
         return self.dated if self.dated <= self.time + FAST_CLOCK_SECONDS else self.time
 
 
-def read_replies(account: Account) -> None:
-    """Follow the replies in the order in which they were written. Needs the lock and a fresh mirror."""
+def read_replies(account: Account) -> bool:
+    """Follow the replies in the order in which they were written. Needs the lock and a fresh mirror.
+
+    Return whether to call it again once the moves that it has requested are made.
+    """
     for arrival in sorted(_arrivals(account), key=lambda arrival: (arrival.written, arrival.time)):
         try:
             _count_or_give_up(account, admit(account, arrival.message), arrival)
+        except _MovesFirstError:
+            return True
         except InputError as reason:
             log.info("%s: a mail about a digest does not count: %s", account.name, reason)
             with account.store.write():
@@ -58,6 +67,7 @@ def read_replies(account: Account) -> None:
                     _note_unused(account, arrival, str(reason))
                 _tick_off(account, arrival)
     _put_away(account)
+    return False
 
 
 def _tick_off(account: Account, arrival: _Arrival, run: int | None = None) -> None:
@@ -118,7 +128,7 @@ def _count_or_give_up(account: Account, digest: Digest, arrival: _Arrival) -> No
     store = account.store
     try:
         _count(account, digest, arrival)
-    except (InputError, OSError, MemoryError, sqlite3.OperationalError):
+    except (_MovesFirstError, InputError, OSError, MemoryError, sqlite3.OperationalError):
         raise
     except Exception as error:
         log.error("%s: a reply to the digest could not be read. %s", account.name, describe(error))
@@ -139,10 +149,13 @@ def _count(account: Account, digest: Digest, arrival: _Arrival) -> None:
         if is_to_note and words.passages[0].lines:
             raise InputError("it only acknowledges a note.")
         raise UnusableReplyError('itmd found no answer in it. Write lines such as "1 a", and don\'t encrypt the reply.')
+    first = _first_copy(digests.replies_to(store, digest.token), wording, arrival.dated)
+    if not first and reading.take_back_pins(arrival.written):
+        raise _MovesFirstError
     answering = Answering(account)
     reading.check_new_names(answering)
     with store.write():
-        if not (first := _first_copy(digests.replies_to(store, digest.token), wording, arrival.dated)):
+        if not first:
             reply = _record(account, digest, arrival, wording, answering)
             digests.set_complaints(store, reply, reading.apply(answering, arrival.written))
             log.info("%s: read a reply to the digest", account.name)

@@ -179,7 +179,7 @@ def test_a_later_reply_replaces_a_covering_answer_whole(world, pile, second, oth
     assert places(world, pile["adverts"]) == {"Trash"}
     reader.reply(digest, second)
     assert sum(world.where(raw) == others for raw in pile["adverts"]) >= 11
-    assert places(world, [advert(world)]) == {others}
+    assert places(world, [advert(world)]) == {others} and len(world.rows("pins")) == (others == "Ads")
 
 
 def test_a_covering_reply_counts_though_the_message_shown_was_archived(world, pile):
