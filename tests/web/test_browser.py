@@ -131,7 +131,8 @@ def test_a_question_about_mail_that_was_moved_or_deleted_gives_way(imap_world, t
     world, mail = imap_world, trips(imap_world, 4)
     with served(world) as root:
         tab.route("**/ask*", lambda route: route.abort() if "x-refresh" in route.request.headers else route.fallback())
-        wait_until(lambda: tab.goto(f"{root}ask") and tab.locator(".answers").count(), "the question")
+        whole = tab.locator("body:not(:has([data-pending])) .answers")  # no refresh will fill in the rest
+        wait_until(lambda: tab.goto(f"{root}ask") and whole.count(), "the question")
         moved = asked(tab, mail)
         world.move(moved, "Receipts")
         world.run()
