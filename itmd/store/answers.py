@@ -37,8 +37,11 @@ class StoredPin:
 
 def record_question(store: Store, message: int, purpose: int, guess: int | None, cover: str | None, now: float) -> None:
     """Note that a message is asked about. `cover` is "stream" or a group's key, if the answer would go for that."""
-    asked = {"message": message, "purpose": int(purpose), "asked": now, "guess": guess}
-    store.table("questions").upsert(asked | {"cover": cover} if cover else asked)
+    store.execute(
+        """INSERT INTO questions (message, purpose, asked, guess, cover) VALUES (?1, ?2, ?3, ?4, ?5)
+           ON CONFLICT (message) DO UPDATE SET purpose = ?2, asked = ?3, guess = ?4, cover = coalesce(?5, cover)""",
+        [message, int(purpose), now, guess, cover],
+    )
 
 
 def asked_cover(store: Store, message: int) -> str | None:
